@@ -68,7 +68,7 @@ async function whenFree(port: number): Promise<number> {
 }
 
 async function lastUsedOrFree(file: string, chosen: Set<number>): Promise<number> {
-  const last = Number(await readIfPresent(file));
+  const last = Number(await readIfPresent(file).catch(() => null));
   const isUsable = Number.isInteger(last) && last > 0 && last <= 65_535 && !chosen.has(last);
   return isUsable && (await isFree(last)) ? last : freePort();
 }

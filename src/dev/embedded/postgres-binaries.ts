@@ -1,6 +1,5 @@
 import { readdir, realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { messageOf } from '../../domain/errors.js';
 import { condaBinFolder } from './conda.js';
 import { npmBinFolder } from './postgres-npm.js';
 import type { Surroundings } from './service.js';
@@ -25,15 +24,15 @@ const INSTALL_ROOTS = [
 const VERSION_FOLDER = /^(\d+|postgresql(@\d+)?)$/;
 
 /** The places to get a Postgres server from. `major` is that of existing data, if there is any. */
-export function postgresSources(
+export async function postgresSources(
   major: number | null,
   surroundings: Surroundings,
-): Source<PostgresBinaries>[] {
+): Promise<Source<PostgresBinaries>[]> {
   const { env } = surroundings;
   const fetchedMajor = major ?? FETCHED_MAJOR;
   const condaPackage = { spec: `postgresql=${fetchedMajor}`, program: 'postgres' };
   return [
-    { name: 'installed binaries', open: () => findInstalled(major, env) },
+    ...(await installedSources(major, env)),
     {
       name: 'conda-forge',
       open: async () => {
@@ -52,24 +51,26 @@ export function postgresSources(
   ];
 }
 
-async function findInstalled(
+/** One source for each installation, so that a broken one does not hide a working one. */
+async function installedSources(
   major: number | null,
   env: NodeJS.ProcessEnv,
-): Promise<PostgresBinaries> {
-  const unfit: string[] = [];
-  for (const folder of await installedFolders(env)) {
-    try {
+): Promise<Source<PostgresBinaries>[]> {
+  const folders = [...(await installedFolders(env))];
+  if (folders.length === 0) {
+    const absent = new Absent("none on PATH or in Debian's or Homebrew's folders");
+    return [{ name: 'installed binaries', open: () => Promise.reject(absent) }];
+  }
+  return folders.map((folder) => ({
+    name: `installed binaries in ${folder}`,
+    open: async () => {
       const version = await versionIn(folder, env);
       const found = Number.parseInt(version, 10);
       const fits = major === null ? found >= OLDEST_MAJOR : found === major;
-      if (fits) return { folder, source: `Postgres ${version} installed in ${folder}` };
-      unfit.push(`${folder} has ${version}, not ${major ?? `${OLDEST_MAJOR} or later`}`);
-    } catch (error) {
-      unfit.push(messageOf(error));
-    }
-  }
-  if (unfit.length > 0) throw new Error(unfit.join('; '));
-  throw new Absent("no postgres with initdb on PATH or in Debian's or Homebrew's folders");
+      if (!fits) throw new Absent(`version ${version}, not ${major ?? `${OLDEST_MAJOR} or later`}`);
+      return { folder, source: `Postgres ${version} installed in ${folder}` };
+    },
+  }));
 }
 
 async function installedFolders(env: NodeJS.ProcessEnv): Promise<Set<string>> {

@@ -51,7 +51,7 @@ export async function startPostgres(options: StartOptions): Promise<Postgres> {
     wanted,
     [
       { name: 'DATABASE_URL', open: () => useOutside(surroundings.env.DATABASE_URL) },
-      ...postgresSources(major, surroundings).map((source) => ({
+      ...(await postgresSources(major, surroundings)).map((source) => ({
         name: source.name,
         open: async () => prepare(options.dataDir, await source.open(), surroundings),
       })),

@@ -119,7 +119,8 @@ function unkillable(home: ServerHome, pid: number): DomainError {
 }
 
 async function recordedPidOf(home: ServerHome): Promise<number | null> {
-  const text = await readIfPresent(pidFileOf(home));
+  // A run under sudo can leave a record that this user may replace but not read.
+  const text = await readIfPresent(pidFileOf(home)).catch(() => null);
   return text === null ? null : Number(text);
 }
 
