@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { DomainError } from '../errors.js';
+
+export const roleSchema = z.enum(['viewer', 'operator', 'admin']);
+export type Role = z.infer<typeof roleSchema>;
+
+export interface Actor {
+  name: string;
+  role: Role;
+}
+
+/** Tidegate acting by itself. No user can take this name: theirs start with a letter or digit. */
+export const SYSTEM: Actor = { name: '(tidegate)', role: 'admin' };
+
+/**
+ * `operate`: configs, deploys, rollouts, restarts and tags. `govern`: membership and settings.
+ * `administer`: creating fleets, users and tokens.
+ */
+export type Authority = 'operate' | 'govern' | 'administer';
+
+export interface Owned {
+  name: string;
+  owners: string[];
+}
+
+/** `fleet` is null for an unassigned agent, and for what belongs to no fleet. */
+export function may(actor: Actor, authority: Authority, fleet: Owned | null): boolean {
+  if (actor.role === 'admin') return true;
+  if (authority === 'administer') return false;
+  if (fleet?.owners.includes(actor.name)) return true;
+  return authority === 'operate' && actor.role === 'operator';
+}
+
+export function assertMay(actor: Actor, authority: Authority, fleet: Owned | null): void {
+  if (may(actor, authority, fleet)) return;
+  const roles = authority === 'operate' ? 'an operator or an admin' : 'an admin';
+  const owner = fleet && authority !== 'administer' ? `an owner of fleet "${fleet.name}", ` : '';
+  throw forbidden(
+    `This needs ${owner && `${owner}or `}${roles}, and ${actor.name} has the role ${actor.role}.`,
+    'Ask one of them to do it, or an admin to give you access.',
+  );
+}
+
+export function forbidden(message: string, remedy: string): DomainError {
+  return new DomainError({ kind: 'forbidden', code: 'forbidden', message, remedy });
+}

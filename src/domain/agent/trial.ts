@@ -1,0 +1,107 @@
+import { after } from '../duration.js';
+import { hasApplied, type AgentStatus } from './status.js';
+
+// A trial gathers the evidence that a rollout judges. It is kept where reports arrive, one by one,
+// so that a crash between two batched writes still shows. These run for every message, and so
+// change the status in place.
+
+/** An agent on its way out reports bad health first and says goodbye after. */
+const FAREWELL_MS = 2000;
+const ANNOUNCED_FAREWELL_MS = 15_000;
+const STOPPING = /^StatusStopp|supervisor is shut/i;
+
+/** Some agents report APPLIED first and restart just after. Past this, they are taken to be up. */
+const COMING_UP_MS = 2000;
+
+export interface HealthReport {
+  healthy: boolean;
+  status: string;
+  error: string;
+  startTime: string | null;
+}
+
+export function beginTrial(status: AgentStatus, hash: string, attempt: number, now: Date): void {
+  status.trialHash = hash;
+  status.trialAttempt = attempt;
+  status.relapse = null;
+  status.relapseCountsAt = null;
+  expectRestart(status);
+  status.cameUp = hasApplied(status, hash) && status.healthy === true;
+  updateTrial(status, now);
+}
+
+/** After a restart that we asked for or were told of, the agent has to come up and soak anew. */
+export function expectRestart(status: AgentStatus): void {
+  status.appliedAt = null;
+  status.soakedMs = null;
+  status.cameUp = false;
+}
+
+/** Soak grows only up to a sign of life, so silence never adds to it. */
+export function recordSignOfLife(status: AgentStatus, now: Date): void {
+  if (status.soakedMs !== null) {
+    status.soakedMs += Math.max(0, now.getTime() - status.seenAt.getTime());
+    if (status.soakedMs >= COMING_UP_MS) status.cameUp = true;
+  }
+  status.seenAt = now;
+}
+
+export function recordHealth(status: AgentStatus, report: HealthReport, now: Date): void {
+  const { startTime } = report;
+  const restarted = startTime !== null && startTime !== (status.startTime ?? startTime);
+  const relapse = relapseIn(report, status, restarted);
+  if (relapse !== undefined && status.relapse === null) {
+    const isLeaving = STOPPING.test(report.status) || STOPPING.test(report.error);
+    status.relapse = relapse;
+    status.relapseCountsAt = after(now, isLeaving ? ANNOUNCED_FAREWELL_MS : FAREWELL_MS);
+  }
+  if (restarted) {
+    status.restarts += 1;
+    status.soakedMs = null;
+  }
+  if (!report.healthy) status.lastUnhealthyAt = now;
+  status.cameUp = report.healthy;
+  status.healthy = report.healthy;
+  status.healthStatus = report.status;
+  status.healthError = report.error;
+  status.startTime = startTime ?? status.startTime;
+}
+
+function relapseIn(
+  report: HealthReport,
+  before: AgentStatus,
+  restarted: boolean,
+): string | undefined {
+  if (before.soakedMs === null) return undefined;
+  if (!report.healthy && report.error !== '') return report.error;
+  if (!before.cameUp) return undefined;
+  if (!report.healthy) return `Turned unhealthy${report.status && ` (${report.status})`}.`;
+  return restarted ? 'Restarted again after it came up.' : undefined;
+}
+
+/** Starts or stops the soak. Called once all parts of a message are recorded. */
+export function updateTrial(status: AgentStatus, now: Date): void {
+  const applied = hasApplied(status, status.trialHash);
+  status.appliedAt = applied ? (status.appliedAt ?? now) : null;
+  status.soakedMs = applied && status.healthy !== false ? (status.soakedMs ?? 0) : null;
+}
+
+export function recordLeaving(status: AgentStatus, saidGoodbye: boolean, now: Date): void {
+  status.connected = false;
+  status.departed = saidGoodbye;
+  status.presenceAt = now;
+  if (!saidGoodbye) return;
+  if (status.relapseCountsAt !== null && now < status.relapseCountsAt) {
+    status.relapse = null;
+    status.relapseCountsAt = null;
+  }
+  expectRestart(status);
+}
+
+export function recordReturn(status: AgentStatus, now: Date): void {
+  status.connected = true;
+  status.departed = false;
+  status.presenceAt = now;
+  // The time away does not count as soak.
+  status.seenAt = now;
+}

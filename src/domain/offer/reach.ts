@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { can } from '../agent/capabilities.js';
+import type { BridgeSettings } from '../fleet/schema.js';
+import { counted } from '../text.js';
+import { ineligibility, type Candidate, type Obstacle } from './eligibility.js';
+import type { PinKind } from './resolve.js';
+
+const warningSchema = z.object({
+  code: z.string(),
+  agents: z.number(),
+  message: z.string().describe('What holds for these agents, and what would mend it.'),
+});
+
+export const reachSchema = z
+  .object({
+    members: z.number().describe("Members of the version's agent type."),
+    reachable: z.number().describe('Those that may be sent a config.'),
+    online: z.number().describe('The reachable ones that are online.'),
+    readOnly: z.number(),
+    pinned: z.number(),
+    unverifiable: z.number(),
+    warnings: z.array(warningSchema),
+  })
+  .meta({ id: 'Reach' });
+
+export type Reach = z.infer<typeof reachSchema>;
+
+type Caveat = Obstacle | 'unverifiable' | 'no_health' | 'pinned' | 'offline';
+
+const CAVEATS: Record<Caveat, string> = {
+  undescribed: 'no description yet. They get the default once they send one.',
+  not_collector: 'not a collector, so no config is sent.',
+  bridge_locked: 'a locked Bridge. Only standalone mode with bridge.manage lifts the lock.',
+  read_only:
+    'read-only. Run the collector under a supervisor with capabilities.accepts_remote_config: true.',
+  unverifiable:
+    'no config status, so rollouts cannot verify them. Set capabilities.reports_remote_config: true.',
+  no_health: 'no health, so only their status is judged. Set capabilities.reports_health: true.',
+  pinned: 'pinned. A deploy or a completed rollout lifts the pin.',
+  offline: 'offline. They get the default when they return.',
+};
+
+export interface Reachable extends Candidate {
+  online: boolean;
+  pin: PinKind | null;
+}
+
+/** Whom a change would reach and whom not, for previews. `count` is how many are alike. */
+export function reachOf(groups: (Reachable & { count?: number })[], bridge: BridgeSettings): Reach {
+  const counts = new Map<Caveat, number>();
+  let members = 0;
+  let reachable = 0;
+  for (const group of groups) {
+    const count = group.count ?? 1;
+    const barred = ineligibility(group, bridge);
+    members += count;
+    if (!barred) reachable += count;
+    for (const caveat of barred ? [barred.obstacle] : caveatsOf(group)) {
+      counts.set(caveat, (counts.get(caveat) ?? 0) + count);
+    }
+  }
+  return {
+    members,
+    reachable,
+    online: reachable - (counts.get('offline') ?? 0),
+    readOnly: counts.get('read_only') ?? 0,
+    pinned: counts.get('pinned') ?? 0,
+    unverifiable: counts.get('unverifiable') ?? 0,
+    warnings: [...counts].map(([code, agents]) => ({
+      code,
+      agents,
+      message: `${counted(agents, 'agent')}: ${CAVEATS[code]}`,
+    })),
+  };
+}
+
+function caveatsOf(agent: Reachable): Caveat[] {
+  const caveats: Caveat[] = [];
+  if (!can(agent, 'ReportsRemoteConfig')) caveats.push('unverifiable');
+  else if (!can(agent, 'ReportsHealth')) caveats.push('no_health');
+  if (agent.pin !== null) caveats.push('pinned');
+  if (!agent.online) caveats.push('offline');
+  return caveats;
+}

@@ -1,0 +1,35 @@
+import { DomainError } from './errors.js';
+import { digestOf } from './hash.js';
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** JSON Merge Patch (RFC 7396): objects merge, null removes, anything else replaces. */
+export function mergePatch(target: unknown, patch: unknown): unknown {
+  if (!isObject(patch)) return patch;
+  const merged = new Map(Object.entries(isObject(target) ? target : {}));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) merged.delete(key);
+    else if (value !== undefined) merged.set(key, mergePatch(merged.get(key), value));
+  }
+  return Object.fromEntries(merged);
+}
+
+/** Covers only what people edit, so that agents' reports never fail an `If-Match`. */
+export function entityTag(editable: unknown): string {
+  return `"${digestOf(editable).slice(0, 32)}"`;
+}
+
+export function assertUnchanged(ifMatch: string | undefined, currentTag: string): void {
+  if (ifMatch === undefined) return;
+  // Proxies that compress an answer mark its tag as weak.
+  const tags = ifMatch.split(',').map((tag) => tag.trim().replace(/^W\//, ''));
+  if (tags.includes('*') || tags.includes(currentTag)) return;
+  throw new DomainError({
+    kind: 'precondition',
+    code: 'precondition_failed',
+    message: 'Someone changed this after you read it, so If-Match no longer fits.',
+    remedy: 'Read it again, and repeat your change with the new ETag.',
+  });
+}

@@ -1,0 +1,108 @@
+import { can } from '../agent/capabilities.js';
+import type { BridgeSettings } from '../fleet/schema.js';
+import { ineligibility, type Candidate } from '../offer/eligibility.js';
+import { compileSelector, type Subject } from '../selector/match.js';
+import { countOf, type WaveSpec } from './policy.js';
+
+export interface Member extends Subject {
+  online: boolean;
+  healthy: boolean | null;
+  /** Build, operating system and architecture: agents that share it run the same binary. */
+  platform: string;
+}
+
+export type Selection<Agent> =
+  | { kind: 'agents'; agents: Agent[] }
+  /** It has members, but none is online. */
+  | { kind: 'offline'; members: number }
+  | { kind: 'nobody' };
+
+/** Why a rollout cannot admit this agent, if it cannot. */
+export function admissionObstacle(agent: Candidate, bridge: BridgeSettings): string | undefined {
+  const barred = ineligibility(agent, bridge);
+  if (barred) return barred.reason;
+  return can(agent, 'ReportsRemoteConfig') ? undefined : 'It does not report its config status.';
+}
+
+/** Chooses a wave's agents from `waiting`. Those that earlier waves have `taken` count as done. */
+export function selectWave<Agent extends Member>(
+  spec: WaveSpec,
+  waiting: Agent[],
+  taken: Agent[],
+): Selection<Agent> {
+  const matches = compileSelector(spec.match ?? {});
+  const pool = waiting.filter(matches);
+  const earlier = taken.filter(matches);
+  const online = pool.filter((agent) => agent.online);
+  // Shares are of those online, or a fleet full of stale records would get all at once.
+  const agents = pick(spec, online.length > 0 ? online.toSorted(healthyFirst) : pool, earlier);
+  if (agents.length === 0) return { kind: 'nobody' };
+  return online.length > 0 ? { kind: 'agents', agents } : { kind: 'offline', members: pool.length };
+}
+
+function pick<Agent extends Member>({ size }: WaveSpec, pool: Agent[], earlier: Agent[]): Agent[] {
+  if (size === undefined) return pool;
+  if (size === 'canary') return coverPlatforms(pool, earlier);
+  const total = countOf(size, pool.length + earlier.length, Math.ceil);
+  return pool.slice(0, Math.max(0, total - earlier.length));
+}
+
+function coverPlatforms<Agent extends Member>(pool: Agent[], earlier: Agent[]): Agent[] {
+  const covered = new Set(earlier.map((agent) => agent.platform));
+  const canaries: Agent[] = [];
+  for (const agent of pool) {
+    if (!covered.has(agent.platform)) canaries.push(agent);
+    covered.add(agent.platform);
+  }
+  return canaries;
+}
+
+function healthyFirst(left: Member, right: Member): number {
+  const rank = ({ healthy }: Member): number => (healthy === null ? 1 : healthy ? 0 : 2);
+  return rank(left) - rank(right);
+}
+
+export interface PlannedWave {
+  number: number;
+  agents: number;
+  approval: boolean;
+}
+
+/** How the waves would fall if nobody came or went. An empty wave hands on its approval. */
+export function planWaves(specs: WaveSpec[], members: Member[]): PlannedWave[] {
+  const taken = new Set<Member>();
+  let handedOn = false;
+  return specs.map((spec, index) => {
+    const waiting = members.filter((member) => !taken.has(member));
+    const selection = selectWave(spec, waiting, [...taken]);
+    const agents = selection.kind === 'agents' ? selection.agents : [];
+    for (const agent of agents) taken.add(agent);
+    const needsApproval = handedOn || (spec.approval ?? false);
+    handedOn = needsApproval && agents.length === 0;
+    return { number: index + 1, agents: agents.length, approval: needsApproval && !handedOn };
+  });
+}
+
+/** Whether `override` has fewer approvals than `original`, or lets more agents pass before one. */
+export function weakensApproval(
+  original: WaveSpec[],
+  override: WaveSpec[],
+  members: Member[],
+): boolean {
+  const theirs = agentsBeforeApprovals(override, members);
+  return agentsBeforeApprovals(original, members).some(
+    (allowed, index) => (theirs[index] ?? Infinity) > allowed,
+  );
+}
+
+function agentsBeforeApprovals(specs: WaveSpec[], members: Member[]): number[] {
+  // Offline members count, since they may be back by the time that their wave starts.
+  const everyone = members.map((member) => ({ ...member, online: true }));
+  const counts: number[] = [];
+  let reached = 0;
+  for (const wave of planWaves(specs, everyone)) {
+    if (specs[wave.number - 1]?.approval) counts.push(reached);
+    reached += wave.agents;
+  }
+  return counts;
+}

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { DomainError, type ErrorDetail } from './errors.js';
+import { nearest } from './nearest.js';
+
+type Issue = z.core.$ZodIssue;
+
+const ISSUES_IN_MESSAGE = 3;
+
+/** Parses input, or refuses it with each fault's path and, for an unknown key, the nearest one. */
+export function parseInput<Schema extends z.ZodType>(
+  schema: Schema,
+  input: unknown,
+  what: string,
+): z.output<Schema> {
+  const result = schema.safeParse(input, { error: describeMissing });
+  if (result.success) return result.data;
+  const errors = result.error.issues.flatMap((issue) => detailsOf(issue, schema));
+  const summary = errors.slice(0, ISSUES_IN_MESSAGE).map(sentenceOf).join(' ');
+  throw new DomainError({
+    kind: 'malformed',
+    code: 'invalid_request',
+    message: `${what} cannot be used. ${summary}`,
+    remedy: 'Correct it and try again.',
+    errors,
+  });
+}
+
+function describeMissing(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.input === undefined ? 'This field is required.' : undefined;
+}
+
+function sentenceOf({ path, message }: ErrorDetail): string {
+  const sentence = /[.?]$/.test(message) ? message : `${message}.`;
+  return path ? `${path}: ${sentence}` : sentence;
+}
+
+function detailsOf(issue: Issue, root: z.ZodType): ErrorDetail[] {
+  const path = issue.path.map(String);
+  if (issue.code === 'invalid_key') {
+    return issue.issues.map(({ message }) => ({ path: path.join('.'), message }));
+  }
+  if (issue.code !== 'unrecognized_keys') return [{ path: path.join('.'), message: issue.message }];
+  const known = keysAt(root, issue.path);
+  return issue.keys.map((key) => ({
+    path: [...path, key].join('.'),
+    message: `Unknown key. ${adviceOnKey(key, known)}`,
+  }));
+}
+
+function adviceOnKey(key: string, known: string[]): string {
+  const meant = nearest(key, known);
+  if (meant) return `Did you mean "${meant}"?`;
+  return known.length > 0 ? `The known ones are ${known.join(', ')}.` : 'Remove it.';
+}
+
+function keysAt(schema: unknown, path: PropertyKey[]): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodObject) {
+    return step === undefined
+      ? Object.keys(schema.shape)
+      : keysAt(schema.shape[String(step)], rest);
+  }
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
+  const isWrapper =
+    schema instanceof z.ZodOptional ||
+    schema instanceof z.ZodNullable ||
+    schema instanceof z.ZodDefault ||
+    schema instanceof z.ZodPrefault;
+  return isWrapper ? keysAt(schema.unwrap(), path) : [];
+}
