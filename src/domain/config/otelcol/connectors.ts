@@ -62,7 +62,7 @@ function checkBothSides({ pipelines }: Outline, connectors: Ports[], report: Rep
     if (!pipelines.complete || pipelines.ids.some(({ lists }) => !lists[other].complete)) continue;
     for (const ports of connectors) {
       for (const port of ports[side].values()) {
-        const subject = `Connector ${quote(port.text)} is among the ${side}s of a ${port.signal} pipeline`;
+        const subject = `A ${port.signal} pipeline has connector ${quote(port.text)} as ${side}`;
         if (ports[other].size === 0) {
           const remedy = `Add it to the ${other}s of another pipeline, or remove it.`;
           const message = `${subject}, but no pipeline has it as ${other}. ${remedy}`;

@@ -46,7 +46,7 @@ function checkPipeline(pipeline: Pipeline, report: Report): void {
     seen.add(processor.text);
   }
   if (pipeline.type === 'profiles') {
-    const message = `${subject} needs a collector that runs with the feature gate service.profilesSupport.`;
+    const message = `${subject} runs only with the feature gate service.profilesSupport.`;
     report.note('feature_gate', pipeline, () => message);
   }
 }
