@@ -60,6 +60,7 @@ function keysAt(schema: unknown, path: PropertyKey[]): string[] {
       ? Object.keys(schema.shape)
       : keysAt(schema.shape[String(step)], rest);
   }
+  if (schema instanceof z.ZodPipe) return keysAt(schema.out, path);
   if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
   const isWrapper =
     schema instanceof z.ZodOptional ||

@@ -8,6 +8,11 @@ import { readServerMessage, writeRemoteConfig, writeServerMessage } from './wire
 const FRAME_HEADER = Buffer.from([0]);
 const MAX_VARINT_BYTES = 10;
 const VARINT_CONTINUES = 0x80;
+const MAX_NESTING = 100;
+
+// Each level of a health tree takes two protobuf messages: the map entry, and the health in it.
+protobuf.Reader.recursionLimit = 2 * MAX_NESTING + 1;
+protobuf.util.recursionLimit = protobuf.Reader.recursionLimit;
 
 export class MalformedMessageError extends Error {
   override readonly name = 'MalformedMessageError';
@@ -69,8 +74,8 @@ export function unframe(bytes: Uint8Array): Buffer {
 function malformed(type: string, cause: unknown): MalformedMessageError {
   const reason = cause instanceof Error ? cause.message : String(cause);
   const text = reason.includes('max depth')
-    ? `The ${type} message nests deeper than the limit of ${protobuf.Reader.recursionLimit} ` +
-      'protobuf messages. Flatten its health tree or attributes.'
+    ? `The ${type} message nests deeper than the limit of ${MAX_NESTING} levels. ` +
+      'Flatten its health tree or attributes.'
     : `The bytes are not an OpAMP ${type} message (${reason}). Send one whole protobuf message.`;
   return new MalformedMessageError(text, { cause });
 }

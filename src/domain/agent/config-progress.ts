@@ -44,8 +44,10 @@ export function recordFailure(
   attempt: number,
   error: string,
 ): void {
-  const others = status.failures.filter((failure) => failure.hash !== hash);
   const failure = { hash, attempt, error: error || 'The agent reported FAILED and gave no cause.' };
+  const known = status.failures.find((each) => each.hash === hash);
+  if (known?.attempt === attempt && known.error === failure.error) return;
+  const others = status.failures.filter((each) => each !== known);
   status.failures = [...others, failure].slice(-REMEMBERED_FAILURES);
 }
 

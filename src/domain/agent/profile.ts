@@ -1,4 +1,5 @@
-import { storableJson } from '../text.js';
+import { sha256 } from '../hash.js';
+import { clip, storableJson } from '../text.js';
 import { can } from './capabilities.js';
 import { DEFAULT_AGENT_TYPE, type AgentKind, type Attributes, type BridgeMode } from './types.js';
 
@@ -19,6 +20,8 @@ export interface Profile {
   type: string;
   bridgeMode: BridgeMode | null;
   hostName: string | null;
+  /** Tells a new description from a repeat, which then costs no write. */
+  fingerprint: string | null;
 }
 
 export function undescribedProfile(tokenType: string | null): Profile {
@@ -29,6 +32,7 @@ export function undescribedProfile(tokenType: string | null): Profile {
     type: tokenType ?? DEFAULT_AGENT_TYPE,
     bridgeMode: null,
     hostName: null,
+    fingerprint: null,
   };
 }
 
@@ -55,6 +59,7 @@ export function profileOf(description: Description, circumstances: Circumstances
     type: tokenType ?? textAt(attributes, 'tidegate.agent.type') ?? DEFAULT_AGENT_TYPE,
     bridgeMode: isBridge ? bridgeModeOf(attributes) : null,
     hostName: textAt(attributes, 'host.name'),
+    fingerprint: sha256(JSON.stringify(description)).slice(0, 32),
   };
 }
 
@@ -69,7 +74,7 @@ export function kindOf(
 }
 
 export function hostNameOf({ identifying, nonIdentifying }: Description): string | null {
-  return storableJson(textAt(identifying, 'host.name') ?? textAt(nonIdentifying, 'host.name'));
+  return textAt(identifying, 'host.name') ?? textAt(nonIdentifying, 'host.name');
 }
 
 /** Looks at both lists, so that neither can hide what the other says. */
@@ -95,5 +100,5 @@ const LONGEST_NAME = 253;
 export function textAt(attributes: Attributes, key: string): string | null {
   const value = attributes[key];
   const isText = typeof value === 'string' || typeof value === 'number';
-  return isText && value !== '' ? String(value).slice(0, LONGEST_NAME) : null;
+  return isText && value !== '' ? clip(String(value), LONGEST_NAME) : null;
 }

@@ -1,4 +1,4 @@
-import { noTargets, type TargetCounts, type Wave } from './model.js';
+import { noTargets, targetStateSchema, type TargetCounts, type Wave } from './model.js';
 import { countOf, type Policy } from './policy.js';
 
 export interface WaveTally {
@@ -17,6 +17,14 @@ export type Verdict =
 
 export function countsOf(tallies: Tallies, wave: number): TargetCounts {
   return tallies.get(wave)?.counts ?? noTargets();
+}
+
+export function totalsOf(tallies: Tallies): TargetCounts {
+  const totals = noTargets();
+  for (const { counts } of tallies.values()) {
+    for (const state of targetStateSchema.options) totals[state] += counts[state];
+  }
+  return totals;
 }
 
 export function sizeOf(counts: TargetCounts): number {
@@ -43,15 +51,8 @@ export function breachOf(
 
 /** Agents of any wave on which there is no verdict yet. Nothing spreads while there are some. */
 export function undecided(tallies: Tallies): number {
-  let total = 0;
-  for (const { counts } of tallies.values()) {
-    total += counts.pending + counts.applying + counts.soaking;
-  }
-  return total;
-}
-
-export function hasSuccess(tallies: Tallies): boolean {
-  return [...tallies.values()].some(({ counts }) => counts.succeeded > 0);
+  const { pending, applying, soaking } = totalsOf(tallies);
+  return pending + applying + soaking;
 }
 
 /** How many more of a wave's agents may start now. */
@@ -63,13 +64,13 @@ export function freeSlots(counts: TargetCounts, { maxConcurrent }: Policy): numb
 /** Judges a running wave that is within its failure threshold. */
 export function judgeWave(wave: Wave, tallies: Tallies): Verdict {
   const counts = countsOf(tallies, wave.number);
-  const reason = `Wave ${wave.number}: ${describeCounts(counts)}.`;
+  const allStayedOffline = sizeOf(counts) === 0;
+  const summary = allStayedOffline ? 'its members stayed offline' : describeCounts(counts);
+  const reason = `Wave ${wave.number}: ${summary}.`;
   if (undecided(tallies) > 0) return { kind: 'wait', reason };
 
-  const allStayedOffline = sizeOf(counts) === 0;
-  if (counts.succeeded > 0 || wave.waived || (allStayedOffline && hasSuccess(tallies))) {
-    return { kind: 'pass', reason };
-  }
+  const successes = allStayedOffline ? totalsOf(tallies).succeeded : counts.succeeded;
+  if (successes > 0 || wave.waived) return { kind: 'pass', reason };
   return {
     kind: 'unproven',
     reason: `${reason} No success shows that the config works. Resume to go on anyway, or roll back.`,

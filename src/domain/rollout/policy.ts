@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { durationSchema, positiveDurationSchema } from '../duration.js';
+import { selectorKeys } from '../selector/match.js';
 import { selectorSchema } from '../selector/schema.js';
 import { windowSchema } from './windows.js';
 
@@ -25,7 +26,7 @@ export function countOf(amount: Amount, total: number, round: (n: number) => num
   return round((Math.round(parseFloat(amount) * 1000) * total) / 100_000);
 }
 
-const waveSpecSchema = z.strictObject({
+export const waveSpecSchema = z.strictObject({
   size: amountSchema(1, ['canary']).optional().describe('Cumulative: earlier waves count.'),
   match: selectorSchema.optional(),
   approval: z.boolean().optional().describe('A person approves before this wave starts.'),
@@ -73,4 +74,9 @@ export function waveSpecsOf({ waves }: Policy): WaveSpec[] {
   const last = waves.at(-1);
   const takesRest = last && !last.match && (last.size ?? '100%') === '100%';
   return takesRest ? waves : [...waves, {}];
+}
+
+/** The keys that these waves' selectors look at. */
+export function waveKeys(specs: WaveSpec[]): string[] {
+  return specs.flatMap(({ match }) => selectorKeys(match ?? {}));
 }

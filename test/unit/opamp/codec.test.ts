@@ -152,15 +152,15 @@ describe('bad input', () => {
     fc.assert(property, seeded);
   });
 
-  test('health may nest 49 components deep, as each takes two protobuf messages', () => {
-    let { health } = decodeAgentMessage(nestedHealth(49));
-    for (let level = 0; level < 49; level++) health = health.components.a;
+  test('health may nest 100 components deep', () => {
+    let { health } = decodeAgentMessage(nestedHealth(100));
+    for (let level = 0; level < 100; level++) health = health.components.a;
 
     expect(health.healthy).toBe(true);
   });
 
   test.each([
-    ['health just past the limit', nestedHealth(50)],
+    ['health just past the limit', nestedHealth(101)],
     ['health far past the limit', nestedHealth(5000)],
     ['unknown groups', Buffer.alloc(100_000, 0x7b)],
   ])('nesting of %s is refused, naming the limit', (_name, input) => {

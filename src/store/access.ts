@@ -1,0 +1,45 @@
+import type { Actor } from '../domain/access/authority.js';
+import { notFound } from '../domain/errors.js';
+import type { Db } from './database.js';
+import { ApiTokens, EnrollmentTokens, Users } from './entities/access.js';
+import type { ApiTokenRow, EnrollmentTokenRow, UserRow } from './entities/access.js';
+import { Filter, readPage, type Page, type PageRequest } from './paging.js';
+import { columns, propertiesOf, query } from './sql.js';
+
+export async function getUser(db: Db, name: string): Promise<UserRow> {
+  const user = await db.findOneBy(Users, { name });
+  if (!user) throw notFound('user', name, 'List the users to check the name, or create the user.');
+  return user;
+}
+
+export async function findTokenHolder(db: Db, secretHash: string): Promise<Actor | undefined> {
+  const [holder] = await query<Actor>(
+    db,
+    `SELECT u.name, u.role FROM api_tokens t JOIN users u ON u.name = t.user_name
+     WHERE t.secret_hash = $1 AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true)`,
+    [secretHash],
+  );
+  return holder;
+}
+
+export function listUsers(db: Db, page: PageRequest): Promise<Page<UserRow>> {
+  const key = { column: 'u.name', of: ({ name }: UserRow) => name };
+  return readPage(db, { select: columns('u', propertiesOf(Users)), from: 'users u', key }, page);
+}
+
+const BY_ID = { column: 't.id', of: ({ id }: { id: string }) => id };
+
+export function listApiTokens(db: Db, user: string, page: PageRequest): Promise<Page<ApiTokenRow>> {
+  const select = columns('t', propertiesOf(ApiTokens));
+  const filter = new Filter().where('t.user_name = ?', user);
+  return readPage<ApiTokenRow>(db, { select, from: 'api_tokens t', filter, key: BY_ID }, page);
+}
+
+export function listEnrollmentTokens(db: Db, page: PageRequest): Promise<Page<EnrollmentTokenRow>> {
+  const select = columns('t', propertiesOf(EnrollmentTokens));
+  return readPage<EnrollmentTokenRow>(
+    db,
+    { select, from: 'enrollment_tokens t', key: BY_ID },
+    page,
+  );
+}

@@ -1,0 +1,150 @@
+import { In } from 'typeorm';
+import type { HealthNode } from '../domain/agent/health.js';
+import type { AgentStatus } from '../domain/agent/status.js';
+import { notFound } from '../domain/errors.js';
+import type { AgentFacts } from '../domain/offer/resolve.js';
+import { compileSelector, selectorKeys, type Subject } from '../domain/selector/match.js';
+import type { Selector } from '../domain/selector/schema.js';
+import {
+  ASSIGNMENT,
+  FACTS,
+  NAME,
+  ONLINE,
+  PRESENCE_AT,
+  subjectColumns,
+  WITH_ADMISSION,
+} from './agent-sql.js';
+import type { Db } from './database.js';
+import { Agents, Documents, Statuses, type AgentRow } from './entities/agents.js';
+import { Filter, readPage, UUID_SHAPE, type Page, type PageRequest } from './paging.js';
+import { columns, propertiesOf, query } from './sql.js';
+
+/** All that is stored on an agent, but for its documents. */
+export interface AgentRecord extends AgentRow, AgentStatus, AgentFacts {
+  name: string;
+  online: boolean;
+  lastPresenceAt: Date;
+}
+
+const RECORD = `${columns('a', propertiesOf(Agents))}, ${columns('s', propertiesOf(Statuses))},
+  ${ASSIGNMENT}, ${NAME} AS name, ${ONLINE} AS online, ${PRESENCE_AT} AS "lastPresenceAt"`;
+
+export async function getAgent(db: Db, id: string): Promise<AgentRecord> {
+  const sql = `SELECT ${RECORD} FROM ${WITH_ADMISSION} WHERE a.id = $1`;
+  const [agent] = UUID_SHAPE.test(id) ? await query<AgentRecord>(db, sql, [id]) : [];
+  if (!agent) throw notFound('agent', id, 'List the agents to find its id.');
+  return agent;
+}
+
+export async function lockAgent(db: Db, id: string): Promise<AgentRecord> {
+  if (UUID_SHAPE.test(id)) await query(db, 'SELECT FROM agents WHERE id = $1 FOR UPDATE', [id]);
+  return getAgent(db, id);
+}
+
+export interface AgentQuery {
+  fleet?: string;
+  assigned?: boolean;
+  kind?: string;
+  online?: boolean;
+  healthy?: boolean;
+  match?: Selector;
+}
+
+export async function listAgents(
+  db: Db,
+  { fleet, assigned, kind, online, healthy, match }: AgentQuery,
+  page: PageRequest,
+): Promise<Page<AgentRecord>> {
+  const filter = new Filter()
+    .where('a.fleet = ?', fleet)
+    .where('(a.fleet IS NOT NULL) = ?', assigned)
+    .where('a.kind = ?', kind)
+    .where(`${ONLINE} = ?`, online)
+    .where(`${ONLINE} AND s.healthy = ?`, healthy)
+    .where('a.id = ANY(?::uuid[])', match && (await idsMatching(db, match, fleet)));
+  const key = { column: 'a.id', of: ({ id }: AgentRecord) => id, shape: UUID_SHAPE };
+  return readPage(db, { select: RECORD, from: WITH_ADMISSION, filter, key }, page);
+}
+
+async function idsMatching(db: Db, selector: Selector, fleet?: string): Promise<string[]> {
+  const agents = await readSubjects(db, selectorKeys(selector), { fleet });
+  return agents.filter(compileSelector(selector)).map(({ id }) => id);
+}
+
+export interface OwnedSubject extends Subject {
+  fleet: string | null;
+  described: boolean;
+}
+
+export function readSubjects(
+  db: Db,
+  keys: string[],
+  { fleet, assigned, ids }: { fleet?: string; assigned?: boolean; ids?: string[] } = {},
+): Promise<OwnedSubject[]> {
+  const filter = new Filter()
+    .where('a.fleet = ?', fleet)
+    .where('(a.fleet IS NOT NULL) = ?', assigned)
+    .where('a.id = ANY(?::uuid[])', ids);
+  const subject = subjectColumns(`$${filter.parameters.length + 1}`);
+  const sql = `SELECT ${subject}, a.fleet, a.described FROM agents a WHERE ${filter.sql}`;
+  return query(db, sql, [...filter.parameters, keys]);
+}
+
+/** Members that are alike in all that decides their offer and their standing. */
+export interface MemberGroup
+  extends AgentFacts, Pick<AgentStatus, 'healthy' | 'reportedHash' | 'reportedState'> {
+  online: boolean;
+  count: number;
+}
+
+/** A large fleet falls into few groups, so that `resolve` runs once for each, not for each agent. */
+export function readMemberGroups(db: Db, fleets: string[]): Promise<MemberGroup[]> {
+  return query(
+    db,
+    `SELECT member.*, count(*) AS count FROM (
+       SELECT ${FACTS}, ${ONLINE} AS online,
+              ${columns('s', ['healthy', 'reportedHash', 'reportedState'])}
+       FROM ${WITH_ADMISSION} WHERE a.fleet = ANY($1)) AS member
+     GROUP BY fleet, pin, "pinVersion", "retryAttempt", "admittedBy", "admissionAttempt",
+       described, kind, type, "bridgeMode", capabilities, failures, "goodVersion",
+       "flappingAttempt", online, healthy, "reportedHash", "reportedState"`,
+    [fleets],
+  );
+}
+
+/** Returns the agents that had a pin. */
+export async function liftPins(db: Db, fleet: string, agentType: string): Promise<string[]> {
+  const lifted = await query<{ id: string }>(
+    db,
+    `UPDATE agents SET pin = NULL, pin_version = NULL
+     WHERE fleet = $1 AND type = $2 AND pin IS NOT NULL RETURNING id`,
+    [fleet, agentType],
+  );
+  return lifted.map(({ id }) => id);
+}
+
+/** Returns those that were still unassigned, and so have joined. */
+export async function assignAgents(
+  db: Db,
+  ids: string[],
+  { fleet, explicit }: { fleet: string; explicit: boolean },
+): Promise<string[]> {
+  const joined = await query<{ id: string }>(
+    db,
+    `UPDATE agents SET fleet = $2, explicit = $3
+     WHERE id = ANY($1::uuid[]) AND fleet IS NULL RETURNING id`,
+    [ids, fleet, explicit],
+  );
+  return joined.map(({ id }) => id);
+}
+
+/** Of those agents whose last health report had components. */
+export async function readHealthTrees(
+  db: Db,
+  agents: AgentRecord[],
+): Promise<Map<string, HealthNode>> {
+  const ids = agents.filter(({ healthHash }) => healthHash !== null).map(({ id }) => id);
+  if (ids.length === 0) return new Map();
+  const documents = await db.findBy(Documents, { agentId: In(ids), kind: 'health' });
+  return new Map(documents.map(({ agentId, content }) => [agentId, content as HealthNode]));
+}

@@ -1,0 +1,49 @@
+import pg from 'pg';
+
+export const CHANNELS = { changes: 'tidegate_changes', outbox: 'tidegate_outbox' } as const;
+
+const REDIAL_MS = 500;
+
+export interface Doorbell {
+  close(): Promise<void>;
+}
+
+/**
+ * Calls `ring` on each notification and after each connect. Rings get lost, so a listener reads
+ * what happened from the tables, and also looks there on a timer.
+ */
+export function listen(url: string, channel: keyof typeof CHANNELS, ring: () => void): Doorbell {
+  let client: pg.Client;
+  let redial: NodeJS.Timeout | undefined;
+  let closed = false;
+
+  function dial(): void {
+    const current = new pg.Client({
+      connectionString: url,
+      application_name: 'tidegate',
+      connectionTimeoutMillis: 5000,
+      keepAlive: true,
+    });
+    const hangUp = (): void => {
+      if (closed || redial || client !== current) return;
+      redial = setTimeout(dial, REDIAL_MS);
+      void current.end().catch(() => undefined);
+    };
+    client = current;
+    redial = undefined;
+    current.on('notification', ring).on('error', hangUp).on('end', hangUp);
+    current
+      .connect()
+      .then(() => current.query(`LISTEN ${CHANNELS[channel]}`))
+      .then(ring, hangUp);
+  }
+
+  dial();
+  return {
+    async close() {
+      closed = true;
+      clearTimeout(redial);
+      await client.end().catch(() => undefined);
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import type { Role } from '../../domain/access/authority.js';
+import type { EnrollmentToken } from '../../domain/access/enrollment.js';
+import { json, key, listOf, optional, partOf, table, text, time } from './table.js';
+
+export interface UserRow {
+  name: string;
+  role: Role;
+  passwordHash: string | null;
+  createdAt: Date;
+}
+
+export const Users = table<UserRow>('users', {
+  name: key(text),
+  role: text,
+  passwordHash: optional(text),
+  createdAt: time,
+});
+
+interface Credential {
+  id: string;
+  name: string;
+  secretHash: string;
+  expiresAt: Date | null;
+  revokedAt: Date | null;
+  createdAt: Date;
+}
+
+const credential = {
+  id: key(text),
+  name: text,
+  secretHash: text,
+  expiresAt: optional(time),
+  revokedAt: optional(time),
+  createdAt: time,
+};
+
+export interface ApiTokenRow extends Credential {
+  userName: string;
+}
+
+export const ApiTokens = table<ApiTokenRow>(
+  'api_tokens',
+  { ...credential, userName: text },
+  {
+    indices: [{ name: 'api_tokens_secret', columns: ['secretHash'], unique: true }],
+    foreignKeys: [partOf('api_tokens_user', 'userName', 'users', 'name')],
+  },
+);
+
+export interface EnrollmentTokenRow extends Credential, EnrollmentToken {
+  retention: string | null;
+}
+
+export const EnrollmentTokens = table<EnrollmentTokenRow>('enrollment_tokens', {
+  ...credential,
+  labels: json,
+  agentType: optional(text),
+  identity: listOf(text),
+  retention: optional(text),
+});

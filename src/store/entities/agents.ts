@@ -1,0 +1,173 @@
+import type { Profile } from '../../domain/agent/profile.js';
+import type { AgentStatus } from '../../domain/agent/status.js';
+import type { Attributes } from '../../domain/agent/types.js';
+import type { Labels } from '../../domain/names.js';
+import type { PinKind } from '../../domain/offer/resolve.js';
+import {
+  bigint,
+  flag,
+  integer,
+  json,
+  key,
+  optional,
+  partOf,
+  table,
+  text,
+  time,
+  uuid,
+} from './table.js';
+
+/** Who an agent is, and what has been decided about it. Rarely written. */
+export interface AgentRow extends Profile {
+  id: string;
+  instanceUid: string;
+  tokenId: string;
+  identityKey: string | null;
+  givenName: string | null;
+  attributes: Attributes;
+  labels: Labels;
+  tags: Labels;
+  fleet: string | null;
+  /** A person chose it for its fleet, so it is kept however long it stays offline. */
+  explicit: boolean;
+  pin: PinKind | null;
+  pinVersion: string | null;
+  retryAttempt: number;
+  restartAttempt: number;
+  restartRequestedAt: Date | null;
+  createdAt: Date;
+}
+
+export const Agents = table<AgentRow>(
+  'agents',
+  {
+    id: key(uuid),
+    instanceUid: uuid,
+    tokenId: text,
+    identityKey: optional(text),
+    givenName: optional(text),
+    hostName: optional(text),
+    described: flag,
+    fingerprint: optional(text),
+    kind: text,
+    declaredKind: optional(text),
+    type: text,
+    bridgeMode: optional(text),
+    fleet: optional(text),
+    explicit: flag,
+    pin: optional(text),
+    pinVersion: optional(text),
+    retryAttempt: bigint,
+    restartAttempt: bigint,
+    restartRequestedAt: optional(time),
+    createdAt: time,
+    labels: json,
+    tags: json,
+    attributes: json,
+  },
+  {
+    indices: [
+      { name: 'agents_instance_uid', columns: ['instanceUid'], unique: true },
+      { name: 'agents_fleet', columns: ['fleet'] },
+      { name: 'agents_identity', columns: ['identityKey'], where: 'identity_key IS NOT NULL' },
+    ],
+    foreignKeys: [
+      {
+        name: 'agents_in_fleet',
+        target: 'fleets',
+        columnNames: ['fleet'],
+        referencedColumnNames: ['name'],
+      },
+    ],
+  },
+);
+
+export interface StatusRow extends AgentStatus {
+  agentId: string;
+  gatewayId: string;
+  /** Rises with each new session. A write under an older number changes nothing. */
+  session: number;
+}
+
+export const Statuses = table<StatusRow>(
+  'agent_status',
+  {
+    agentId: key(uuid),
+    gatewayId: text,
+    session: bigint,
+    transport: text,
+    connected: flag,
+    departed: flag,
+    presenceAt: time,
+    seenAt: time,
+    sequence: optional(text),
+    capabilities: bigint,
+    healthy: optional(flag),
+    healthStatus: text,
+    healthError: text,
+    startTime: optional(text),
+    lastUnhealthyAt: optional(time),
+    restarts: integer,
+    reportedHash: optional(text),
+    reportedState: text,
+    runningHash: optional(text),
+    runningVersion: optional(text),
+    goodVersion: optional(text),
+    offeredHash: optional(text),
+    offeredVersion: optional(text),
+    offeredAttempt: bigint,
+    failures: json,
+    flappingAttempt: optional(bigint),
+    trialHash: optional(text),
+    trialAttempt: bigint,
+    appliedAt: optional(time),
+    cameUp: flag,
+    soakedMs: optional(bigint),
+    relapse: optional(text),
+    relapseCountsAt: optional(time),
+    healthHash: optional(text),
+    effectiveHash: optional(text),
+    componentsHash: optional(text),
+    buildId: optional(text),
+    restartSent: bigint,
+  },
+  { foreignKeys: [partOf('agent_status_agent', 'agentId', 'agents', 'id')] },
+);
+
+export interface DocumentRow {
+  agentId: string;
+  kind: 'health' | 'effective_config';
+  /** Of what the agent sent, before redaction. */
+  hash: string;
+  content: object;
+  reportedAt: Date;
+}
+
+export const Documents = table<DocumentRow>(
+  'agent_documents',
+  { agentId: key(uuid), kind: key(text), hash: text, content: json, reportedAt: time },
+  { foreignKeys: [partOf('agent_documents_agent', 'agentId', 'agents', 'id')] },
+);
+
+export interface BuildRow {
+  /** The hash of `components`, so that each build is stored once. */
+  id: string;
+  components: Record<string, Record<string, string>>;
+}
+
+export const Builds = table<BuildRow>('builds', { id: key(text), components: json });
+
+export interface GatewayRow {
+  id: string;
+  servingSince: Date;
+  /** All that it had heard by this time is written down. */
+  renewedAt: Date;
+  expiresAt: Date;
+}
+
+export const Gateways = table<GatewayRow>('gateways', {
+  id: key(text),
+  servingSince: time,
+  renewedAt: time,
+  expiresAt: time,
+});

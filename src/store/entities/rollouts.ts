@@ -1,0 +1,81 @@
+import type { Target } from '../../domain/rollout/evidence.js';
+import type { Rollout } from '../../domain/rollout/model.js';
+import {
+  bigint,
+  flag,
+  integer,
+  json,
+  key,
+  optional,
+  partOf,
+  table,
+  text,
+  time,
+  uuid,
+} from './table.js';
+
+export const Rollouts = table<Rollout>(
+  'rollouts',
+  {
+    id: key(text),
+    fleet: text,
+    agentType: text,
+    version: text,
+    fromVersion: optional(text),
+    policy: json,
+    state: text,
+    reason: text,
+    pauseCause: optional(text),
+    epoch: integer,
+    attempt: bigint,
+    wave: integer,
+    waves: json,
+    requester: text,
+    supersededBy: optional(text),
+    rollbackAttempt: optional(bigint),
+    rollbackAt: optional(time),
+    createdAt: time,
+    endedAt: optional(time),
+  },
+  {
+    indices: [
+      {
+        name: 'rollouts_one_live',
+        columns: ['fleet', 'agentType'],
+        unique: true,
+        where: 'ended_at IS NULL',
+      },
+    ],
+  },
+);
+
+export interface TargetRow extends Target {
+  rolloutId: string;
+  /** Kept apart from `error`, so that the cause of a rollback outlasts it. */
+  rollbackError: string | null;
+  /** It failed, and a person resumed the rollout knowing that. */
+  accepted: boolean;
+}
+
+export const Targets = table<TargetRow>(
+  'rollout_targets',
+  {
+    rolloutId: key(text),
+    agentId: key(uuid),
+    wave: integer,
+    state: text,
+    error: optional(text),
+    rollbackError: optional(text),
+    accepted: flag,
+    attempt: optional(bigint),
+    hash: optional(text),
+    fallbackVersion: optional(text),
+    fallbackHash: optional(text),
+    baselineHealthy: optional(flag),
+    soakMs: bigint,
+    since: time,
+  },
+  {
+    foreignKeys: [partOf('rollout_targets_rollout', 'rolloutId', 'rollouts', 'id')],
+  },
+);

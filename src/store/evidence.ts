@@ -1,0 +1,124 @@
+import type { AgentFacts } from '../domain/offer/resolve.js';
+import type { Candidate } from '../domain/offer/eligibility.js';
+import type { Evidence } from '../domain/rollout/evidence.js';
+import type { Rollout } from '../domain/rollout/model.js';
+import type { Member } from '../domain/rollout/selection.js';
+import { FACTS, ONLINE, PRESENCE_AT, subjectColumns } from './agent-sql.js';
+import { WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
+import type { Db } from './database.js';
+import { Targets, type TargetRow } from './entities/rollouts.js';
+import { columns, propertiesOf, query, queryOne } from './sql.js';
+
+// What a rollout reads in order to choose agents and to judge them.
+
+export interface RolloutMember extends Member, Candidate, Pick<AgentFacts, 'pin'> {
+  kind: Candidate['kind'];
+  /** A wave of this rollout has chosen it. */
+  taken: boolean;
+}
+
+/** In an order that differs by rollout, so that the same agents do not always go first. */
+export function readMembers(
+  db: Db,
+  { id, fleet, agentType }: Pick<Rollout, 'id' | 'fleet' | 'agentType'>,
+  selectorKeys: string[],
+): Promise<RolloutMember[]> {
+  return query(
+    db,
+    `SELECT ${subjectColumns('$4')}, ${columns('a', ['described', 'bridgeMode', 'pin'])},
+       s.capabilities, s.healthy, ${ONLINE} AS online,
+       coalesce(t.state <> 'skipped', false) AS taken,
+       concat_ws('|', coalesce(s.build_id, a.attributes ->> 'service.version'),
+         a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
+     FROM ${WITH_PRESENCE}
+       LEFT JOIN rollout_targets t ON t.rollout_id = $1 AND t.agent_id = a.id
+     WHERE a.fleet = $2 AND a.type = $3
+     ORDER BY hashtext(a.id::text || $1)`,
+    [id, fleet, agentType, selectorKeys],
+  );
+}
+
+export interface Entrant extends AgentFacts {
+  healthy: boolean | null;
+  target: Pick<
+    TargetRow,
+    'agentId' | 'attempt' | 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy'
+  >;
+}
+
+/** The next agents of a wave that wait for their turn and are online, healthy ones first. */
+export function readEntrants(
+  db: Db,
+  rolloutId: string,
+  wave: number,
+  limit: number,
+): Promise<Entrant[]> {
+  return query(
+    db,
+    `SELECT ${FACTS}, s.healthy,
+       json_build_object('agentId', w.agent_id, 'attempt', w.attempt,
+         'fallbackVersion', w.fallback_version, 'fallbackHash', w.fallback_hash,
+         'baselineHealthy', w.baseline_healthy) AS target
+     FROM ${WITH_ADMISSION} JOIN rollout_targets w ON w.agent_id = a.id
+     WHERE w.rollout_id = $1 AND w.wave = $2 AND w.state = 'pending' AND ${ONLINE}
+     ORDER BY s.healthy IS FALSE, a.id LIMIT $3`,
+    [rolloutId, wave, limit],
+  );
+}
+
+export interface ObservedTarget extends TargetRow, Evidence, Candidate {
+  /** False once it has been deleted or has left the fleet; its other columns may then be null. */
+  isMember: boolean;
+}
+
+const REPORTS = columns('s', [
+  ...['capabilities', 'departed', 'healthy', 'healthError'],
+  ...['reportedHash', 'reportedState', 'failures'],
+  ...['trialHash', 'trialAttempt', 'appliedAt', 'cameUp', 'soakedMs', 'relapse', 'relapseCountsAt'],
+]);
+
+/** Leaves out the agents about which there can be no news, which in a large wave is most. */
+const WORTH_A_LOOK = {
+  forward: `t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
+    OR (t.state = 'pending' AND NOT ${ONLINE})
+    OR (t.state = 'succeeded'
+      AND (s.relapse IS NOT NULL OR s.healthy IS FALSE OR s.failures <> '[]'))`,
+  back: `t.attempt IS NOT NULL AND t.state <> 'restored'`,
+};
+
+export function readObservedTargets(
+  db: Db,
+  rollout: Rollout,
+  direction: keyof typeof WORTH_A_LOOK,
+): Promise<ObservedTarget[]> {
+  return query(
+    db,
+    `SELECT ${columns('t', propertiesOf(Targets))}, ${REPORTS},
+       ${columns('a', ['described', 'kind', 'bridgeMode'])},
+       coalesce(a.fleet = $2, false) AS "isMember",
+       ${ONLINE} AS online, ${PRESENCE_AT} AS "presenceAt",
+       CASE WHEN ${ONLINE} THEN g.renewed_at
+            ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END AS "witnessedUntil"
+     FROM rollout_targets t
+       LEFT JOIN agents a ON a.id = t.agent_id
+       LEFT JOIN agent_status s ON s.agent_id = t.agent_id
+       LEFT JOIN gateways g ON g.id = s.gateway_id
+     WHERE t.rollout_id = $1 AND (${WORTH_A_LOOK[direction]})`,
+    [rollout.id, rollout.fleet],
+  );
+}
+
+export interface Vantage {
+  /** When a gateway last started or recovered. */
+  recoveredAt: Date;
+  /** The last time at which any gateway was known to serve. */
+  witnessedUntil: Date;
+}
+
+export function readVantage(db: Db): Promise<Vantage> {
+  return queryOne(
+    db,
+    `SELECT coalesce(max(serving_since), 'epoch') AS "recoveredAt",
+            coalesce(max(renewed_at), 'epoch') AS "witnessedUntil" FROM gateways`,
+  );
+}

@@ -1,0 +1,33 @@
+import type { EntityManager } from 'typeorm';
+
+// Locks are taken in this order: membership or users, fleet, rollout, agents, and the ledger last.
+
+/** Keys of advisory locks. They start with "tg", to stay clear of other programs' keys. */
+export const LOCKS = {
+  migrations: 0x7467_0001,
+  membership: 0x7467_0002,
+  users: 0x7467_0003,
+  outbox: 0x7467_0004,
+} as const;
+
+/**
+ * Rules change under `exclusive`, and agents are matched against them under `shared`. Otherwise a
+ * new rule and a new agent could commit at once, and neither would see the other.
+ */
+export async function lockMembership(
+  db: EntityManager,
+  mode: 'shared' | 'exclusive',
+): Promise<void> {
+  const take = mode === 'shared' ? 'pg_advisory_xact_lock_shared' : 'pg_advisory_xact_lock';
+  await db.query(`SELECT ${take}($1)`, [LOCKS.membership]);
+}
+
+/** Keeps two admins from removing each other, and a fleet from naming a user who is leaving. */
+export async function lockUsers(db: EntityManager): Promise<void> {
+  await db.query('SELECT pg_advisory_xact_lock($1)', [LOCKS.users]);
+}
+
+/** Makes two requests with one idempotency key take turns. It is taken before all others. */
+export async function lockKey(db: EntityManager, key: string): Promise<void> {
+  await db.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [key]);
+}

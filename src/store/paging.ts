@@ -1,0 +1,80 @@
+import { DomainError } from '../domain/errors.js';
+import type { Db } from './database.js';
+import { query, queryOne } from './sql.js';
+
+export interface PageRequest {
+  limit: number;
+  cursor?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  total: number;
+  next: string | null;
+}
+
+/** Collects conditions, and numbers their parameters. */
+export class Filter {
+  readonly parameters: unknown[] = [];
+  private readonly conditions: string[] = [];
+
+  /** Each `?` stands for `value`. An undefined value adds no condition. */
+  where(condition: string, value: unknown): this {
+    if (value === undefined) return this;
+    this.parameters.push(value);
+    this.conditions.push(`(${condition.replaceAll('?', () => `$${this.parameters.length}`)})`);
+    return this;
+  }
+
+  get sql(): string {
+    return this.conditions.join(' AND ') || 'true';
+  }
+}
+
+interface Listing<Row> {
+  select: string;
+  from: string;
+  filter?: Filter;
+  /** A unique column. Pages follow it, so rows that come and go shift nothing. */
+  key: { column: string; of: (row: Row) => string | number; shape?: RegExp };
+  descending?: boolean;
+}
+
+export const UUID_SHAPE = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+export async function readPage<Row>(
+  db: Db,
+  { select, from, filter = new Filter(), key, descending = false }: Listing<Row>,
+  { limit, cursor }: PageRequest,
+): Promise<Page<Row>> {
+  const counting = `SELECT count(*) AS total FROM ${from} WHERE ${filter.sql}`;
+  const { total } = await queryOne<{ total: number }>(db, counting, [...filter.parameters]);
+
+  filter.where(`${key.column} ${descending ? '<' : '>'} ?`, positionOf(cursor, key.shape));
+  const rows = await query<Row>(
+    db,
+    `SELECT ${select} FROM ${from} WHERE ${filter.sql}
+     ORDER BY ${key.column} ${descending ? 'DESC' : 'ASC'} LIMIT ${limit + 1}`,
+    filter.parameters,
+  );
+  const items = rows.slice(0, limit);
+  const last = rows.length > limit ? items.at(-1) : undefined;
+  const next = last ? Buffer.from(`at:${key.of(last)}`).toString('base64url') : null;
+  return { items, total, next };
+}
+
+function positionOf(cursor: string | undefined, shape = /^[\w.@+-]+$/): string | undefined {
+  if (cursor === undefined) return undefined;
+  const position = /^at:(.+)$/.exec(Buffer.from(cursor, 'base64url').toString())?.[1];
+  if (position !== undefined && shape.test(position)) return position;
+  throw new DomainError({
+    kind: 'malformed',
+    code: 'invalid_cursor',
+    message: 'This cursor did not come from this list.',
+    remedy: 'Pass the "next" of the previous page as it is, or leave the cursor out.',
+  });
+}
+
+export function mapPage<Row, Item>(page: Page<Row>, toItem: (row: Row) => Item): Page<Item> {
+  return { ...page, items: page.items.map(toItem) };
+}

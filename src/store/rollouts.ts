@@ -1,0 +1,58 @@
+import { IsNull } from 'typeorm';
+import { notFound } from '../domain/errors.js';
+import type { Fleet } from '../domain/fleet/schema.js';
+import type { Rollout } from '../domain/rollout/model.js';
+import type { Db } from './database.js';
+import { Fleets } from './entities/fleets.js';
+import { Rollouts } from './entities/rollouts.js';
+import { Filter, readPage, type Page, type PageRequest } from './paging.js';
+import { columns, insertAll, propertiesOf, query } from './sql.js';
+
+export async function getRollout(db: Db, id: string): Promise<Rollout> {
+  const rollout = await db.findOneBy(Rollouts, { id });
+  if (!rollout) throw notFound('rollout', id, 'List the rollouts to find its id.');
+  return rollout;
+}
+
+/**
+ * Takes the fleet's lock, which every writer of its rollouts holds, and reads both afresh.
+ * Only a rollout that has ended can have lost its fleet.
+ */
+export async function lockRollout(
+  db: Db,
+  id: string,
+): Promise<{ rollout: Rollout; fleet: Fleet | null }> {
+  await query(
+    db,
+    'SELECT FROM fleets WHERE name = (SELECT fleet FROM rollouts WHERE id = $1) FOR NO KEY UPDATE',
+    [id],
+  );
+  const rollout = await getRollout(db, id);
+  return { rollout, fleet: await db.findOneBy(Fleets, { name: rollout.fleet }) };
+}
+
+export function findLiveRollout(db: Db, fleet: string, agentType: string): Promise<Rollout | null> {
+  return db.findOneBy(Rollouts, { fleet, agentType, endedAt: IsNull() });
+}
+
+export function saveRollout(db: Db, rollout: Rollout): Promise<void> {
+  return insertAll(db, Rollouts, [rollout], 'replace');
+}
+
+export function listRollouts(
+  db: Db,
+  { fleet, state, live }: { fleet?: string; state?: string; live?: boolean },
+  page: PageRequest,
+): Promise<Page<Rollout>> {
+  const listing = {
+    select: columns('r', propertiesOf(Rollouts)),
+    from: 'rollouts r',
+    filter: new Filter()
+      .where('r.fleet = ?', fleet)
+      .where('r.state = ?', state)
+      .where('(r.ended_at IS NULL) = ?', live),
+    key: { column: 'r.id', of: ({ id }: Rollout) => id },
+    descending: true,
+  };
+  return readPage(db, listing, page);
+}

@@ -1,0 +1,119 @@
+import { QueryFailedError, type EntitySchema, type EntitySchemaColumnOptions } from 'typeorm';
+import { chunks } from '../domain/collections.js';
+import type { Db } from './database.js';
+import { columnName } from './entities/table.js';
+
+const ROWS_PER_STATEMENT = 2000;
+
+type Property<Row> = keyof Row & string;
+
+/** The rows of any statement. TypeORM's own `query` shapes its answer by the kind of statement. */
+export async function query<Row>(db: Db, sql: string, parameters: unknown[] = []): Promise<Row[]> {
+  const runner = db.queryRunner ?? db.dataSource.createQueryRunner();
+  try {
+    return (await runner.query(sql, parameters, true)).records as Row[];
+  } finally {
+    if (!db.queryRunner) await runner.release();
+  }
+}
+
+/** For statements that always give exactly one row. */
+export async function queryOne<Row>(db: Db, sql: string, parameters?: unknown[]): Promise<Row> {
+  const [row] = await query<Row>(db, sql, parameters);
+  if (row === undefined) throw new Error(`This statement gave no row: ${sql}`);
+  return row;
+}
+
+export function propertiesOf<Row>(entity: EntitySchema<Row>): Property<Row>[] {
+  return Object.keys(entity.options.columns) as Property<Row>[];
+}
+
+/** A select list that gives columns their camelCase names. */
+export function columns(alias: string, properties: readonly string[]): string {
+  return properties.map((name) => `${alias}."${columnName(name)}" AS "${name}"`).join(', ');
+}
+
+/** Turns the JSON array in `$1` into rows named `v`: one parameter, however many rows. */
+export function recordset<Row>(entity: EntitySchema<Row>, properties: Property<Row>[]): string {
+  const definitions = entity.options.columns as Record<string, EntitySchemaColumnOptions>;
+  const typed = properties.map((name) => {
+    const column = definitions[name];
+    return `"${name}" ${column?.type as string}${column?.array ? '[]' : ''}`;
+  });
+  return `json_to_recordset($1) AS v(${typed.join(', ')})`;
+}
+
+async function inBatches(db: Db, sql: string, rows: readonly object[]): Promise<void> {
+  for (const batch of chunks(rows, ROWS_PER_STATEMENT)) {
+    await query(db, sql, [JSON.stringify(batch)]);
+  }
+}
+
+/** `onConflict` says what becomes of a row whose key exists. */
+export async function insertAll<Row extends object>(
+  db: Db,
+  entity: EntitySchema<Row>,
+  rows: readonly Row[],
+  onConflict: 'fail' | 'keep' | 'replace' = 'fail',
+): Promise<void> {
+  const properties = propertiesOf(entity);
+  const names = properties.map((name) => `"${columnName(name)}"`);
+  const table = entity.options.name;
+  const keys = db.dataSource.getMetadata(entity).primaryColumns.map((key) => key.databaseName);
+  const replacements = names.map((name) => `${name} = excluded.${name}`);
+  const endings = {
+    fail: '',
+    keep: 'ON CONFLICT DO NOTHING',
+    replace: `ON CONFLICT (${keys.join(', ')}) DO UPDATE SET ${replacements.join(', ')}`,
+  };
+  const source = `SELECT * FROM ${recordset(entity, properties)}`;
+  const sql = `INSERT INTO ${table} (${names.join(', ')}) ${source} ${endings[onConflict]}`;
+  await inBatches(db, sql, rows);
+}
+
+/** Sets `set` on each stored row whose `where` columns equal those of a given one. */
+export async function updateAll<Row, Key extends Property<Row>, Field extends Property<Row>>(
+  db: Db,
+  entity: EntitySchema<Row>,
+  rows: readonly (Pick<Row, Key | Field> & object)[],
+  { where, set }: { where: Key[]; set: Field[] },
+): Promise<void> {
+  const assignments = set.map((name) => `"${columnName(name)}" = v."${name}"`);
+  const conditions = where.map((name) => `t."${columnName(name)}" = v."${name}"`);
+  const sql = `UPDATE ${entity.options.name} t SET ${assignments.join(', ')}
+    FROM ${recordset<Row>(entity, [...where, ...set])} WHERE ${conditions.join(' AND ')}`;
+  await inBatches(db, sql, rows);
+}
+
+export async function nextNumber(db: Db, sequence: 'attempts' | 'sessions'): Promise<number> {
+  const { value } = await queryOne<{ value: number }>(db, 'SELECT nextval($1) AS value', [
+    sequence,
+  ]);
+  return value;
+}
+
+/** Every process takes the time from Postgres, so that their clocks need not agree. */
+export async function databaseTime(db: Db): Promise<Date> {
+  return (await queryOne<{ now: Date }>(db, 'SELECT clock_timestamp() AS now')).now;
+}
+
+function sqlStateOf(error: unknown): string {
+  const cause: unknown = error instanceof QueryFailedError ? error.driverError : error;
+  return cause instanceof Error && 'code' in cause ? String(cause.code) : '';
+}
+
+/** A deadlock, or a race for a unique key: the same work goes through, or is refused, next time. */
+export function isRace(error: unknown): boolean {
+  return ['40001', '40P01', '23505'].includes(sqlStateOf(error));
+}
+
+/** Postgres will never take this data, however often it is sent. */
+export function isBadData(error: unknown): boolean {
+  return error instanceof RangeError || /^(22|54)/.test(sqlStateOf(error));
+}
+
+export function isOutage(error: unknown): boolean {
+  if (/^(08|53|57P|E[A-Z_]+$)/.test(sqlStateOf(error))) return true;
+  const lost = /connection terminated|timeout|not queryable|already released/i;
+  return error instanceof Error && lost.test(error.message);
+}

@@ -1,0 +1,130 @@
+import type { Tallies, WaveTally } from '../domain/rollout/judge-wave.js';
+import { noTargets, type TargetState } from '../domain/rollout/model.js';
+import { NAME } from './agent-sql.js';
+import type { Db } from './database.js';
+import { Filter, readPage, UUID_SHAPE, type Page, type PageRequest } from './paging.js';
+import { query } from './sql.js';
+
+export async function readTallies(db: Db, rolloutId: string): Promise<Tallies> {
+  const rows = await query<{ wave: number; state: TargetState; count: number; accepted: number }>(
+    db,
+    `SELECT wave, state, count(*) AS count, count(*) FILTER (WHERE accepted) AS accepted
+     FROM rollout_targets WHERE rollout_id = $1 GROUP BY wave, state ORDER BY wave`,
+    [rolloutId],
+  );
+  const tallies = new Map<number, WaveTally>();
+  for (const { wave, state, count, accepted } of rows) {
+    const tally = tallies.get(wave) ?? { counts: noTargets(), accepted: 0 };
+    tally.counts[state] = count;
+    tally.accepted += accepted;
+    tallies.set(wave, tally);
+  }
+  return tallies;
+}
+
+export interface FailureGroup {
+  error: string;
+  count: number;
+  /** The first few. */
+  agents: string[];
+}
+
+/** One cause reads as one line. They stay listed after the agents have been restored. */
+export function readFailures(db: Db, rolloutId: string): Promise<FailureGroup[]> {
+  return query(
+    db,
+    `SELECT cause AS error, count(DISTINCT agent_id) AS count,
+            (array_agg(DISTINCT agent_id::text))[1:5] AS agents
+     FROM rollout_targets,
+          unnest(ARRAY[CASE WHEN attempt IS NOT NULL THEN error END, rollback_error]) AS cause
+     WHERE rollout_id = $1 AND cause IS NOT NULL
+     GROUP BY cause ORDER BY 2 DESC, 1 LIMIT 20`,
+    [rolloutId],
+  );
+}
+
+export interface TargetListing {
+  agent: string;
+  name: string | null;
+  wave: number;
+  state: TargetState;
+  error: string | null;
+  fallback: string | null;
+}
+
+export function listTargets(
+  db: Db,
+  { rolloutId, wave, state }: { rolloutId: string; wave?: number; state?: string },
+  page: PageRequest,
+): Promise<Page<TargetListing>> {
+  const listing = {
+    select: `t.agent_id AS agent, ${NAME} AS name, t.wave, t.state,
+      coalesce(t.rollback_error, t.error) AS error, t.fallback_version AS fallback`,
+    from: 'rollout_targets t LEFT JOIN agents a ON a.id = t.agent_id',
+    filter: new Filter()
+      .where('t.rollout_id = ?', rolloutId)
+      .where('t.wave = ?', wave)
+      .where('t.state = ?', state),
+    key: { column: 't.agent_id', of: ({ agent }: TargetListing) => agent, shape: UUID_SHAPE },
+  };
+  return readPage(db, listing, page);
+}
+
+/** Returns the waves that had such failures. */
+export async function acceptFailures(db: Db, rolloutId: string): Promise<number[]> {
+  const accepted = await query<{ wave: number }>(
+    db,
+    `UPDATE rollout_targets SET accepted = true
+     WHERE rollout_id = $1 AND state = 'failed' AND NOT accepted RETURNING wave`,
+    [rolloutId],
+  );
+  return accepted.map(({ wave }) => wave);
+}
+
+/** Returns how many wait for a new admission. Each keeps its first fallback. */
+export async function requeueFailures(db: Db, rolloutId: string): Promise<number> {
+  const requeued = await query(
+    db,
+    `UPDATE rollout_targets SET state = 'pending', error = NULL, accepted = false, since = now()
+     WHERE rollout_id = $1 AND state = 'failed' RETURNING agent_id`,
+    [rolloutId],
+  );
+  return requeued.length;
+}
+
+export async function skipUnadmitted(db: Db, rolloutId: string, why: string): Promise<void> {
+  await query(
+    db,
+    `UPDATE rollout_targets SET state = 'skipped', error = $2
+     WHERE rollout_id = $1 AND state = 'pending' AND attempt IS NULL`,
+    [rolloutId, why],
+  );
+}
+
+/**
+ * Points every admitted agent at its fallback, and lifts its holds. One whose fallback is not the
+ * default gets a pin, which outlasts the rollout and so still reaches it after a time offline.
+ */
+export async function returnToFallbacks(
+  db: Db,
+  rolloutId: string,
+  attempt: number,
+): Promise<string[]> {
+  const returned = await query<{ id: string }>(
+    db,
+    `UPDATE agents a SET retry_attempt = $2,
+       pin = CASE WHEN a.pin IS NULL AND t.fallback_version = d.version THEN NULL
+                  WHEN t.fallback_version IS NOT NULL THEN 'version'
+                  WHEN t.fallback_hash IS NOT NULL THEN 'local'
+                  ELSE 'keep' END,
+       pin_version = CASE WHEN a.pin IS NULL AND t.fallback_version = d.version THEN NULL
+                          ELSE t.fallback_version END
+     FROM rollout_targets t
+       JOIN rollouts r ON r.id = t.rollout_id
+       LEFT JOIN fleet_defaults d ON d.fleet = r.fleet AND d.agent_type = r.agent_type
+     WHERE t.rollout_id = $1 AND t.attempt IS NOT NULL AND a.id = t.agent_id AND a.fleet = r.fleet
+     RETURNING a.id`,
+    [rolloutId, attempt],
+  );
+  return returned.map(({ id }) => id);
+}
