@@ -1,0 +1,82 @@
+import type { Profile } from '../domain/agent/profile.js';
+import type { Attributes } from '../domain/agent/types.js';
+import { Agents, Builds, type BuildRow, type StatusRow } from '../store/entities/agents.js';
+import { claimEventKeys } from '../store/ledger.js';
+import { lockMembership } from '../store/locks.js';
+import { lockCurrentSessions, PROFILE_PROPERTIES, purgeBodies } from '../store/sessions.js';
+import { writeDocuments, writeStatuses, type ReportedDocument } from '../store/sessions.js';
+import { insertAll, updateAll } from '../store/sql.js';
+import { joinByRule } from './membership.js';
+import type { Tx } from './transaction.js';
+
+/** What an agent has said since the last write, apart from its status. */
+export interface News {
+  profile?: Profile;
+  description?: { attributes: Attributes; identityKey: string | null };
+  health?: ReportedDocument;
+  build?: BuildRow;
+  failure?: { fleet: string; version: string; error: string };
+}
+
+export interface Report extends News {
+  status: StatusRow;
+}
+
+/** Writes a gateway's batch. Whatever comes from a session that has been replaced is dropped. */
+export async function recordReports(tx: Tx, reports: Report[]): Promise<void> {
+  await recordProfiles(
+    tx,
+    reports.filter((report) => report.profile),
+  );
+  const statuses = reports.map((report) => report.status);
+  const healthTrees = reports.flatMap((report) => report.health ?? []);
+  const builds = reports.flatMap((report) => report.build ?? []);
+  await writeStatuses(tx.db, statuses);
+  await writeDocuments(tx.db, healthTrees);
+  await insertAll(tx.db, Builds, [...new Map(builds.map((b) => [b.id, b])).values()], 'keep');
+  await raiseFailures(tx, reports);
+}
+
+async function recordProfiles(tx: Tx, reports: Report[]): Promise<void> {
+  if (reports.length === 0) return;
+  await lockMembership(tx.db, 'shared');
+  const statuses = reports.map((report) => report.status);
+  const current = await lockCurrentSessions(tx.db, statuses);
+  const changes = reports.flatMap(({ status: { agentId: id }, profile, description }) =>
+    profile && current.has(id) ? { id, profile, description } : [],
+  );
+
+  const profiles = changes.map(({ id, profile }) => ({ id, ...profile }));
+  const descriptions = changes.flatMap(({ id, description }) =>
+    description ? { id, ...description } : [],
+  );
+  await updateAll(tx.db, Agents, profiles, { where: ['id'], set: [...PROFILE_PROPERTIES] });
+  await updateAll(tx.db, Agents, descriptions, {
+    where: ['id'],
+    set: ['attributes', 'identityKey'],
+  });
+
+  const bridges = profiles.filter(({ kind }) => kind === 'bridge').map(({ id }) => id);
+  await purgeBodies(tx.db, bridges);
+  // A change of type changes which rollout applies to it.
+  tx.touch('agents', [...current]);
+  await joinByRule(tx, [...current]);
+}
+
+/** `config.failed` is raised once for each fleet and version, however many agents fail. */
+async function raiseFailures(tx: Tx, reports: Report[]): Promise<void> {
+  const failures = new Map<string, NonNullable<News['failure']> & { agent: string }>();
+  for (const { failure, status } of reports) {
+    if (!failure) continue;
+    const key = `config.failed/${failure.fleet}/${failure.version}`;
+    if (!failures.has(key)) failures.set(key, { ...failure, agent: status.agentId });
+  }
+  if (failures.size === 0) return;
+
+  const fresh = await claimEventKeys(tx.db, [...failures.keys()]);
+  for (const [key, { fleet, version, error, agent }] of failures) {
+    if (!fresh.has(key)) continue;
+    const scope = { subject: `version/${version}`, fleets: [fleet], agents: [agent] };
+    tx.audit('config.failed', scope, { after: { version, error } });
+  }
+}

@@ -1,0 +1,96 @@
+import { contentFor, resolve } from '../../domain/offer/resolve.js';
+import { freeSlots, type Tallies } from '../../domain/rollout/judge-wave.js';
+import { soakMsOf, type Wave } from '../../domain/rollout/model.js';
+import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
+import { readEntrants, type Entrant } from '../../store/evidence.js';
+import { readSurroundings, type Surroundings } from '../../store/fleets.js';
+import { insertAll, nextNumber, updateAll } from '../../store/sql.js';
+import type { StepContext } from './step.js';
+
+/** Records agents as a wave's. They are offered nothing until `admitWaiting` admits them. */
+export async function enlist(
+  { tx, rollout }: StepContext,
+  wave: Wave,
+  agents: { id: string; skipped?: string }[],
+): Promise<void> {
+  const targets = agents.map(({ id, skipped }): TargetRow => ({
+    rolloutId: rollout.id,
+    agentId: id,
+    wave: wave.number,
+    state: skipped ? 'skipped' : 'pending',
+    error: skipped ?? null,
+    rollbackError: null,
+    accepted: false,
+    attempt: null,
+    hash: null,
+    fallbackVersion: null,
+    fallbackHash: null,
+    baselineHealthy: null,
+    soakMs: soakMsOf(rollout, wave),
+    since: tx.now,
+  }));
+  await insertAll(tx.db, Targets, targets, 'replace');
+}
+
+/** Admits as many waiting agents as `maxConcurrent` allows. Returns whether there were any. */
+export async function admitWaiting(context: StepContext, tallies: Tallies): Promise<boolean> {
+  let admitted = false;
+  for (const [wave, { counts }] of tallies) {
+    const slots = freeSlots(counts, context.rollout.policy);
+    if (slots === 0) continue;
+    const entrants = await readEntrants(context.tx.db, context.rollout.id, wave, slots);
+    if (entrants.length > 0) await admit(context, entrants);
+    admitted ||= entrants.length > 0;
+  }
+  return admitted;
+}
+
+async function admit({ tx, rollout }: StepContext, entrants: Entrant[]): Promise<void> {
+  const surroundings = await readSurroundings(tx.db, entrants);
+  const attempt = await nextNumber(tx.db, 'attempts');
+  const admissions = entrants.map((agent) => ({
+    ...agent.target,
+    // On a retry, the way back is still the one recorded at its first admission.
+    ...(agent.target.attempt === null && baselineOf(agent, surroundings)),
+    rolloutId: rollout.id,
+    state: 'applying' as const,
+    attempt,
+    hash:
+      contentFor(agent, surroundings.planOf(agent), rollout.version, surroundings.versions)?.hash ??
+      null,
+    since: tx.now,
+  }));
+  await updateAll(tx.db, Targets, admissions, {
+    where: ['rolloutId', 'agentId'],
+    set: [
+      'state',
+      'attempt',
+      'hash',
+      'since',
+      'fallbackVersion',
+      'fallbackHash',
+      'baselineHealthy',
+    ],
+  });
+  const ids = admissions.map(({ agentId }) => agentId);
+  tx.touch('agents', ids);
+}
+
+type Baseline = Pick<TargetRow, 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy'>;
+
+/** What it is offered now, else its last good version, else its local config. */
+function baselineOf(agent: Entrant, surroundings: Surroundings): Baseline {
+  const { versions } = surroundings;
+  const plan = surroundings.planOf(agent);
+  const resolution = resolve(agent, plan, versions);
+  const fallback =
+    resolution.kind === 'offer'
+      ? resolution.content
+      : (contentFor(agent, plan, agent.goodVersion, versions) ??
+        contentFor(agent, plan, null, versions));
+  return {
+    fallbackVersion: fallback?.version ?? null,
+    fallbackHash: fallback?.hash ?? null,
+    baselineHealthy: agent.healthy,
+  };
+}

@@ -1,0 +1,106 @@
+import { conflict, type DomainError } from '../../domain/errors.js';
+import { sizeOf, countsOf } from '../../domain/rollout/judge-wave.js';
+import { currentWave, FORWARD_STATES, type Rollout } from '../../domain/rollout/model.js';
+import type { RolloutSignal } from '../../domain/rollout/standing.js';
+import { counted } from '../../domain/text.js';
+import { lockRollout } from '../../store/rollouts.js';
+import { acceptFailures, readTallies, requeueFailures } from '../../store/targets.js';
+import type { Tx } from '../transaction.js';
+import { beginRollback, decide, pause, rolloutScope, unpause } from './transitions.js';
+
+// What people decide about a rollout. Each takes effect on commit, with Temporal up or down.
+
+export function approveWave(tx: Tx, id: string, number: number): Promise<Rollout> {
+  return decision(tx, id, 'approve', (rollout) => {
+    if (rollout.state !== 'waiting_approval' || rollout.wave !== number) {
+      const waiting = rollout.state === 'waiting_approval' ? `wave ${rollout.wave}` : 'no wave';
+      throw conflict(
+        'wave_not_waiting',
+        `Wave ${number} is not waiting for approval: the rollout is ${rollout.state}, and ${waiting} waits.`,
+        'Look at the rollout again before you approve.',
+      );
+    }
+    Object.assign(currentWave(rollout), { state: 'pending', approvedBy: tx.actor.name });
+    rollout.state = 'running';
+    rollout.reason = `${tx.actor.name} approved wave ${number}.`;
+  });
+}
+
+export function pauseRollout(tx: Tx, id: string): Promise<Rollout> {
+  return decision(tx, id, 'pause', (rollout) => {
+    if (rollout.state === 'paused') throw wrongState(rollout, 'Resume it, or roll it back.');
+    pause(rollout, 'person', byActor(tx, 'Paused'));
+  });
+}
+
+/** Accepts the failures so far. A wave that paused for lack of a success may then pass. */
+export function resumeRollout(tx: Tx, id: string): Promise<Rollout> {
+  return decision(tx, id, 'resume', async (rollout) => {
+    if (rollout.state !== 'paused') throw wrongState(rollout, 'Only a paused rollout resumes.');
+    const wave = currentWave(rollout);
+    const wavesWithFailures = await acceptFailures(tx.db, id);
+    if (rollout.pauseCause === 'no_evidence' || wavesWithFailures.includes(wave.number)) {
+      wave.waived = true;
+    }
+    // A wave that found nobody online gets to look again before it is passed over.
+    const isEmpty = sizeOf(countsOf(await readTallies(tx.db, id), wave.number)) === 0;
+    if (wave.state === 'running' && isEmpty) wave.state = 'pending';
+    unpause(rollout, byActor(tx, 'Resumed'));
+  });
+}
+
+export function retryFailed(tx: Tx, id: string): Promise<Rollout> {
+  return decision(tx, id, 'retry-failed', async (rollout) => {
+    const retried = await requeueFailures(tx.db, id);
+    if (retried === 0) {
+      throw conflict(
+        'nothing_to_retry',
+        `No agent of rollout ${id} has failed.`,
+        'Resume it if it is paused.',
+      );
+    }
+    currentWave(rollout).waived = false;
+    if (rollout.pauseCause === 'person') return;
+    unpause(rollout, byActor(tx, `Retry of ${counted(retried, 'agent')} asked for`));
+  });
+}
+
+export function rollBack(tx: Tx, id: string): Promise<Rollout> {
+  return decision(tx, id, 'rollback', (rollout) =>
+    beginRollback(tx, rollout, byActor(tx, 'Rolled back')),
+  );
+}
+
+async function decision(
+  tx: Tx,
+  id: string,
+  signal: RolloutSignal,
+  change: (rollout: Rollout) => void | Promise<void>,
+): Promise<Rollout> {
+  const { rollout, fleet } = await lockRollout(tx.db, id);
+  tx.authorize('operate', fleet, rolloutScope(rollout));
+  if (!FORWARD_STATES.includes(rollout.state)) throw wrongState(rollout, remedyOnceOver(rollout));
+
+  const before = { state: rollout.state, wave: rollout.wave };
+  await change(rollout);
+  await decide(tx, rollout, signal);
+  tx.audit(`rollout.${signal.replace('-', '_')}`, rolloutScope(rollout), {
+    before,
+    after: { state: rollout.state, wave: rollout.wave },
+  });
+  return rollout;
+}
+
+function remedyOnceOver({ state, fleet }: Rollout): string {
+  if (state === 'completed') return `To undo it, revert fleet "${fleet}".`;
+  if (state === 'rolling_back') return 'Wait for that to end, or supersede it with a deploy.';
+  return 'Start a new rollout instead.';
+}
+
+function wrongState({ id, state }: Rollout, remedy: string): DomainError {
+  return conflict('wrong_state', `Rollout ${id} is ${state.replace('_', ' ')}.`, remedy);
+}
+
+function byActor({ actor, reason }: Tx, verb: string): string {
+  return reason ? `${verb} by ${actor.name} (${reason}).` : `${verb} by ${actor.name}.`;
+}

@@ -1,0 +1,128 @@
+import { forbidden, may } from '../../domain/access/authority.js';
+import { conflict } from '../../domain/errors.js';
+import type { Fleet } from '../../domain/fleet/schema.js';
+import { reachOf, type Reach } from '../../domain/offer/reach.js';
+import { wavesOf, type Rollout } from '../../domain/rollout/model.js';
+import { policyFrom, waveKeys, waveSpecsOf } from '../../domain/rollout/policy.js';
+import type { Policy, PolicyOverrides } from '../../domain/rollout/policy.js';
+import { admissionObstacle, planWaves, weakensApproval } from '../../domain/rollout/selection.js';
+import type { Member, PlannedWave } from '../../domain/rollout/selection.js';
+import type { Inspector } from '../../offload/inspector.js';
+import { Defaults } from '../../store/entities/fleets.js';
+import { readMembers } from '../../store/evidence.js';
+import { getFleet, lockFleet } from '../../store/fleets.js';
+import { findLiveRollout, saveRollout } from '../../store/rollouts.js';
+import { nextNumber } from '../../store/sql.js';
+import { fleetScope } from '../membership.js';
+import { newId } from '../secrets.js';
+import type { Tx } from '../transaction.js';
+import { deployableVersion } from '../versions.js';
+import { rolloutScope, startWorkflow } from './transitions.js';
+
+export interface RolloutRequest {
+  fleet: string;
+  version: string;
+  policy?: PolicyOverrides;
+}
+
+export interface RolloutPlan extends Pick<Rollout, 'fleet' | 'agentType' | 'version' | 'policy'> {
+  waves: PlannedWave[];
+  reach: Reach;
+}
+
+/** Makes every check that starting the rollout would make, and writes nothing. */
+export async function planRollout(
+  tx: Tx,
+  request: RolloutRequest,
+  inspector: Inspector,
+): Promise<RolloutPlan> {
+  tx.authorize('operate', await getFleet(tx.db, request.fleet), fleetScope(request.fleet));
+  const { id, agentType } = await deployableVersion(tx, request.fleet, request.version, inspector);
+  const fleet = await lockFleet(tx.db, request.fleet);
+  await assertNoneLive(tx, fleet, agentType);
+
+  const policy = policyFrom(fleet.rollout, request.policy);
+  const keys = waveKeys([...policy.waves, ...policyFrom(fleet.rollout).waves]);
+  const members = await readMembers(tx.db, { id, fleet: fleet.name, agentType }, keys);
+  const admissible = members.filter((member) => !admissionObstacle(member, fleet.bridge));
+  const reach = reachOf(members, fleet.bridge);
+  assertMayOverride(tx, fleet, policy, admissible);
+  assertReachesSomeone(fleet, agentType, admissible, reach);
+
+  const waves = planWaves(waveSpecsOf(policy), admissible);
+  return { fleet: fleet.name, agentType, version: id, policy, waves, reach };
+}
+
+export async function startRollout(
+  tx: Tx,
+  request: RolloutRequest,
+  inspector: Inspector,
+): Promise<Rollout> {
+  const { fleet, agentType, version, policy } = await planRollout(tx, request, inspector);
+  const served = await tx.db.findOneBy(Defaults, { fleet, agentType });
+  const rollout: Rollout = {
+    id: newId(tx.now),
+    fleet,
+    agentType,
+    version,
+    fromVersion: served?.version ?? null,
+    policy,
+    state: 'running',
+    reason: 'Waiting for a worker to start the first wave.',
+    pauseCause: null,
+    epoch: 1,
+    attempt: await nextNumber(tx.db, 'attempts'),
+    wave: 1,
+    waves: wavesOf(policy),
+    requester: tx.actor.name,
+    supersededBy: null,
+    rollbackAttempt: null,
+    rollbackAt: null,
+    createdAt: tx.now,
+    endedAt: null,
+  };
+  await saveRollout(tx.db, rollout);
+  tx.touch('fleets', [fleet]);
+  tx.audit('rollout.start', rolloutScope(rollout), {
+    before: { version: rollout.fromVersion },
+    after: { version, policy },
+  });
+  startWorkflow(tx, rollout);
+  return rollout;
+}
+
+async function assertNoneLive(tx: Tx, fleet: Fleet, agentType: string): Promise<void> {
+  const live = await findLiveRollout(tx.db, fleet.name, agentType);
+  if (!live) return;
+  throw conflict(
+    'rollout_in_progress',
+    `Rollout ${live.id} of fleet "${fleet.name}" is still ${live.state.replace('_', ' ')}.`,
+    'Let it end, roll it back, or supersede it with a deploy.',
+  );
+}
+
+function assertMayOverride(tx: Tx, fleet: Fleet, policy: Policy, members: Member[]): void {
+  if (may(tx.actor, 'govern', fleet)) return;
+  const own = waveSpecsOf(policyFrom(fleet.rollout));
+  if (!weakensApproval(own, waveSpecsOf(policy), members)) return;
+  throw forbidden(
+    `These waves lose or delay an approval that the policy of fleet "${fleet.name}" asks for.`,
+    'Keep its approvals, or ask an owner of the fleet or an admin to start this rollout.',
+  );
+}
+
+function assertReachesSomeone(
+  fleet: Fleet,
+  agentType: string,
+  admissible: Member[],
+  reach: Reach,
+): void {
+  if (admissible.some((member) => member.online)) return;
+  const causes = reach.warnings.map((warning) => warning.message).join(' ');
+  throw conflict(
+    'no_reachable_agents',
+    `A rollout could reach and verify no ${agentType} agent of fleet "${fleet.name}". ` +
+      (causes || 'The fleet has no member of that type.'),
+    'Mend that first, or deploy the version without evidence.',
+  );
+}

@@ -1,0 +1,88 @@
+import { currentWave, type PauseCause, type Rollout } from '../../domain/rollout/model.js';
+import { ROLLOUT_WORKFLOW, rolloutWorkflowId } from '../../domain/rollout/standing.js';
+import type { RolloutInput, RolloutSignal } from '../../domain/rollout/standing.js';
+import { saveRollout } from '../../store/rollouts.js';
+import { nextNumber } from '../../store/sql.js';
+import { returnToFallbacks, skipUnadmitted } from '../../store/targets.js';
+import type { Scope, Tx } from '../transaction.js';
+
+// The changes of state that people and the workflow share. They change `rollout` in place, under
+// its fleet's lock; `decide` or the workflow's step then saves it.
+
+export function rolloutScope({ id, fleet }: Pick<Rollout, 'id' | 'fleet'>): Scope {
+  return { subject: `rollout/${id}`, fleets: [fleet] };
+}
+
+/** Records something that happened to the rollout, with its present reason. */
+export function announce(tx: Tx, event: string, rollout: Rollout, details: object = {}): void {
+  const { state, wave, reason, version } = rollout;
+  tx.audit(`rollout.${event}`, rolloutScope(rollout), {
+    after: { state, wave, version, reason, ...details },
+  });
+}
+
+/** Saves a person's decision, and wakes the workflow to read it. */
+export async function decide(tx: Tx, rollout: Rollout, signal: RolloutSignal): Promise<void> {
+  rollout.epoch += 1;
+  await saveRollout(tx.db, rollout);
+  tx.signal(rolloutWorkflowId(rollout.id), signal, { wave: rollout.wave });
+}
+
+export function startWorkflow(tx: Tx, { id, fleet, version }: Rollout): void {
+  tx.startWorkflow({
+    workflowId: rolloutWorkflowId(id),
+    name: ROLLOUT_WORKFLOW,
+    payload: { rolloutId: id, fleet } satisfies RolloutInput,
+    summary: `Roll out version ${version} to fleet ${fleet}`,
+  });
+}
+
+export function pause(rollout: Rollout, cause: PauseCause, reason: string): void {
+  rollout.state = 'paused';
+  rollout.pauseCause = cause;
+  rollout.reason = reason;
+}
+
+export function unpause(rollout: Rollout, reason: string): void {
+  const isWaiting = currentWave(rollout).state === 'waiting_approval';
+  rollout.state = isWaiting ? 'waiting_approval' : 'running';
+  rollout.pauseCause = null;
+  rollout.reason = isWaiting ? `Wave ${rollout.wave} waits for approval.` : reason;
+}
+
+/** Takes effect on commit: gateways read it from Postgres, and need no workflow to act. */
+export async function beginRollback(tx: Tx, rollout: Rollout, reason: string): Promise<void> {
+  rollout.state = 'rolling_back';
+  rollout.pauseCause = null;
+  rollout.reason = reason;
+  rollout.rollbackAt = tx.now;
+  rollout.rollbackAttempt = await nextNumber(tx.db, 'attempts');
+  await cancelWaves(tx, rollout, 'The rollout was rolled back before its turn.');
+  tx.touch('fleets', [rollout.fleet]);
+  tx.touch('agents', await returnToFallbacks(tx.db, rollout.id, rollout.rollbackAttempt));
+}
+
+export async function supersede(tx: Tx, rollout: Rollout, version: string): Promise<void> {
+  end(tx, rollout, 'superseded', `${tx.actor.name} made version ${version} the default.`);
+  rollout.supersededBy = version;
+  await cancelWaves(tx, rollout, 'The rollout was superseded before its turn.');
+  await decide(tx, rollout, 'supersede');
+}
+
+type Ending = 'completed' | 'rolled_back' | 'rollback_failed' | 'superseded';
+
+export function end(tx: Tx, rollout: Rollout, state: Ending, reason: string): void {
+  rollout.state = state;
+  rollout.pauseCause = null;
+  rollout.reason = reason;
+  rollout.endedAt = tx.now;
+  tx.touch('fleets', [rollout.fleet]);
+  announce(tx, state, rollout);
+}
+
+async function cancelWaves(tx: Tx, rollout: Rollout, why: string): Promise<void> {
+  for (const wave of rollout.waves) {
+    if (['pending', 'waiting_approval', 'running'].includes(wave.state)) wave.state = 'cancelled';
+  }
+  await skipUnadmitted(tx.db, rollout.id, why);
+}

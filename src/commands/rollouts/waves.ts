@@ -1,0 +1,122 @@
+import { after, later, toMillis } from '../../domain/duration.js';
+import { judgeWave, undecided, type Tallies } from '../../domain/rollout/judge-wave.js';
+import { currentWave, type Rollout, type Wave } from '../../domain/rollout/model.js';
+import { waveKeys } from '../../domain/rollout/policy.js';
+import { admissionObstacle, selectWave } from '../../domain/rollout/selection.js';
+import type { Standing, Step } from '../../domain/rollout/standing.js';
+import { counted } from '../../domain/text.js';
+import { readMembers } from '../../store/evidence.js';
+import { readTallies } from '../../store/targets.js';
+import type { Tx } from '../transaction.js';
+import { admitWaiting, enlist } from './admission.js';
+import { review, waitsForWindow } from './review.js';
+import { runStep, type StepContext } from './step.js';
+import { announce, pause } from './transitions.js';
+
+const LOOK_FOR_MEMBERS_MS = 2000;
+
+/** Chooses the next wave's agents and admits them, or says what the wave still waits for. */
+export function openWave(tx: Tx, step: Step): Promise<Standing> {
+  return runStep(tx, step, 'open_wave', async (context) => {
+    if (!(await isSettled(context))) return;
+    const { rollout, fleet } = context;
+    const wave = currentWave(rollout);
+    const members = await readMembers(tx.db, rollout, waveKeys([wave.spec]));
+    const selection = selectWave(
+      wave.spec,
+      members.filter((member) => !member.taken && !admissionObstacle(member, fleet.bridge)),
+      members.filter((member) => member.taken),
+    );
+
+    if (selection.kind === 'nobody') return drop(context, wave);
+    if (wave.needsApproval && wave.approvedBy === null) return askForApproval(context, wave);
+    if (waitsForWindow(context, `Wave ${wave.number}`)) return;
+    if (selection.kind === 'offline') return awaitMembers(context, wave, selection.members);
+    await start(context, wave, selection.agents);
+  });
+}
+
+/** Tallies the running wave, and passes it once every agent has a verdict and one succeeded. */
+export function watchWave(tx: Tx, step: Step): Promise<Standing> {
+  return runStep(tx, step, 'watch_wave', async (context) => {
+    const tallies = await review(context);
+    if (tallies) conclude(context, tallies);
+  });
+}
+
+/** While a rollout waits for a person, the agents that it has admitted stay under watch. */
+export function watchAdmitted(tx: Tx, step: Step): Promise<Standing> {
+  return runStep(tx, step, 'held', async (context) => {
+    await review(context);
+  });
+}
+
+/** Whether all admitted agents have a verdict that lets the rollout spread. */
+export async function isSettled(context: StepContext): Promise<boolean> {
+  const tallies = await review(context);
+  if (!tallies) return false;
+  const open = undecided(tallies);
+  if (open > 0) context.rollout.reason = `Waiting for ${counted(open, 'agent')} of earlier waves.`;
+  return open === 0;
+}
+
+function conclude({ tx, rollout }: StepContext, tallies: Tallies): void {
+  const wave = currentWave(rollout);
+  const verdict = judgeWave(wave, tallies);
+  rollout.reason = verdict.reason;
+  if (verdict.kind === 'unproven') {
+    pause(rollout, 'no_evidence', verdict.reason);
+    announce(tx, 'paused', rollout);
+  } else if (verdict.kind === 'pass') {
+    wave.state = 'passed';
+    announce(tx, 'wave_passed', rollout);
+    advance(rollout);
+  }
+}
+
+async function start(context: StepContext, wave: Wave, agents: { id: string }[]): Promise<void> {
+  const { tx, rollout } = context;
+  wave.state = 'running';
+  wave.waived = false;
+  rollout.reason = `Wave ${wave.number} started with ${counted(agents.length, 'agent')}.`;
+  await enlist(context, wave, agents);
+  await admitWaiting(context, await readTallies(tx.db, rollout.id));
+  announce(tx, 'wave_started', rollout);
+}
+
+function drop({ tx, rollout }: StepContext, wave: Wave): void {
+  wave.state = 'dropped';
+  rollout.reason = `Wave ${wave.number} selects no member, and is dropped.`;
+  announce(tx, 'wave_dropped', rollout);
+  const next = advance(rollout);
+  if (next && wave.needsApproval && wave.approvedBy === null) next.needsApproval = true;
+}
+
+function askForApproval({ tx, rollout }: StepContext, wave: Wave): void {
+  wave.state = 'waiting_approval';
+  rollout.state = 'waiting_approval';
+  rollout.reason = `Wave ${wave.number} waits for approval.`;
+  announce(tx, 'waiting_approval', rollout);
+}
+
+/** Past the grace the wave runs without agents, and is judged like any other. */
+function awaitMembers(context: StepContext, wave: Wave, members: number): void {
+  const { tx, rollout, vantage } = context;
+  const { offlineGrace } = rollout.policy;
+  wave.unattendedSince ??= tx.now.toISOString();
+  const since = later(new Date(wave.unattendedSince), vantage.recoveredAt);
+  const left = after(since, toMillis(offlineGrace)).getTime() - vantage.witnessedUntil.getTime();
+  if (left <= 0 || wave.waived) {
+    wave.state = 'running';
+    return;
+  }
+  rollout.reason = `Wave ${wave.number} waits up to ${offlineGrace} for ${counted(members, 'offline member')}.`;
+  context.recheckIn(Math.min(left, LOOK_FOR_MEMBERS_MS));
+}
+
+/** Moves to the next wave and returns it. After the last there is none, and promotion follows. */
+function advance(rollout: Rollout): Wave | undefined {
+  const next = rollout.waves[rollout.wave];
+  if (next) rollout.wave = next.number;
+  return next;
+}

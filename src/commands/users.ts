@@ -1,0 +1,113 @@
+import type { Role } from '../domain/access/authority.js';
+import { conflict, notFound } from '../domain/errors.js';
+import { userNameSchema } from '../domain/names.js';
+import { assertUnchanged, entityTag } from '../domain/patch.js';
+import { parseInput } from '../domain/validation.js';
+import { getUser } from '../store/access.js';
+import { ApiTokens, Users, type ApiTokenRow, type UserRow } from '../store/entities/access.js';
+import { Fleets } from '../store/entities/fleets.js';
+import { fleetsOwnedBy, lockFleet } from '../store/fleets.js';
+import { lockUsers } from '../store/locks.js';
+import { hashPassword, newCredential } from './secrets.js';
+import type { Scope, Tx } from './transaction.js';
+
+interface NewUser {
+  name: string;
+  role: Role;
+  password?: string;
+}
+
+const userScope = (name: string): Scope => ({ subject: `user/${name}` });
+
+export function userTag({ role }: Pick<UserRow, 'role'>): string {
+  return entityTag({ role });
+}
+
+export async function createUser(tx: Tx, { name, role, password }: NewUser): Promise<UserRow> {
+  tx.authorize('administer', null, userScope(name));
+  if (await tx.db.existsBy(Users, { name })) {
+    throw conflict('already_exists', `User "${name}" exists.`, 'Choose another name.');
+  }
+  const passwordHash = password === undefined ? null : await hashPassword(password);
+  const user = { name, role, passwordHash, createdAt: tx.now };
+  await tx.db.insert(Users, user);
+  tx.audit('user.create', userScope(name), { after: { role } });
+  return user;
+}
+
+export async function updateUser(
+  tx: Tx,
+  name: string,
+  { role, password }: { role?: Role; password?: string | null },
+  ifMatch?: string,
+): Promise<UserRow> {
+  tx.authorize('administer', null, userScope(name));
+  await lockUsers(tx.db);
+  const before = await getUser(tx.db, name);
+  assertUnchanged(ifMatch, userTag(before));
+  const user = { ...before, role: role ?? before.role };
+  if (user.role !== 'admin') await assertNotLastAdmin(tx, before);
+  if (password !== undefined) user.passwordHash = password && (await hashPassword(password));
+
+  await tx.db.update(Users, { name }, user);
+  tx.audit('user.update', userScope(name), {
+    before: { role: before.role },
+    after: { role: user.role, passwordChanged: password !== undefined },
+  });
+  return user;
+}
+
+export async function deleteUser(tx: Tx, name: string): Promise<void> {
+  tx.authorize('administer', null, userScope(name));
+  await lockUsers(tx.db);
+  const user = await getUser(tx.db, name);
+  await assertNotLastAdmin(tx, user);
+
+  // Otherwise a later user of the same name would own these.
+  const fleets = await fleetsOwnedBy(tx.db, name);
+  for (const fleet of fleets) {
+    const { owners } = await lockFleet(tx.db, fleet);
+    await tx.db.update(Fleets, { name: fleet }, { owners: owners.filter((o) => o !== name) });
+  }
+  await tx.db.delete(Users, { name });
+  tx.audit('user.delete', { ...userScope(name), fleets }, { before: { role: user.role } });
+}
+
+async function assertNotLastAdmin(tx: Tx, user: UserRow): Promise<void> {
+  if (user.role !== 'admin' || (await tx.db.countBy(Users, { role: 'admin' })) > 1) return;
+  throw conflict('last_admin', `${user.name} is the only admin.`, 'Make another admin first.');
+}
+
+export async function createApiToken(
+  tx: Tx,
+  userName: string,
+  request: { name: string; expiresAt?: string },
+): Promise<ApiTokenRow & { token: string }> {
+  tx.authorize('administer', null, userScope(userName));
+  await lockUsers(tx.db);
+  await getUser(tx.db, userName);
+  const { secret, credential } = newCredential('api', request, tx.now);
+  const row = { ...credential, userName };
+  await tx.db.insert(ApiTokens, row);
+  const { id, name, expiresAt } = row;
+  tx.audit('api_token.create', userScope(userName), { after: { id, name, expiresAt } });
+  return { ...row, token: secret };
+}
+
+export async function revokeApiToken(tx: Tx, userName: string, id: string): Promise<void> {
+  tx.authorize('administer', null, userScope(userName));
+  const token = await tx.db.findOneBy(ApiTokens, { id, userName });
+  if (!token) throw notFound('API token', id, `List the tokens of ${userName} to find its id.`);
+  if (token.revokedAt !== null) return;
+  await tx.db.update(ApiTokens, { id }, { revokedAt: tx.now });
+  tx.audit('api_token.revoke', userScope(userName), { before: { id, name: token.name } });
+}
+
+/** For whoever holds the database: makes `name` an admin, and returns a new token for it. */
+export async function bootstrapAdmin(tx: Tx, name: string, tokenName: string): Promise<string> {
+  parseInput(userNameSchema, name, "The user's name");
+  const user = await tx.db.findOneBy(Users, { name });
+  if (!user) await createUser(tx, { name, role: 'admin' });
+  else if (user.role !== 'admin') await updateUser(tx, name, { role: 'admin' });
+  return (await createApiToken(tx, name, { name: tokenName })).token;
+}

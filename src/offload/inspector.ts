@@ -1,0 +1,44 @@
+import { Piscina } from 'piscina';
+import type { FileDiff } from '../domain/config/diff.js';
+import type { ConfigCheck } from '../domain/config/finding.js';
+import type { ConfigLimits } from '../domain/config/limits.js';
+import type { ConfigFile } from '../domain/offer/content.js';
+import type * as tasks from './tasks.js';
+import type { Draft, FileSet, RedactedFile } from './tasks.js';
+
+type Tasks = typeof tasks;
+
+/** Checks, redacts and compares configs off the event loop. */
+export class Inspector {
+  private readonly pool = new Piscina({
+    filename: new URL('./tasks.js', import.meta.url).href,
+    minThreads: 0,
+    maxThreads: 1,
+    idleTimeout: 60_000,
+  });
+
+  constructor(readonly limits: ConfigLimits) {}
+
+  check(draft: Draft): Promise<ConfigCheck> {
+    return this.run('check', { draft, limits: this.limits });
+  }
+
+  redact(sets: FileSet[]): Promise<RedactedFile[][]> {
+    return this.run('redact', { sets, limits: this.limits });
+  }
+
+  diff(from: ConfigFile[], to: ConfigFile[]): Promise<FileDiff[]> {
+    return this.run('diff', { from, to });
+  }
+
+  close(): Promise<void> {
+    return this.pool.destroy();
+  }
+
+  private run<Name extends keyof Tasks>(
+    name: Name,
+    task: Parameters<Tasks[Name]>[0],
+  ): Promise<ReturnType<Tasks[Name]>> {
+    return this.pool.run(task, { name }) as Promise<ReturnType<Tasks[Name]>>;
+  }
+}
