@@ -1,0 +1,200 @@
+import { forgiveFailure, updateLastGood } from '../domain/agent/config-progress.js';
+import { follows } from '../domain/agent/sequence.js';
+import type { AgentStatus } from '../domain/agent/status.js';
+import { beginTrial, recordSignOfLife, updateTrial } from '../domain/agent/trial.js';
+import { resolve, type Resolution } from '../domain/offer/resolve.js';
+import { encodeServerMessage } from '../opamp/codec.js';
+import type { AgentMessage } from '../opamp/messages.js';
+import { ServerFlag } from '../opamp/protocol.js';
+import type { Builds } from './builds.js';
+import type { Catalog } from './catalog.js';
+import type { Clock } from './clock.js';
+import type { Delivery } from './delivery.js';
+import { continuityOf } from './full-state.js';
+import { takeConfigStatus, takeDescription, takeEffectiveConfig, takeHealth } from './intake.js';
+import type { Session } from './session.js';
+import type { Sessions } from './sessions.js';
+import type { WriteBehind } from './write-behind.js';
+
+/** How long an offer waits for an agent that ignores our request for its full state. */
+const FULL_STATE_PATIENCE_MS = 3000;
+const FLAPPING = { flips: 4, withinMs: 10 * 60_000 };
+/** A long soak is written down this often, which is the most that a crash can lose of it. */
+const SOAK_CHECKPOINT_MS = 60_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+interface ConversationOptions {
+  catalog: Catalog;
+  clock: Clock;
+  builds: Builds;
+  delivery: Delivery;
+  sessions: Sessions;
+  writeBehind: WriteBehind;
+}
+
+/** Takes an agent's message, or a change of its orders, and sends what follows. It never waits. */
+export class Conversation {
+  constructor(private readonly options: ConversationOptions) {}
+
+  answer(session: Session, message: AgentMessage, newInstanceUid?: Buffer): void {
+    const { clock, builds, sessions, writeBehind } = this.options;
+    const { status } = session;
+    const now = clock.now();
+    const before = { ...status };
+    const { needsFullState, isComplete } = continuityOf(session, message);
+
+    recordSignOfLife(status, now);
+    const hasNews = this.record(session, message, isComplete, now);
+    this.expectFullState(session, message, needsFullState);
+    const needsComponents = builds.needsList(session);
+    if (session.isNew || hasNews || differs(before, status)) writeBehind.mark(session);
+    session.isNew = false;
+    session.uidBytes = message.instanceUid;
+
+    if (message.disconnect) {
+      session.link.send(encodeServerMessage({ instanceUid: message.instanceUid }));
+      return sessions.end(session, true);
+    }
+    const flags =
+      (needsFullState ? ServerFlag.ReportFullState : 0) |
+      (needsComponents ? ServerFlag.ReportAvailableComponents : 0);
+    this.send(session, { flags, newInstanceUid });
+    if (newInstanceUid) session.uidBytes = newInstanceUid;
+  }
+
+  /** Its orders or its fleet have changed, or the lease is back. */
+  push(session: Session): void {
+    if (session.ended) return;
+    this.reconsider(session, this.options.clock.now());
+    // A new session gets its offer with the reply to its first message.
+    if (!session.isNew) this.send(session);
+  }
+
+  /** Its socket answered a ping. */
+  heard(session: Session): void {
+    recordSignOfLife(session.status, this.options.clock.now());
+    this.watchSoak(session);
+  }
+
+  /** Returns whether there is something to write that the status does not show. */
+  private record(session: Session, message: AgentMessage, isComplete: boolean, now: Date): boolean {
+    const { status, resolution: earlier } = session;
+    const { failures, goodVersion } = status;
+    if (!follows(status.sequence, message.sequenceNum)) session.brokeSequence = !session.isNew;
+    status.sequence = message.sequenceNum.toString();
+
+    const looksDifferent = takeDescription(session, message);
+    if (looksDifferent) {
+      this.reconsider(session, now);
+      this.noteFlip(session, earlier, now);
+    }
+    if (message.health) takeHealth(session, message.health, now);
+    if (message.remoteConfigStatus || isComplete) {
+      takeConfigStatus(session, message.remoteConfigStatus);
+    }
+    if (message.effectiveConfig) takeEffectiveConfig(session, message.effectiveConfig, now);
+    if (message.availableComponents) {
+      this.options.builds.record(session, message.availableComponents);
+    }
+
+    updateTrial(status, now);
+    forgiveFailure(status);
+    updateLastGood(status);
+    if (status.failures !== failures || status.goodVersion !== goodVersion) {
+      this.reconsider(session, now);
+    }
+    const resentDocument = session.lacksDocument && message.effectiveConfig !== undefined;
+    session.lacksDocument = false;
+    return looksDifferent || resentDocument;
+  }
+
+  /** An offer that rests on a stale status could send a config twice. */
+  private expectFullState(session: Session, message: AgentMessage, isAsked: boolean): void {
+    const wasWaiting = performance.now() < session.awaitsFullStateUntil;
+    // Messages that were already on their way arrive before the answer.
+    const isUnanswered = session.askedForFullState && message.description === undefined;
+    session.askedForFullState = isAsked || isUnanswered;
+    if (message.remoteConfigStatus || !session.askedForFullState) {
+      session.awaitsFullStateUntil = 0;
+    } else if (isAsked && !wasWaiting && !isUnanswered) {
+      session.awaitsFullStateUntil = performance.now() + FULL_STATE_PATIENCE_MS;
+      setTimeout(() => this.push(session), FULL_STATE_PATIENCE_MS + 10).unref();
+    }
+  }
+
+  private reconsider(session: Session, now: Date): void {
+    const { catalog, writeBehind } = this.options;
+    const { status } = session;
+    const facts = session.facts();
+    if (!facts) return;
+    const earlier = session.resolution;
+    const resolution = resolve(facts, catalog.planOf(facts.fleet), catalog.versions);
+    session.resolution = resolution;
+
+    const { failure, desired } = resolution;
+    if (failure && failure !== earlier?.failure && facts.fleet && desired?.version) {
+      const { error } = failure;
+      session.note({ failure: { fleet: facts.fleet, version: desired.version, error } });
+    }
+    if (resolution.kind !== 'offer') return;
+    const { content, attempt } = resolution;
+    if (content.hash !== status.trialHash || attempt > status.trialAttempt) {
+      beginTrial(status, content.hash, attempt, now);
+      session.writtenSoakMs = 0;
+      writeBehind.mark(session);
+    }
+  }
+
+  /** A config can change the very attributes that chose it. A few such turns end in a hold. */
+  private noteFlip(session: Session, earlier: Resolution | undefined, now: Date): void {
+    const { resolution, status } = session;
+    if (resolution?.kind !== 'offer' || status.offeredHash === null) return;
+    const { hash } = resolution.desired;
+    if (hash === earlier?.desired?.hash || hash === status.offeredHash) return;
+
+    const recent = (session.flips ?? []).filter((at) => now.getTime() - at < FLAPPING.withinMs);
+    session.flips = [...recent, now.getTime()];
+    if (session.flips.length < FLAPPING.flips) return;
+    session.flips = undefined;
+    status.flappingAttempt = Math.max(resolution.attempt, status.offeredAttempt);
+    this.reconsider(session, now);
+  }
+
+  private send(session: Session, reply?: Parameters<Delivery['deliver']>[1]): void {
+    const { clock, delivery, writeBehind } = this.options;
+    const { failures } = session.status;
+    if (delivery.deliver(session, reply)) writeBehind.mark(session);
+    if (session.status.failures !== failures) this.reconsider(session, clock.now());
+    this.watchSoak(session);
+  }
+
+  /** A soak ends only with a sign of life, so a socket is pinged when the time is up. */
+  private watchSoak(session: Session): void {
+    clearTimeout(session.soakTimer);
+    session.soakTimer = undefined;
+    const needed = session.orders?.soakMs;
+    const { soakedMs, seenAt } = session.status;
+    if (needed == null || soakedMs === null) return;
+
+    if (soakedMs < session.writtenSoakMs) session.writtenSoakMs = 0;
+    const isDone = soakedMs >= needed;
+    const isCheckpoint = isDone || soakedMs - session.writtenSoakMs >= SOAK_CHECKPOINT_MS;
+    if (isCheckpoint && session.writtenSoakMs < needed) this.options.writeBehind.mark(session);
+    if (isDone) return;
+
+    const silentMs = this.options.clock.now().getTime() - seenAt.getTime();
+    const leftMs = Math.min(Math.max(0, needed - soakedMs - silentMs), LONGEST_TIMER_MS - 1);
+    session.soakTimer = setTimeout(() => session.link.ping(), leftMs + 1);
+  }
+}
+
+/** What every heartbeat moves. None of it is worth a write by itself. */
+const MOVES_ALWAYS = new Set(['sequence', 'seenAt', 'soakedMs', 'cameUp', 'lastUnhealthyAt']);
+
+function differs(before: AgentStatus, after: AgentStatus): boolean {
+  for (const key in after) {
+    const field = key as keyof AgentStatus;
+    if (before[field] !== after[field] && !MOVES_ALWAYS.has(key)) return true;
+  }
+  return (before.soakedMs === null) !== (after.soakedMs === null);
+}

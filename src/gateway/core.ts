@@ -1,0 +1,106 @@
+import { ulid } from 'ulid';
+import { toMillis } from '../domain/duration.js';
+import { Inspector } from '../offload/inspector.js';
+import type { RoleContext } from '../server/role.js';
+import { configLimitsOf } from '../server/settings.js';
+import { connectTemporal } from '../server/temporal.js';
+import { Builds } from './builds.js';
+import { Catalog } from './catalog.js';
+import { Claims } from './claims.js';
+import { Clock } from './clock.js';
+import { Conversation } from './conversation.js';
+import { Delivery } from './delivery.js';
+import { Documents } from './documents.js';
+import { Feed } from './feed.js';
+import { Gatekeeper } from './gatekeeper.js';
+import { Lease } from './lease.js';
+import { gatewayMetrics } from './metrics.js';
+import { Progress } from './progress.js';
+import type { Session } from './session.js';
+import { Sessions } from './sessions.js';
+import { Switchboard } from './switchboard.js';
+import type { TransportContext } from './transport.js';
+import { WriteBehind, type Written } from './write-behind.js';
+
+/** All of a gateway but its sockets. */
+export interface Core extends TransportContext {
+  catalog: Catalog;
+  clock: Clock;
+  feed: Feed;
+  lease: Lease;
+  /** Writes what is left, and gives up the lease. */
+  stop(): Promise<void>;
+}
+
+export function assembleCore(context: RoleContext, tokensChanged: () => void): Core {
+  const { settings, database, log, probes } = context;
+  const gatewayId = ulid();
+  const maxMessageBytes = settings.limits.opampMessage;
+  const metrics = gatewayMetrics(probes.metrics);
+  const temporal = connectTemporal(settings);
+  // An effective config merges several files, so only the message limits its size.
+  const inspector = new Inspector({ ...configLimitsOf(settings), maxBytes: maxMessageBytes });
+
+  const clock = new Clock();
+  const catalog = new Catalog();
+  const builds = new Builds();
+  const documents = new Documents(database, inspector, log);
+  const progress = new Progress(temporal, log);
+  const writeBehind = new WriteBehind(database, log, afterWrite);
+  const sessions = new Sessions(clock, writeBehind);
+  const claims = new Claims(gatewayId, database, writeBehind, log);
+  const feed = new Feed(database, catalog, sessions, { tokensChanged, sessionsChanged }, log);
+  const lease = new Lease({
+    gatewayId,
+    durationMs: toMillis(settings.gateway.lease),
+    database,
+    clock,
+    log,
+    synchronize: () => writeBehind.pump.run().then(() => feed.pump.run()),
+    onRegained: () => sessionsChanged(sessions.byId.values()),
+  });
+  const holdsLease = (): boolean => lease.isHeld;
+  const delivery = new Delivery({ catalog, clock, metrics, maxMessageBytes, holdsLease });
+  const conversation = new Conversation({
+    catalog,
+    clock,
+    builds,
+    delivery,
+    sessions,
+    writeBehind,
+  });
+  const parts = { settings, log, metrics, catalog, clock, sessions, feed, lease, conversation };
+
+  function sessionsChanged(changed: Iterable<Session>): void {
+    for (const session of changed) conversation.push(session);
+  }
+
+  function afterWrite(batch: Written[]): void {
+    for (const { session, report } of batch) {
+      builds.remember(session, report.status.componentsHash, report.status.buildId);
+      // Only now, so that the description that permits storing it is there first.
+      if (report.effective) documents.add(report.effective);
+      if (session.orders?.admittedBy) progress.note(session.orders.admittedBy);
+    }
+  }
+
+  async function stop(): Promise<void> {
+    await claims.pump.stop();
+    await Promise.allSettled([writeBehind.pump.run().then(() => documents.pump.run())]);
+    await Promise.allSettled([lease.release(), progress.pump.run()]);
+    await Promise.all([feed, writeBehind, documents, progress].map(({ pump }) => pump.stop()));
+    await Promise.all([inspector.close(), temporal.connection.close()]);
+  }
+
+  metrics.gauge('sessions', 'Agents that this gateway holds.', () => sessions.byId.size);
+  metrics.gauge('unwritten_reports', 'Agents whose news is not stored.', () => writeBehind.backlog);
+  metrics.gauge('unwritten_documents', 'Effective configs not stored.', () => documents.backlog);
+  metrics.gauge('lease_held', 'Whether it may make offers.', () => Number(lease.isHeld));
+
+  return {
+    ...parts,
+    gatekeeper: new Gatekeeper(parts),
+    switchboard: new Switchboard({ ...parts, claims, documents }),
+    stop,
+  };
+}

@@ -1,0 +1,117 @@
+import { can } from '../domain/agent/capabilities.js';
+import { recordFailure, recordOffer } from '../domain/agent/config-progress.js';
+import { expectRestart } from '../domain/agent/trial.js';
+import { isLockedBridge } from '../domain/offer/eligibility.js';
+import type { Offer } from '../domain/offer/resolve.js';
+import { encodeServerMessage } from '../opamp/codec.js';
+import type { ServerMessage } from '../opamp/messages.js';
+import { ServerCapability } from '../opamp/protocol.js';
+import type { Catalog } from './catalog.js';
+import type { Clock } from './clock.js';
+import type { GatewayMetrics } from './metrics.js';
+import type { Session } from './session.js';
+
+export const CAPABILITIES =
+  ServerCapability.AcceptsStatus |
+  ServerCapability.OffersRemoteConfig |
+  ServerCapability.AcceptsEffectiveConfig;
+
+/** Room for the header, uid and flags around an offer. */
+const ENVELOPE_BYTES = 64;
+/** A restart that arrives much later than it was asked for would be a surprise. */
+const RESTART_VALID_MS = 5 * 60_000;
+/** A poller that never acknowledges gets the offer this often, and then ever more rarely. */
+const EAGER_REPEATS = 8;
+
+export type Reply = Pick<ServerMessage, 'flags' | 'newInstanceUid'>;
+
+interface DeliveryOptions {
+  catalog: Catalog;
+  clock: Clock;
+  metrics: GatewayMetrics;
+  maxMessageBytes: number;
+  holdsLease: () => boolean;
+}
+
+/** The one path by which an offer or a command reaches an agent. The Bridge guard is here. */
+export class Delivery {
+  constructor(private readonly options: DeliveryOptions) {}
+
+  /**
+   * Answers a message with `reply` and whatever is due, or without `reply` pushes what is due.
+   * Returns whether the session's status changed.
+   */
+  deliver(session: Session, reply?: Reply): boolean {
+    const { link, status } = session;
+    if (!reply && link.transport === 'http') return false;
+    const envelope = { instanceUid: session.uidBytes, capabilities: CAPABILITIES };
+    const isPlainReply = !reply?.flags && !reply?.newInstanceUid;
+
+    // A command must travel alone, so a poller gets its offer with the next poll.
+    const restarts = (link.transport === 'websocket' || isPlainReply) && this.takeRestart(session);
+    const command = restarts && encodeServerMessage({ ...envelope, restart: true });
+    if (command && link.transport === 'http') {
+      link.send(command);
+      return true;
+    }
+
+    const { failures } = status;
+    const offer = this.takeOffer(session);
+    if (reply || offer) link.send(encodeServerMessage({ ...envelope, ...reply }, offer));
+    if (command) link.send(command);
+    return restarts || offer !== undefined || status.failures !== failures;
+  }
+
+  private takeRestart(session: Session): boolean {
+    const { status, profile, orders } = session;
+    if (!orders?.restartRequestedAt || orders.restartAttempt <= status.restartSent) return false;
+    if (!this.options.holdsLease()) return false;
+    if (!profile.described || profile.kind === 'bridge') return false;
+    const age = this.options.clock.now().getTime() - orders.restartRequestedAt.getTime();
+    if (age > RESTART_VALID_MS || !can(status, 'AcceptsRestartCommand')) return false;
+
+    status.restartSent = orders.restartAttempt;
+    expectRestart(status);
+    return true;
+  }
+
+  private takeOffer(session: Session): Buffer | undefined {
+    const { catalog, metrics, maxMessageBytes, holdsLease } = this.options;
+    const { resolution: offer, status, profile } = session;
+    if (offer?.kind !== 'offer' || !holdsLease()) return undefined;
+    if (performance.now() < session.awaitsFullStateUntil || !isDue(session, offer))
+      return undefined;
+    // `resolve` has checked this too. A fault there must still not reach a Bridge.
+    const bridge = catalog.planOf(session.orders?.fleet)?.bridge;
+    if (!profile.described || isLockedBridge(profile, bridge)) return undefined;
+
+    const encoded = catalog.encoded(offer.content);
+    if (!encoded) return undefined;
+    if (encoded.length + ENVELOPE_BYTES > maxMessageBytes) {
+      const error = `The offer has ${encoded.length} bytes, and limits.opampMessage is ${maxMessageBytes}.`;
+      recordFailure(status, offer.content.hash, offer.attempt, error);
+      return undefined;
+    }
+    if (session.sentHash !== offer.content.hash) session.unansweredPolls = 0;
+    session.sentHash = offer.content.hash;
+    recordOffer(status, offer);
+    metrics.offers.inc();
+    return encoded;
+  }
+}
+
+function isDue(session: Session, { content: { hash }, attempt }: Offer): boolean {
+  const { status } = session;
+  if (hash !== (session.sentHash ?? status.reportedHash)) return true;
+
+  const isAcknowledged = status.reportedHash === hash;
+  // Sending a config again while it applies, or after it crashed, yields a false APPLIED.
+  if (isAcknowledged && status.reportedState !== 'failed') return false;
+  if (attempt > status.offeredAttempt) return true;
+  if (isAcknowledged || session.link.transport === 'websocket') return false;
+
+  // Our reply to a poll may have been lost.
+  if (!can(status, 'ReportsRemoteConfig')) return false;
+  const polls = ++session.unansweredPolls;
+  return polls <= EAGER_REPEATS || Number.isInteger(Math.log2(polls));
+}

@@ -1,0 +1,99 @@
+import { storableJson } from '../domain/text.js';
+import type { Inspector } from '../offload/inspector.js';
+import type { RedactedFile } from '../offload/tasks.js';
+import type { Logger } from '../server/logger.js';
+import { Pump } from '../server/pump.js';
+import type { Database } from '../store/database.js';
+import { writeDocuments } from '../store/sessions.js';
+import { isBadData } from '../store/sql.js';
+
+const BATCH = { documents: 200, bytes: 4 * 1024 * 1024 };
+
+/** As an agent reported it, secrets and all. It lives only in memory. */
+export interface EffectiveConfig {
+  agentId: string;
+  session: number;
+  agentType: string;
+  hash: string;
+  reportedAt: Date;
+  /** A Bridge's bodies are dropped on arrival. */
+  files: { key: string; body: Buffer | null }[];
+}
+
+/** Redacts and stores effective configs, the latest of each agent only, apart from its status. */
+export class Documents {
+  readonly pump: Pump;
+  private readonly pending = new Map<string, EffectiveConfig>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly inspector: Inspector,
+    private readonly log: Logger,
+  ) {
+    this.pump = new Pump('store effective configs', log, () => this.drain());
+  }
+
+  get backlog(): number {
+    return this.pending.size;
+  }
+
+  isPending(agentId: string, hash: string | null): boolean {
+    return this.pending.get(agentId)?.hash === hash;
+  }
+
+  add(config: EffectiveConfig): void {
+    this.pending.set(config.agentId, config);
+    this.pump.kick();
+  }
+
+  private async drain(): Promise<void> {
+    for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) {
+      await this.store(batch);
+      for (const config of batch) {
+        if (this.pending.get(config.agentId) === config) this.pending.delete(config.agentId);
+      }
+    }
+  }
+
+  private nextBatch(): EffectiveConfig[] {
+    const batch: EffectiveConfig[] = [];
+    let bytes = 0;
+    for (const config of this.pending.values()) {
+      if (batch.length === BATCH.documents || bytes > BATCH.bytes) break;
+      batch.push(config);
+      for (const { body } of config.files) bytes += body?.length ?? 0;
+    }
+    return batch;
+  }
+
+  private async store(batch: EffectiveConfig[]): Promise<void> {
+    const redacted = await this.redact(batch);
+    const documents = batch.map(({ agentId, session, hash, reportedAt }, index) => ({
+      agentId,
+      session,
+      hash,
+      reportedAt,
+      kind: 'effective_config' as const,
+      content: storableJson(redacted[index] ?? []),
+    }));
+    try {
+      await writeDocuments(this.database.manager, documents);
+    } catch (error) {
+      if (!isBadData(error)) throw error;
+      this.log.error({ err: error }, 'Dropped effective configs that Postgres cannot store.');
+    }
+  }
+
+  private async redact(batch: EffectiveConfig[]): Promise<RedactedFile[][]> {
+    const sets = batch.map(({ agentType, files }) => ({
+      agentType,
+      files: files.map(({ key, body }) => ({ key, body: body?.toString() ?? null })),
+    }));
+    try {
+      return await this.inspector.redact(sets);
+    } catch (error) {
+      this.log.error({ err: error }, 'Cannot redact effective configs, and so stores no bodies.');
+      return sets.map(({ files }) => files.map(({ key }) => ({ key, body: null })));
+    }
+  }
+}

@@ -1,0 +1,138 @@
+import { distinct } from '../domain/collections.js';
+import type { FleetPlan } from '../domain/offer/resolve.js';
+import type { Logger } from '../server/logger.js';
+import { Pump } from '../server/pump.js';
+import { inSnapshot, type Database, type Db } from '../store/database.js';
+import { EnrollmentTokens, type EnrollmentTokenRow } from '../store/entities/access.js';
+import { readPlans, versionsServedBy } from '../store/fleets.js';
+import { changesBetween, readHead } from '../store/ledger.js';
+import { readOrders, type Orders } from '../store/sessions.js';
+import { readDeliverables, type DeliverableVersion } from '../store/versions.js';
+import type { Catalog } from './catalog.js';
+import type { Session } from './session.js';
+import type { Sessions } from './sessions.js';
+
+const TIDY_EVERY_MS = 60_000;
+
+interface Update {
+  revision: number;
+  /** The fleets that changed, or undefined for all. */
+  fleets: string[] | undefined;
+  plans: Map<string, FleetPlan>;
+  tokens: EnrollmentTokenRow[] | undefined;
+  sessions: Session[];
+  orders: Orders[];
+  versions: DeliverableVersion[];
+}
+
+export interface FeedListener {
+  tokensChanged(): void;
+  /** Something that decides their offer has changed. */
+  sessionsChanged(sessions: Iterable<Session>): void;
+}
+
+/**
+ * Keeps the catalog and each session's orders at one revision. All of an update comes from one
+ * snapshot and is applied in one go, so no agent is ever judged on half of a change.
+ */
+export class Feed {
+  readonly pump: Pump;
+  private revision: number | undefined;
+  private readonly unread = new Set<Session>();
+  private tidiedAt = performance.now();
+
+  constructor(
+    private readonly database: Database,
+    private readonly catalog: Catalog,
+    private readonly sessions: Sessions,
+    private readonly listener: FeedListener,
+    log: Logger,
+  ) {
+    this.pump = new Pump('read changes from Postgres', log, () => this.catchUp());
+  }
+
+  /** Resolves once a new session has its orders. */
+  introduce(session: Session): Promise<void> {
+    this.unread.add(session);
+    return this.pump.run();
+  }
+
+  private async catchUp(): Promise<void> {
+    if (performance.now() - this.tidiedAt > TIDY_EVERY_MS) this.tidy();
+    // Taken before the snapshot, which is then sure to hold their records.
+    const newcomers = [...this.unread];
+    const { revision } = await readHead(this.database.manager);
+    if (revision === this.revision && newcomers.length === 0) return;
+
+    this.apply(await inSnapshot(this.database, (db) => this.read(db, newcomers)));
+    for (const session of newcomers) this.unread.delete(session);
+  }
+
+  private async read(db: Db, newcomers: Session[]): Promise<Update> {
+    const { revision } = await readHead(db);
+    const changed =
+      this.revision === undefined ? undefined : await changesBetween(db, this.revision, revision);
+
+    const { byId } = this.sessions;
+    const named = changed ? changed.agents.map((id) => byId.get(id)) : [...byId.values()];
+    const known = named.filter((session) => session?.orders !== undefined);
+    const sessions = distinct([...newcomers, ...known]);
+    const ids = sessions.map(({ id }) => id);
+    const orders = await readOrders(db, ids);
+    const plans = await readPlans(db, changed?.fleets);
+    const tokens = changed?.tokens.length === 0 ? undefined : await db.find(EnrollmentTokens);
+
+    const needed = distinct([
+      ...versionsServedBy(plans.values()),
+      ...orders.map(({ pinVersion }) => pinVersion),
+      ...sessions.flatMap(versionsRememberedBy),
+    ]);
+    const missing = needed.filter((id) => !this.catalog.versions.has(id));
+    const versions = await readDeliverables(db, missing);
+    return { revision, fleets: changed?.fleets, plans, tokens, sessions, orders, versions };
+  }
+
+  private apply(update: Update): void {
+    const { catalog } = this;
+    const fleets = new Set(update.fleets ?? catalog.plans.keys());
+    for (const name of fleets) catalog.plans.delete(name);
+    for (const [name, plan] of update.plans) catalog.plans.set(name, plan);
+    for (const version of update.versions) catalog.versions.set(version.id, version);
+    if (update.tokens) catalog.setTokens(update.tokens);
+    this.revision = update.revision;
+
+    const affected = new Set(this.handOut(update));
+    for (const session of fleets.size > 0 ? this.sessions.byId.values() : []) {
+      if (session.orders?.fleet && fleets.has(session.orders.fleet)) affected.add(session);
+    }
+    if (update.tokens) this.listener.tokensChanged();
+    this.listener.sessionsChanged(affected);
+  }
+
+  private handOut({ sessions, orders }: Update): Session[] {
+    const byId = new Map(orders.map((each) => [each.id, each]));
+    for (const session of sessions) {
+      session.orders = byId.get(session.id);
+      if (session.orders?.session === session.status.session) continue;
+      if (session.orders && !session.ended) session.link.loseUid(session.uid, 0n);
+      this.sessions.forget(session);
+    }
+    return sessions;
+  }
+
+  private tidy(): void {
+    const sessions = [...this.sessions.byId.values()];
+    const inUse = distinct([
+      ...versionsServedBy(this.catalog.plans.values()),
+      ...sessions.map((session) => session.orders?.pinVersion),
+      ...sessions.flatMap(versionsRememberedBy),
+    ]);
+    this.catalog.keepOnly(new Set(inUse));
+    this.tidiedAt = performance.now();
+  }
+}
+
+/** Any of these may be, or become, the last good version that it is sent back to. */
+function versionsRememberedBy({ status }: Session): (string | null)[] {
+  return [status.goodVersion, status.runningVersion, status.offeredVersion];
+}

@@ -1,0 +1,93 @@
+import type { News, Report } from '../commands/reports.js';
+import type { Grant } from '../commands/sessions.js';
+import type { Profile } from '../domain/agent/profile.js';
+import type { AgentFacts, Resolution } from '../domain/offer/resolve.js';
+import type { StatusRow } from '../store/entities/agents.js';
+import type { Orders } from '../store/sessions.js';
+import type { EffectiveConfig } from './documents.js';
+import type { Link } from './link.js';
+
+export interface Unwritten extends News {
+  effective?: EffectiveConfig;
+}
+
+/** One agent on this gateway. It holds hashes and small shared objects, never documents for long. */
+export class Session {
+  readonly id: string;
+  readonly status: StatusRow;
+  profile: Profile;
+  /** Undefined until the feed has read them. Until then it is offered nothing. */
+  orders: Orders | undefined;
+  resolution: Resolution | undefined;
+  ended = false;
+
+  /** Echoed in every message, in the form in which the agent sent it. */
+  uidBytes: Buffer;
+  /** The last offer on this connection. */
+  sentHash: string | undefined;
+  /** Polls that it has let pass without acknowledging that offer. */
+  unansweredPolls = 0;
+
+  /** It has not been heard on this gateway yet. */
+  isNew = true;
+  /** Its stored effective config is not the one that it last reported. */
+  lacksDocument: boolean;
+  askedForFullState = false;
+  /** Until then, what we know of its config may be stale. */
+  awaitsFullStateUntil = 0;
+  descriptionRequests = 0;
+  componentRequests = 0;
+
+  /** The host that spoke under this uid before the present one. */
+  previousHost: string | null = null;
+  brokeSequence = false;
+  /** When its own reports last changed its offer. */
+  flips: number[] | undefined;
+
+  soakTimer: NodeJS.Timeout | undefined;
+  writtenSoakMs = 0;
+  private unwritten: Unwritten | undefined;
+
+  constructor(
+    readonly uid: string,
+    public link: Link,
+    uidBytes: Buffer,
+    { profile, status, storedEffectiveHash }: Grant,
+  ) {
+    this.id = status.agentId;
+    this.status = status;
+    this.profile = profile;
+    this.uidBytes = uidBytes;
+    this.lacksDocument = status.effectiveHash !== storedEffectiveHash;
+  }
+
+  facts(): AgentFacts | undefined {
+    if (!this.orders) return undefined;
+    const { capabilities, failures, goodVersion, flappingAttempt } = this.status;
+    return {
+      ...this.profile,
+      ...this.orders,
+      capabilities,
+      failures,
+      goodVersion,
+      flappingAttempt,
+    };
+  }
+
+  /** Later news of a kind replaces earlier news, so an outage cannot make this grow. */
+  note(news: Unwritten): void {
+    this.unwritten = { ...this.unwritten, ...news };
+  }
+
+  /** A copy, so that the sequence number written is never ahead of the news written with it. */
+  takeReport(): Report & Unwritten {
+    const report = { ...this.unwritten, status: { ...this.status } };
+    this.unwritten = undefined;
+    this.writtenSoakMs = this.status.soakedMs ?? 0;
+    return report;
+  }
+
+  returnReport({ status, ...news }: Report & Unwritten): void {
+    this.unwritten = { ...news, ...this.unwritten };
+  }
+}

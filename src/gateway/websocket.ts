@@ -1,0 +1,195 @@
+import { STATUS_CODES, type IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { WebSocketServer, type WebSocket } from 'ws';
+import type { EnrollmentToken } from '../domain/access/enrollment.js';
+import { toMillis } from '../domain/duration.js';
+import { encodeServerMessage, frame, unframe } from '../opamp/codec.js';
+import type { Rejection } from './gatekeeper.js';
+import { Link } from './link.js';
+import { badRequest, screen } from './screening.js';
+import { asRejection, assertOpampPath, type TransportContext } from './transport.js';
+
+export const CloseCode = { GoingAway: 1001, PolicyViolation: 1008, InternalError: 1011 } as const;
+
+/** A socket is not read further while this many of its messages wait for Postgres. */
+const MAX_WAITING = 256;
+const CLOSE_TIMEOUT_MS = 2000;
+const TEXT_FRAME = 'OpAMP messages are binary. Send a binary frame, not text.';
+
+class SocketLink extends Link {
+  heardAt = performance.now();
+  pingedAt: number | undefined;
+  waiting = 0;
+  waitingBytes = 0;
+  closed = false;
+
+  constructor(
+    readonly socket: WebSocket,
+    token: EnrollmentToken,
+    private readonly maxBuffered: number,
+  ) {
+    super('websocket', token);
+  }
+
+  send(message: Buffer): void {
+    if (this.socket.readyState !== this.socket.OPEN) return;
+    // An agent that never reads must not fill our memory.
+    if (this.socket.bufferedAmount > this.maxBuffered) this.socket.terminate();
+    else this.socket.send(frame(message));
+  }
+
+  ping(): void {
+    if (this.pingedAt !== undefined || this.socket.readyState !== this.socket.OPEN) return;
+    this.pingedAt = performance.now();
+    this.socket.ping();
+  }
+
+  hear(): void {
+    this.heardAt = performance.now();
+    this.pingedAt = undefined;
+  }
+}
+
+export class WebSocketTransport {
+  private readonly links = new Set<SocketLink>();
+  private readonly server: WebSocketServer;
+  private isClosing = false;
+
+  constructor(private readonly context: TransportContext) {
+    const options = {
+      noServer: true,
+      clientTracking: false,
+      maxPayload: context.settings.limits.opampMessage,
+      closeTimeout: CLOSE_TIMEOUT_MS,
+    };
+    this.server = new WebSocketServer(options);
+  }
+
+  get size(): number {
+    return this.links.size;
+  }
+
+  async upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    const { gatekeeper, log } = this.context;
+    socket.on('error', destroy);
+    try {
+      assertOpampPath(request);
+      const token = await gatekeeper.authenticate(request);
+      if (this.isClosing) throw gatekeeper.unavailable();
+      gatekeeper.admit(this.links.size);
+      this.server.handleUpgrade(request, socket, head, (accepted) => this.accept(accepted, token));
+    } catch (error) {
+      reject(socket, asRejection(error, log));
+    }
+  }
+
+  /** Pings keep proxies from closing quiet sockets, and find the ones that are dead. */
+  sweep(): void {
+    const { pingInterval, pingTimeout } = this.context.settings.gateway;
+    const quietSince = performance.now() - toMillis(pingInterval);
+    const overdueSince = performance.now() - toMillis(pingTimeout);
+    for (const link of this.links) {
+      if (link.pingedAt !== undefined && link.pingedAt < overdueSince) link.socket.terminate();
+      else if (link.heardAt < quietSince) link.ping();
+    }
+  }
+
+  closeWhere(shouldClose: (link: Link) => boolean, code: number, reason: string): void {
+    for (const link of this.links) {
+      if (link.closed || !shouldClose(link)) continue;
+      link.socket.close(code, reason);
+      this.letGo(link);
+    }
+  }
+
+  close(): void {
+    this.isClosing = true;
+    this.closeWhere(() => true, CloseCode.GoingAway, 'The gateway is stopping.');
+  }
+
+  private accept(socket: WebSocket, token: EnrollmentToken): void {
+    const link = new SocketLink(socket, token, 2 * this.context.settings.limits.opampMessage);
+    this.links.add(link);
+    socket.on('message', (data, isBinary) => this.onMessage(link, data as Buffer, isBinary));
+    socket.on('pong', () => this.onPong(link));
+    socket.on('close', () => this.letGo(link));
+    // `ws` has already sent the close code that fits, such as 1009 for a message that is too large.
+    socket.on('error', ignore);
+  }
+
+  private onMessage(link: SocketLink, data: Buffer, isBinary: boolean): void {
+    const { settings, switchboard, metrics, log } = this.context;
+    if (link.closed) return;
+    link.hear();
+    metrics.messages.inc();
+    try {
+      const screened = isBinary
+        ? screen(() => unframe(data), settings.limits.attributes)
+        : badRequest(TEXT_FRAME);
+      if ('refusal' in screened) return link.send(screened.refusal);
+      const answered = switchboard.receive(link, screened.message, screened.uid);
+      if (answered) void this.track(link, answered, screened.message.instanceUid, data.length);
+    } catch (error) {
+      log.error({ err: error }, "Failed to handle an agent's message.");
+      link.socket.close(CloseCode.InternalError, 'The gateway failed on this message.');
+    }
+  }
+
+  private async track(
+    link: SocketLink,
+    answered: Promise<void>,
+    instanceUid: Buffer,
+    bytes: number,
+  ): Promise<void> {
+    const { settings, log } = this.context;
+    link.waiting += 1;
+    link.waitingBytes += bytes;
+    const isFull = link.waiting >= MAX_WAITING || link.waitingBytes > settings.limits.opampMessage;
+    if (isFull) link.socket.pause();
+    try {
+      await answered;
+    } catch (cause) {
+      log.debug({ err: cause }, 'Could not look up an agent.');
+      const message = 'The gateway cannot reach its database. Send this again later.';
+      const error = { type: 'unavailable', message, retryAfterMs: 30_000 } as const;
+      link.send(encodeServerMessage({ instanceUid, error }));
+    }
+    link.waiting -= 1;
+    link.waitingBytes -= bytes;
+    if (link.waiting > 0) return;
+    link.socket.resume();
+    if (link.closed) this.letGo(link);
+  }
+
+  private onPong(link: SocketLink): void {
+    link.hear();
+    for (const session of link.sessions) this.context.conversation.heard(session);
+  }
+
+  /** Its agents go offline only after their last messages, which may be a goodbye. */
+  private letGo(link: SocketLink): void {
+    link.closed = true;
+    this.links.delete(link);
+    if (link.waiting > 0) return;
+    for (const session of link.sessions) this.context.sessions.end(session, false);
+  }
+}
+
+function reject(socket: Duplex, { status, message, headers }: Rejection): void {
+  const body = `${message}\n`;
+  const fields = {
+    ...headers,
+    Connection: 'close',
+    'Content-Type': 'text/plain',
+    'Content-Length': Buffer.byteLength(body),
+  };
+  const lines = Object.entries(fields).map(([name, value]) => `${name}: ${value}\r\n`);
+  socket.once('finish', destroy);
+  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${lines.join('')}\r\n${body}`);
+}
+
+function destroy(this: Duplex): void {
+  this.destroy();
+}
+
+function ignore(): void {}

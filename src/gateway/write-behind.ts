@@ -1,0 +1,71 @@
+import { recordReports, type Report } from '../commands/reports.js';
+import { runAsSystem } from '../commands/transaction.js';
+import { chunks } from '../domain/collections.js';
+import type { Logger } from '../server/logger.js';
+import { Pump } from '../server/pump.js';
+import type { Database } from '../store/database.js';
+import { isBadData } from '../store/sql.js';
+import type { Session, Unwritten } from './session.js';
+
+const GATHER_MS = 100;
+const REPORTS_PER_TRANSACTION = 1000;
+
+export interface Written {
+  session: Session;
+  report: Report & Unwritten;
+}
+
+/** Writes changed sessions in batches. Through an outage it keeps the latest state of each. */
+export class WriteBehind {
+  readonly pump: Pump;
+  private readonly changed = new Set<Session>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Logger,
+    private readonly onWritten: (batch: Written[]) => void,
+  ) {
+    this.pump = new Pump("write agents' reports to Postgres", log, () => this.flush());
+  }
+
+  get backlog(): number {
+    return this.changed.size;
+  }
+
+  mark(session: Session): void {
+    this.changed.add(session);
+    this.pump.runIn(GATHER_MS);
+  }
+
+  private async flush(): Promise<void> {
+    for (const sessions of chunks([...this.changed], REPORTS_PER_TRANSACTION)) {
+      for (const session of sessions) this.changed.delete(session);
+      const batch = sessions.map((session) => ({ session, report: session.takeReport() }));
+      try {
+        await this.write(batch);
+      } catch (error) {
+        for (const { session, report } of batch) {
+          session.returnReport(report);
+          this.changed.add(session);
+        }
+        throw error;
+      }
+      this.onWritten(batch);
+    }
+  }
+
+  private async write(batch: Written[]): Promise<void> {
+    const reports = batch.map(({ report }) => report);
+    try {
+      await runAsSystem(this.database, (tx) => recordReports(tx, reports));
+    } catch (error) {
+      if (!isBadData(error)) throw error;
+      // One agent's report must not hold up everyone's for ever.
+      if (batch.length === 1) {
+        this.log.error({ err: error, agent: batch[0]?.session.id }, 'Dropped a report.');
+        return;
+      }
+      for (const half of chunks(batch, Math.ceil(batch.length / 2))) await this.write(half);
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { createServer } from 'node:http';
+import { DomainError, messageOf } from '../domain/errors.js';
+import { openDatabase, type Database } from '../store/database.js';
+import { migrate } from '../store/migrate.js';
+import { closeServer, listenOn } from './listen.js';
+import { createLogger } from './logger.js';
+import { Probes } from './probes.js';
+import type { RoleContext, RoleName, RunningRole } from './role.js';
+import { required, type Settings } from './settings.js';
+import { Teardown } from './teardown.js';
+
+// Loaded on demand, so that a gateway does not carry the worker's or the API's libraries.
+const STARTERS: Record<RoleName, (context: RoleContext) => Promise<RunningRole>> = {
+  api: async (context) => (await import('../api/api.js')).startApi(context),
+  gateway: async (context) => (await import('../gateway/gateway.js')).startGateway(context),
+  worker: async (context) => (await import('../worker/worker.js')).startWorker(context),
+};
+
+export interface RunningServer {
+  ports: Partial<Record<RoleName, number>>;
+  stop(): Promise<void>;
+}
+
+interface ServeOptions {
+  roles: readonly RoleName[];
+  /** Without the api role, also answer the probes on `settings.port`. */
+  probePort?: boolean;
+}
+
+export async function serve(settings: Settings, options: ServeOptions): Promise<RunningServer> {
+  const log = createLogger(settings.logLevel);
+  const probes = new Probes();
+  const teardown = new Teardown(log);
+  const ports: RunningServer['ports'] = {};
+  const databaseUrl = databaseUrlOf(settings);
+  let started = false;
+  probes.require('start', () => {
+    if (!started) throw new Error('Not all roles are running.');
+  });
+
+  try {
+    for (const role of options.roles) {
+      const database = await connectDatabase(settings);
+      teardown.add(() => database.destroy());
+      if (role === options.roles[0]) await migrate(database);
+      const context = { settings, database, databaseUrl, log: log.child({ role }), probes };
+      const running = await STARTERS[role](context);
+      teardown.add(() => running.stop());
+      ports[role] = running.port;
+    }
+    if (options.probePort && !options.roles.includes('api')) {
+      await serveProbes(settings, probes, teardown);
+    }
+  } catch (error) {
+    await teardown.run();
+    throw error;
+  }
+
+  started = true;
+  log.info({ roles: options.roles, ports }, 'Tidegate is ready.');
+  return {
+    ports,
+    stop() {
+      started = false;
+      return teardown.run();
+    },
+  };
+}
+
+function databaseUrlOf({ database }: Settings): string {
+  return required(database.url, 'DATABASE_URL', 'postgres://user:password@localhost/tidegate');
+}
+
+export async function connectDatabase(settings: Settings): Promise<Database> {
+  const url = databaseUrlOf(settings);
+  try {
+    return await openDatabase(url, settings.database.poolSize);
+  } catch (error) {
+    throw new DomainError({
+      kind: 'unavailable',
+      code: 'database_unavailable',
+      message: `Cannot connect to Postgres: ${messageOf(error)}.`,
+      remedy: 'Check DATABASE_URL, and that the server runs and the database exists.',
+    });
+  }
+}
+
+async function serveProbes(settings: Settings, probes: Probes, teardown: Teardown): Promise<void> {
+  const server = createServer((request, response) => {
+    if (!probes.answer(request, response)) response.writeHead(404).end();
+  });
+  await listenOn(server, settings, '--port');
+  teardown.add(() => closeServer(server));
+}

@@ -1,0 +1,151 @@
+import { readFile } from 'node:fs/promises';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { defaultConfigLimits, type ConfigLimits } from '../domain/config/limits.js';
+import { decodeConfigFile } from '../domain/config/encoding.js';
+import { positiveDurationSchema } from '../domain/duration.js';
+import { DomainError, messageOf } from '../domain/errors.js';
+import { parseInput } from '../domain/validation.js';
+
+const SIZE = /^(\d+) ?(B|KiB|MiB)$/;
+const SIZE_UNITS: Record<string, number> = { B: 1, KiB: 1024, MiB: 1024 * 1024 };
+const SIZE_ADVICE = 'Give a number of bytes, or a size such as 512KiB or 8MiB, up to 256MiB.';
+
+function toBytes(size: string | number): number {
+  if (typeof size === 'number') return size;
+  const [, amount, unit = ''] = SIZE.exec(size) ?? [];
+  return Number(amount) * (SIZE_UNITS[unit] ?? NaN);
+}
+
+const sizeSchema = z
+  .union([z.int(), z.string()], SIZE_ADVICE)
+  .transform(toBytes)
+  .refine((bytes) => bytes > 0 && bytes <= 256 * 1024 * 1024, SIZE_ADVICE);
+
+const duration = positiveDurationSchema;
+const count = z.int().positive();
+const port = z.int().min(0).max(65_535);
+
+/** A key without a value, as YAML allows it, stands for an empty section. */
+function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  return z.preprocess((value) => value ?? {}, z.strictObject(shape));
+}
+
+export const settingsSchema = section({
+  host: z.string().min(1).default('127.0.0.1').describe('The address to listen on. Also `--host`.'),
+  port: port.default(8080).describe("The API's port. Also `--port`."),
+  opampPort: port.default(4320).describe("The gateway's port. Also `--opamp-port`."),
+  opampUrl: z
+    .url({ protocol: /^(wss?|https?)$/ })
+    .optional()
+    .describe('Where agents reach the gateways, for the connect snippet. Set it behind a proxy.'),
+  database: section({
+    url: z.string().optional().describe('The Postgres to use. `DATABASE_URL` overrides it.'),
+    poolSize: z.int().min(4).default(10).describe('Connections that each role may hold.'),
+  }),
+  temporal: section({
+    address: z.string().optional().describe('As host:port. `TEMPORAL_ADDRESS` overrides it.'),
+    namespace: z.string().default('default').describe('It must exist.'),
+    taskQueue: z
+      .string()
+      .default('tidegate')
+      .describe('Installations that share a namespace each need their own.'),
+    uiUrl: z.url().optional().describe("Temporal's web UI, for the links on rollouts."),
+  }),
+  gateway: section({
+    pingInterval: duration.default('20s').describe('A socket this quiet is pinged.'),
+    pingTimeout: duration.default('20s').describe('A socket that does not answer by then is dead.'),
+    httpTimeout: duration
+      .default('90s')
+      .describe('An agent on plain HTTP is offline after this long without a poll.'),
+    lease: duration
+      .default('10s')
+      .describe('How long after its last word a gateway, and so its agents, count as offline.'),
+    retryAfter: duration
+      .default('30s')
+      .describe('What agents that are shed are told to wait. Up to as much again is added.'),
+  }),
+  limits: section({
+    opampMessage: sizeSchema.prefault('8MiB').describe('One OpAMP message, uncompressed.'),
+    configFile: sizeSchema.prefault('2MiB').describe('One saved config file.'),
+    nesting: count.max(500).default(defaultConfigLimits.maxDepth).describe('Depth of a config.'),
+    expandedYaml: sizeSchema.prefault('16MiB').describe('A config with its aliases written out.'),
+    attributes: count.default(512).describe('Attributes of one agent.'),
+    apiBody: sizeSchema.prefault('16MiB').describe('One API request.'),
+    handshakesPerSecond: count
+      .default(1000)
+      .describe('New sockets and new polling agents, for each gateway. Bursts may be twice that.'),
+    connections: count
+      .optional()
+      .describe("Sockets of each gateway. By default, what the process's file limit allows."),
+  }),
+  agents: section({
+    retention: duration
+      .default('7d')
+      .describe('How long an offline agent is kept, unless its token has a period of its own.'),
+  }),
+  upkeepInterval: duration
+    .default('1m')
+    .describe('How often expired agents are removed and lost workflows are started again.'),
+  logLevel: z
+    .enum(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info')
+    .describe('Logs are JSON lines on standard error.'),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+
+export type SettingFlags = Partial<Pick<Settings, 'host' | 'port' | 'opampPort'>>;
+
+/** Flags win over the environment, and that over the file. */
+export async function loadSettings(
+  file: string | undefined,
+  flags: SettingFlags,
+  env: NodeJS.ProcessEnv,
+): Promise<Settings> {
+  const written = file === undefined ? {} : await readSettingsFile(file);
+  const settings = parseInput(settingsSchema, written, `The settings in ${file}`);
+  return {
+    ...settings,
+    host: flags.host ?? settings.host,
+    port: flags.port ?? settings.port,
+    opampPort: flags.opampPort ?? settings.opampPort,
+    database: { ...settings.database, url: env.DATABASE_URL || settings.database.url },
+    temporal: { ...settings.temporal, address: env.TEMPORAL_ADDRESS || settings.temporal.address },
+  };
+}
+
+async function readSettingsFile(file: string): Promise<unknown> {
+  try {
+    return parse(decodeConfigFile(await readFile(file)), { merge: true });
+  } catch (error) {
+    // The rest of a YAML error quotes the file, which may hold a password.
+    const [cause = ''] = messageOf(error).split('\n');
+    throw new DomainError({
+      kind: 'malformed',
+      code: 'invalid_settings',
+      message: `The settings in ${file} cannot be read: ${cause.replace(/[.:]$/, '')}.`,
+      remedy: 'Pass -c the path of a YAML file.',
+    });
+  }
+}
+
+export function configLimitsOf({ limits }: Settings): ConfigLimits {
+  return {
+    maxBytes: limits.configFile,
+    maxDepth: limits.nesting,
+    maxExpandedBytes: limits.expandedYaml,
+  };
+}
+
+export function required(value: string | undefined, variable: string, example: string): string {
+  if (value) return value;
+  throw new DomainError({
+    kind: 'malformed',
+    code: 'missing_setting',
+    message: `${variable} is not set.`,
+    remedy: `Set it, as in ${variable}=${example}, or run "tidegate dev", which brings its own.`,
+  });
+}
