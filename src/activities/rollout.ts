@@ -1,0 +1,42 @@
+import { heartbeat } from '@temporalio/activity';
+import { promote, verifyRollback } from '../commands/rollouts/endings.js';
+import { standingOf } from '../commands/rollouts/step.js';
+import { openWave, watchAdmitted, watchWave } from '../commands/rollouts/waves.js';
+import { runAsSystem, type Tx } from '../commands/transaction.js';
+import type { Standing, Step } from '../domain/rollout/standing.js';
+import type { Database } from '../store/database.js';
+import { getRollout } from '../store/rollouts.js';
+
+const HEARTBEAT_MS = 1000;
+
+type StepActivity = (step: Step) => Promise<Standing>;
+
+export interface RolloutActivities {
+  readRollout: (rolloutId: string) => Promise<Standing>;
+  openWave: StepActivity;
+  watchWave: StepActivity;
+  watchAdmitted: StepActivity;
+  promote: StepActivity;
+  verifyRollback: StepActivity;
+}
+
+export function rolloutActivities(database: Database): RolloutActivities {
+  const asActivity =
+    (command: (tx: Tx, step: Step) => Promise<Standing>): StepActivity =>
+    (step) =>
+      withHeartbeat(runAsSystem(database, (tx) => command(tx, step)));
+
+  return {
+    readRollout: async (id) => standingOf(await withHeartbeat(getRollout(database.manager, id))),
+    openWave: asActivity(openWave),
+    watchWave: asActivity(watchWave),
+    watchAdmitted: asActivity(watchAdmitted),
+    promote: asActivity(promote),
+    verifyRollback: asActivity(verifyRollback),
+  };
+}
+
+function withHeartbeat<Result>(work: Promise<Result>): Promise<Result> {
+  const timer = setInterval(heartbeat, HEARTBEAT_MS);
+  return work.finally(() => clearInterval(timer));
+}

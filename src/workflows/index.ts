@@ -1,0 +1,2 @@
+export { rolloutWorkflow } from './rollout.js';
+export { upkeepWorkflow } from './upkeep.js';
