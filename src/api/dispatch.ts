@@ -1,0 +1,115 @@
+import type { Request } from 'express';
+import { z } from 'zod';
+import { runCommand, type Scope, type Tx } from '../commands/transaction.js';
+import { assertMay } from '../domain/access/authority.js';
+import { nameSchema, reasonSchema } from '../domain/names.js';
+import { clip } from '../domain/text.js';
+import { parseInput } from '../domain/validation.js';
+import { inSnapshot, type Database } from '../store/database.js';
+import { fleetsOwnedBy } from '../store/fleets.js';
+import type { Identity } from './authentication.js';
+import { once } from './idempotency.js';
+import { assertStorable } from './input.js';
+import type { Call, ChangeRoute, ReadRoute, Services } from './route.js';
+
+/** A change takes all in its body: `?dryRun=true` must not be ignored, and the change made. */
+const NO_QUERY = z.strictObject({});
+
+export interface Answer {
+  status: number;
+  body: unknown;
+  headers: Record<string, string>;
+}
+
+export interface Exchange extends Identity {
+  request: Request;
+  database: Database;
+  services: Services;
+}
+
+export async function answerRead(route: ReadRoute, exchange: Exchange): Promise<Answer> {
+  const { request, database } = exchange;
+  assertStorable({ path: request.params, query: request.query });
+  const query = parseInput(route.query, { ...request.query }, 'The query');
+  const headers = {};
+  const call = { ...callOf(exchange, headers), query };
+  const body = await inSnapshot(database, (db) => route.handle({ ...call, db }));
+  return { status: 200, body, headers };
+}
+
+export function answerChange(route: ChangeRoute, exchange: Exchange): Promise<Answer> {
+  const { request, database, actor, credential } = exchange;
+  const input: unknown = request.body ?? {};
+  const reason = reasonSchema.safeParse(fieldOf(input, 'reason')).data;
+  const attempted = { action: route.action, scope: scopeOf(request, input) };
+  const key = route.method === 'post' ? request.get('Idempotency-Key') : undefined;
+
+  return runCommand(database, { actor, reason, attempted }, async (tx) => {
+    const body = await admit(tx, route, request, input);
+    const work = (): Promise<Answer> => change(tx, route, exchange, body);
+    if (!key || isDryRun(body)) return work();
+    const repeatable = { credential, key, request: [request.path, input] };
+    const { answer, isReplay } = await once(tx, repeatable, work);
+    if (isReplay) answer.headers['Idempotent-Replayed'] = 'true';
+    return answer;
+  });
+}
+
+/** Someone who could not make this change anywhere hears that, not what is wrong with the body. */
+async function admit(
+  tx: Tx,
+  route: ChangeRoute,
+  { params, query }: Request,
+  input: unknown,
+): Promise<unknown> {
+  try {
+    assertStorable({ path: params });
+    assertStorable(input);
+    parseInput(NO_QUERY, { ...query }, 'The query');
+    return parseInput(route.body, input, 'The request');
+  } catch (error) {
+    const ownsAFleet = (await fleetsOwnedBy(tx.db, tx.actor.name)).length > 0;
+    if (!ownsAFleet || route.permission === 'administer') {
+      assertMay(tx.actor, route.permission, null);
+    }
+    throw error;
+  }
+}
+
+async function change(
+  tx: Tx,
+  route: ChangeRoute,
+  exchange: Exchange,
+  body: unknown,
+): Promise<Answer> {
+  const headers = {};
+  const ifMatch = exchange.request.get('If-Match');
+  const result = await route.handle({ ...callOf(exchange, headers), tx, body, ifMatch });
+  // Throwing here rolls the change back, so a command that forgets its check cannot do harm.
+  if (!tx.scope) throw new Error(`${route.action} did not check the caller's authority.`);
+  return { status: isDryRun(body) ? 200 : route.status, body: result, headers };
+}
+
+function callOf({ request, actor, services }: Exchange, headers: Answer['headers']): Call<unknown> {
+  return {
+    ...services,
+    actor,
+    params: request.params,
+    hostName: request.hostname,
+    tag: (entityTag) => (headers.ETag = entityTag),
+  };
+}
+
+/** For a refusal that comes before the command has found what it is about. */
+function scopeOf({ path, params }: Request, input: unknown): Scope {
+  const fleet = nameSchema.safeParse(params.fleet ?? fieldOf(input, 'fleet')).data;
+  return { subject: clip(path.replace(/^\//, ''), 200), fleets: fleet ? [fleet] : [] };
+}
+
+function isDryRun(body: unknown): boolean {
+  return fieldOf(body, 'dryRun') === true;
+}
+
+function fieldOf(input: unknown, name: string): unknown {
+  return (input as Record<string, unknown>)[name];
+}

@@ -1,0 +1,90 @@
+import { STATUS_CODES } from 'node:http';
+import type { ErrorRequestHandler } from 'express';
+import { z } from 'zod';
+import { formatBytes } from '../domain/config/limits.js';
+import { DomainError, type ErrorKind } from '../domain/errors.js';
+import type { Logger } from '../server/logger.js';
+import { isOutage } from '../store/sql.js';
+
+const detailSchema = z.object({
+  message: z.string(),
+  path: z.string().optional(),
+  line: z.number().optional(),
+  column: z.number().optional(),
+});
+
+export const problemSchema = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.number(),
+    code: z.string().describe('Stable: programs match on it.'),
+    detail: z.string().describe('The cause and the remedy.'),
+    errors: z.array(detailSchema).optional(),
+  })
+  .meta({ id: 'Problem' });
+
+export type Problem = z.infer<typeof problemSchema>;
+
+const STATUSES: Record<ErrorKind, number> = {
+  malformed: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  precondition: 412,
+  too_large: 413,
+  invalid: 422,
+  throttled: 429,
+  unavailable: 503,
+};
+
+/** The one place where an error becomes an RFC 9457 problem. */
+export function answerProblems(log: Logger, maxBodyBytes: number): ErrorRequestHandler {
+  return (error: unknown, request, response, _next) => {
+    const known = asDomainError(error, maxBodyBytes);
+    if (!known) log.error({ err: error, method: request.method }, 'A request failed.');
+    const status = known ? STATUSES[known.kind] : 500;
+    const problem: Problem = {
+      type: 'about:blank',
+      title: STATUS_CODES[status] ?? 'Error',
+      status,
+      code: known?.code ?? 'internal',
+      detail: known?.message ?? "Tidegate failed on this request. The server's log has the cause.",
+      errors: known?.errors.length ? known.errors : undefined,
+    };
+    if (status === 401) response.set('WWW-Authenticate', 'Bearer');
+    if (status === 503) response.set('Retry-After', '5');
+    response.status(status).type('application/problem+json').json(problem);
+  };
+}
+
+function asDomainError(error: unknown, maxBodyBytes: number): DomainError | undefined {
+  if (error instanceof DomainError) return error;
+  // Express and its body parser mark the faults of a request with a status.
+  const status = error instanceof Error && 'status' in error ? Number(error.status) : undefined;
+  if (status === 413) {
+    return new DomainError({
+      kind: 'too_large',
+      code: 'body_too_large',
+      message: `The request is over the limit of ${formatBytes(maxBodyBytes)}.`,
+      remedy: 'Send less, or raise limits.apiBody.',
+    });
+  }
+  if (status !== undefined && status < 500) {
+    const isPath = error instanceof URIError;
+    return new DomainError({
+      kind: 'malformed',
+      code: 'invalid_request',
+      message: isPath ? 'The path is not validly percent-encoded.' : 'The body is not valid JSON.',
+      remedy: isPath ? 'Encode each segment as UTF-8.' : 'Send one JSON object, as UTF-8.',
+    });
+  }
+  if (!isOutage(error)) return undefined;
+  return new DomainError({
+    kind: 'unavailable',
+    code: 'database_unavailable',
+    message: 'Tidegate cannot reach its database. Agents keep their configs meanwhile.',
+    remedy: 'Try again shortly; an Idempotency-Key makes it safe to repeat a POST.',
+  });
+}

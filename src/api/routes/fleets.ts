@@ -1,0 +1,140 @@
+import { z } from 'zod';
+import { deploy, revert } from '../../commands/deploys.js';
+import { createFleet, deleteFleet, previewFleet } from '../../commands/fleets.js';
+import { previewRulesChange, setRules, updateFleet } from '../../commands/fleets.js';
+import { agentTypeSchema } from '../../domain/agent/types.js';
+import { fleetSettingsSchema, fleetTag, rulesSchema } from '../../domain/fleet/schema.js';
+import type { Fleet } from '../../domain/fleet/schema.js';
+import { nameSchema } from '../../domain/names.js';
+import type { Db } from '../../store/database.js';
+import { getFleet, listFleets } from '../../store/fleets.js';
+import { mapPage } from '../../store/paging.js';
+import { changeRoute, readRoute, type Call } from '../route.js';
+import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
+import { deploymentOf, deploymentSchema, fleetSchema, fleetViewer } from '../views/fleet.js';
+import { membershipPreviewOf, membershipPreviewSchema, type FleetView } from '../views/fleet.js';
+
+async function show(db: Db, fleet: Fleet, tag: Call<unknown>['tag']): Promise<FleetView> {
+  tag(fleetTag(fleet));
+  return (await fleetViewer(db, [fleet]))(fleet);
+}
+
+const objectPatch = z.record(z.string(), z.unknown()).nullable().optional();
+const refused = z.unknown().optional().describe('Refused: membership is not a setting.');
+
+export const fleetRoutes = [
+  readRoute({
+    path: '/fleets',
+    summary: 'List fleets',
+    permission: 'read',
+    query: pageQuery,
+    response: pageOf(fleetSchema),
+    async handle({ db, query }) {
+      const page = await listFleets(db, query);
+      return mapPage(page, await fleetViewer(db, page.items));
+    },
+  }),
+
+  readRoute({
+    path: '/fleets/:fleet',
+    summary: 'Show a fleet',
+    permission: 'read',
+    response: fleetSchema,
+    handle: async ({ db, params, tag }) => show(db, await getFleet(db, params.fleet), tag),
+  }),
+
+  changeRoute({
+    method: 'post',
+    path: '/fleets',
+    summary: 'Create a fleet',
+    permission: 'administer',
+    action: 'fleet.create',
+    status: 201,
+    body: {
+      name: nameSchema,
+      rules: rulesSchema.default([]),
+      members: z.array(agentIdSchema).default([]).describe('Unassigned agents, by id.'),
+      ...fleetSettingsSchema.shape,
+      dryRun: dryRunSchema,
+    },
+    response: z.union([fleetSchema, membershipPreviewSchema]),
+    async handle({ tx, body, tag }) {
+      if (body.dryRun) return membershipPreviewOf(await previewFleet(tx, body));
+      return show(tx.db, await createFleet(tx, body), tag);
+    },
+  }),
+
+  changeRoute({
+    method: 'patch',
+    path: '/fleets/:fleet',
+    summary: "Change a fleet's settings, by JSON Merge Patch",
+    permission: 'govern',
+    action: 'fleet.update',
+    status: 200,
+    body: {
+      owners: z.array(z.string()).nullable().optional(),
+      rollout: objectPatch,
+      bridge: objectPatch,
+      rules: refused,
+      members: refused,
+    },
+    response: fleetSchema,
+    async handle({ tx, params, body, ifMatch, tag }) {
+      const { reason, ...patch } = body as Record<string, unknown>;
+      return show(tx.db, await updateFleet(tx, params.fleet, patch, ifMatch), tag);
+    },
+  }),
+
+  changeRoute({
+    method: 'put',
+    path: '/fleets/:fleet/rules',
+    summary: "Replace a fleet's rules",
+    permission: 'govern',
+    action: 'fleet.set_rules',
+    status: 200,
+    body: { rules: rulesSchema, dryRun: dryRunSchema },
+    response: z.union([fleetSchema, membershipPreviewSchema]),
+    async handle({ tx, params, body, ifMatch, tag }) {
+      const change = { fleet: params.fleet, rules: body.rules, ifMatch };
+      if (body.dryRun) return membershipPreviewOf(await previewRulesChange(tx, change));
+      return show(tx.db, await setRules(tx, change), tag);
+    },
+  }),
+
+  changeRoute({
+    method: 'delete',
+    path: '/fleets/:fleet',
+    summary: 'Delete a fleet that has no members',
+    permission: 'govern',
+    action: 'fleet.delete',
+    status: 204,
+    response: z.void(),
+    handle: ({ tx, params }) => deleteFleet(tx, params.fleet),
+  }),
+
+  changeRoute({
+    method: 'post',
+    path: '/fleets/:fleet/actions/deploy',
+    summary: 'Make a version the default, for all members at once',
+    permission: 'operate',
+    action: 'fleet.deploy',
+    status: 200,
+    body: { version: z.string(), dryRun: dryRunSchema },
+    response: deploymentSchema,
+    handle: async ({ tx, params, body, inspector }) =>
+      deploymentOf(await deploy(tx, { ...body, fleet: params.fleet }, inspector)),
+  }),
+
+  changeRoute({
+    method: 'post',
+    path: '/fleets/:fleet/actions/revert',
+    summary: 'Return to the default that the latest deploy or rollout replaced',
+    permission: 'operate',
+    action: 'fleet.revert',
+    status: 200,
+    body: { agentType: agentTypeSchema.optional() },
+    response: deploymentSchema,
+    handle: async ({ tx, params, body }) =>
+      deploymentOf(await revert(tx, params.fleet, body.agentType)),
+  }),
+];

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import type { Deployment } from '../../commands/deploys.js';
+import type { MembershipPreview } from '../../commands/membership.js';
+import { bridgeSettingsSchema, rulesSchema, type Fleet } from '../../domain/fleet/schema.js';
+import { reachSchema } from '../../domain/offer/reach.js';
+import { resolve } from '../../domain/offer/resolve.js';
+import { configStatus } from '../../domain/offer/standing.js';
+import { policyFrom, policyOverridesSchema, policySchema } from '../../domain/rollout/policy.js';
+import { readMemberGroups, type MemberGroup } from '../../store/agents.js';
+import type { Db } from '../../store/database.js';
+import { readPlans, readSurroundings, type Surroundings } from '../../store/fleets.js';
+import { timeSchema } from '../schemas.js';
+
+const statsSchema = z
+  .object({
+    agents: z.number(),
+    online: z.number(),
+    healthy: z.number(),
+    inSync: z.number().describe('Members that have applied what they should run now.'),
+    failing: z.number().describe('Members whose config status is degraded or failed.'),
+  })
+  .describe('Bridges are left out.');
+
+export const fleetSchema = z
+  .object({
+    name: z.string(),
+    owners: z.array(z.string()),
+    rules: rulesSchema,
+    rollout: policyOverridesSchema,
+    policy: policySchema.describe('`rollout`, with the defaults filled in.'),
+    bridge: bridgeSettingsSchema,
+    defaults: z.record(z.string(), z.string()).describe('Version id by agent type.'),
+    stats: statsSchema,
+    createdAt: timeSchema,
+  })
+  .meta({ id: 'Fleet' });
+
+export type FleetView = z.infer<typeof fleetSchema>;
+
+/** Reads what these fleets' views share, and returns the function that makes each. */
+export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
+  const names = fleets.map(({ name }) => name);
+  const plans = await readPlans(db, names);
+  const groups = (await readMemberGroups(db, names)).filter(({ kind }) => kind !== 'bridge');
+  const surroundings = await readSurroundings(db, groups);
+
+  return ({ name, owners, rules, rollout, bridge, createdAt }) => {
+    const defaults = [...(plans.get(name)?.defaults ?? [])];
+    const members = groups.filter(({ fleet }) => fleet === name);
+    return {
+      name,
+      owners,
+      rules,
+      rollout,
+      policy: policyFrom(rollout),
+      bridge,
+      defaults: Object.fromEntries(defaults.map(([type, { version }]) => [type, version])),
+      stats: statsOf(members, surroundings),
+      createdAt: createdAt.toISOString(),
+    };
+  };
+}
+
+function statsOf(groups: MemberGroup[], surroundings: Surroundings): FleetView['stats'] {
+  const stats = { agents: 0, online: 0, healthy: 0, inSync: 0, failing: 0 };
+  for (const group of groups) {
+    const resolution = resolve(group, surroundings.planOf(group), surroundings.versions);
+    const status = configStatus(group, resolution);
+    stats.agents += group.count;
+    if (group.online) stats.online += group.count;
+    if (group.online && group.healthy) stats.healthy += group.count;
+    if (status === 'applied') stats.inSync += group.count;
+    if (status === 'degraded' || status === 'failed') stats.failing += group.count;
+  }
+  return stats;
+}
+
+const SAMPLE_SIZE = 100;
+
+const agentSampleSchema = z.object({
+  total: z.number(),
+  agents: z
+    .array(z.object({ id: z.string(), name: z.string(), kind: z.string() }))
+    .describe(`The first ${SAMPLE_SIZE}.`),
+});
+
+export const membershipPreviewSchema = z
+  .object({
+    joining: agentSampleSchema.describe('Unassigned agents that would join.'),
+    ownedElsewhere: agentSampleSchema.describe('Matched, but they stay in their present fleet.'),
+  })
+  .meta({ id: 'MembershipPreview' });
+
+export type MembershipPreviewView = z.infer<typeof membershipPreviewSchema>;
+
+export function membershipPreviewOf(preview: MembershipPreview): MembershipPreviewView {
+  const sample = (agents: MembershipPreview['joining']): MembershipPreviewView['joining'] => ({
+    total: agents.length,
+    agents: agents.slice(0, SAMPLE_SIZE).map(({ id, name, kind }) => ({ id, name, kind })),
+  });
+  return { joining: sample(preview.joining), ownedElsewhere: sample(preview.ownedElsewhere) };
+}
+
+export const deploymentSchema = z
+  .object({
+    fleet: z.string(),
+    agentType: z.string(),
+    version: z.string(),
+    previous: z.string().nullable().describe('The default before.'),
+    superseded: z.string().nullable().describe('The live rollout that this ends.'),
+    reach: reachSchema.omit({ warnings: true }),
+    warnings: reachSchema.shape.warnings,
+  })
+  .meta({ id: 'Deployment' });
+
+export type DeploymentView = z.infer<typeof deploymentSchema>;
+
+export function deploymentOf(deployment: Deployment): DeploymentView {
+  const { warnings, ...reach } = deployment.reach;
+  return { ...deployment, reach, warnings };
+}

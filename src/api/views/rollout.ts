@@ -1,0 +1,128 @@
+import { z } from 'zod';
+import type { RolloutPlan } from '../../commands/rollouts/start.js';
+import { reachSchema } from '../../domain/offer/reach.js';
+import { countsOf, totalsOf } from '../../domain/rollout/judge-wave.js';
+import { rolloutStateSchema, targetStateSchema } from '../../domain/rollout/model.js';
+import { waveStateSchema, type Rollout, type Wave } from '../../domain/rollout/model.js';
+import { policySchema, waveSpecSchema } from '../../domain/rollout/policy.js';
+import { rolloutWorkflowId } from '../../domain/rollout/standing.js';
+import type { Settings } from '../../server/settings.js';
+import type { Db } from '../../store/database.js';
+import { readFailures, readTallies } from '../../store/targets.js';
+import { timeOf, timeSchema } from '../schemas.js';
+
+const countsSchema = z.record(targetStateSchema, z.number()).meta({ id: 'TargetCounts' });
+
+const waveSchema = z.object({
+  number: z.number(),
+  state: waveStateSchema,
+  spec: waveSpecSchema,
+  approval: z.boolean().describe('Its own, or one handed on by a dropped wave.'),
+  approvedBy: z.string().nullable(),
+  counts: countsSchema,
+});
+
+export const rolloutSchema = z
+  .object({
+    id: z.string(),
+    fleet: z.string(),
+    agentType: z.string(),
+    version: z.string(),
+    fromVersion: z.string().nullable().describe('The default when it started.'),
+    state: rolloutStateSchema,
+    reason: z.string().describe('Why it stands where it does.'),
+    wave: z.number().describe('The wave that runs or is next, counted from 1.'),
+    waves: z.array(waveSchema),
+    counts: countsSchema,
+    failures: z
+      .array(z.object({ error: z.string(), count: z.number(), agents: z.array(z.string()) }))
+      .describe('Grouped by error text, each with its first few agents.'),
+    policy: policySchema,
+    requester: z.string(),
+    supersededBy: z.string().nullable().describe('The version whose deploy ended it.'),
+    workflowId: z.string(),
+    workflowUrl: z.string().nullable(),
+    createdAt: timeSchema,
+    endedAt: timeSchema.nullable(),
+  })
+  .meta({ id: 'Rollout' });
+
+export type RolloutView = z.infer<typeof rolloutSchema>;
+
+export async function rolloutOf(
+  db: Db,
+  rollout: Rollout,
+  settings: Settings,
+): Promise<RolloutView> {
+  const { id, fleet, agentType, version, fromVersion, state, reason } = rollout;
+  const tallies = await readTallies(db, id);
+  const waves = wavesToShow(rollout).map((wave) => ({
+    number: wave.number,
+    state: wave.state,
+    spec: wave.spec,
+    approval: wave.needsApproval,
+    approvedBy: wave.approvedBy,
+    counts: countsOf(tallies, wave.number),
+  }));
+  const workflowId = rolloutWorkflowId(id);
+  return {
+    ...{ id, fleet, agentType, version, fromVersion, state, reason },
+    wave: Math.min(rollout.wave, waves.length),
+    waves,
+    counts: totalsOf(tallies),
+    failures: await readFailures(db, id),
+    policy: rollout.policy,
+    requester: rollout.requester,
+    supersededBy: rollout.supersededBy,
+    workflowId,
+    workflowUrl: workflowUrlOf(workflowId, settings),
+    createdAt: rollout.createdAt.toISOString(),
+    endedAt: timeOf(rollout.endedAt),
+  };
+}
+
+/** The wave that was added to take the rest is not worth showing once there was no rest. */
+function wavesToShow({ waves, policy }: Rollout): Wave[] {
+  const written = Math.max(1, policy.waves.length);
+  return waves.filter(({ number, state }) => number <= written || state !== 'dropped');
+}
+
+function workflowUrlOf(workflowId: string, { temporal }: Settings): string | null {
+  if (!temporal.uiUrl) return null;
+  const path = ['namespaces', temporal.namespace, 'workflows', workflowId].map(encodeURIComponent);
+  return [temporal.uiUrl.replace(/\/$/, ''), ...path].join('/');
+}
+
+export const rolloutPlanSchema = z
+  .object({
+    fleet: z.string(),
+    agentType: z.string(),
+    version: z.string(),
+    policy: policySchema,
+    waves: z
+      .array(z.object({ number: z.number(), agents: z.number(), approval: z.boolean() }))
+      .describe('As they would fall if nobody came or went.'),
+    reach: reachSchema.omit({ warnings: true }),
+    warnings: reachSchema.shape.warnings,
+  })
+  .meta({ id: 'RolloutPlan' });
+
+export type RolloutPlanView = z.infer<typeof rolloutPlanSchema>;
+
+export function rolloutPlanOf(plan: RolloutPlan): RolloutPlanView {
+  const { warnings, ...reach } = plan.reach;
+  return { ...plan, reach, warnings };
+}
+
+export const targetSchema = z
+  .object({
+    agent: z.string(),
+    name: z.string().nullable(),
+    wave: z.number(),
+    state: targetStateSchema,
+    error: z.string().nullable(),
+    fallback: z.string().nullable().describe('The version that a rollback returns it to.'),
+  })
+  .meta({ id: 'Target' });
+
+export type TargetView = z.infer<typeof targetSchema>;

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { may, type Actor } from '../../domain/access/authority.js';
+import { findingSchema, requirementsSchema } from '../../domain/config/finding.js';
+import type { Inspector } from '../../offload/inspector.js';
+import type { RedactedFile } from '../../offload/tasks.js';
+import type { Db } from '../../store/database.js';
+import { Fleets, type VersionRow } from '../../store/entities/fleets.js';
+import type { VersionSummary } from '../../store/versions.js';
+import { timeSchema } from '../schemas.js';
+
+export const versionSummarySchema = z
+  .object({
+    id: z.string(),
+    fleet: z.string(),
+    name: z.string(),
+    agentType: z.string(),
+    hash: z.string().describe('What agents report once they have it.'),
+    fragment: z.boolean(),
+    notes: z.array(findingSchema),
+    requirements: requirementsSchema,
+    parent: z.string().nullable(),
+    message: z.string().nullable(),
+    author: z.string(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: 'VersionSummary' });
+
+export type VersionSummaryView = z.infer<typeof versionSummarySchema>;
+
+export const versionSchema = versionSummarySchema
+  .extend({
+    files: z.array(z.object({ key: z.string(), body: z.string().nullable() })),
+    masked: z.boolean().describe('Secrets are masked, since the caller may not edit this config.'),
+    errors: z.array(findingSchema).describe("By today's rules. With any, it cannot be deployed."),
+  })
+  .meta({ id: 'Version' });
+
+export type VersionView = z.infer<typeof versionSchema>;
+
+export function versionSummaryOf(version: VersionSummary): VersionSummaryView {
+  const { id, fleet, name, agentType, hash, fragment, notes, requirements } = version;
+  const { parent, message, author } = version;
+  const origin = { parent, message, author, createdAt: version.createdAt.toISOString() };
+  return { id, fleet, name, agentType, hash, fragment, notes, requirements, ...origin };
+}
+
+/** Only those who may edit a config see its secrets. */
+export async function maySeeSecrets(db: Db, actor: Actor, version: VersionRow): Promise<boolean> {
+  const fleet = version.retired ? null : await db.findOneBy(Fleets, { name: version.fleet });
+  return may(actor, 'operate', fleet);
+}
+
+export async function filesOf(
+  { agentType, files }: VersionRow,
+  masked: boolean,
+  inspector: Inspector,
+): Promise<RedactedFile[]> {
+  return masked ? (await inspector.redact([{ agentType, files }])).flat() : files;
+}
+
+export const configSchema = z
+  .object({
+    fleet: z.string(),
+    name: z.string(),
+    agentType: z.string(),
+    current: z.string().describe('The latest version.'),
+    deployed: z.string().nullable().describe("Its version that is the fleet's default, if any."),
+  })
+  .meta({ id: 'Config' });
+
+export type ConfigView = z.infer<typeof configSchema>;
+
+export const diffSchema = z
+  .object({
+    from: z.string().nullable(),
+    to: z.string(),
+    masked: z.boolean(),
+    files: z.array(
+      z.object({
+        key: z.string(),
+        change: z.enum(['added', 'removed', 'changed', 'unchanged']),
+        patch: z.string().describe('A unified diff.'),
+        added: z.number(),
+        removed: z.number(),
+      }),
+    ),
+  })
+  .meta({ id: 'Diff' });
+
+export type DiffView = z.infer<typeof diffSchema>;
