@@ -1,0 +1,73 @@
+const folder = (...names) => `^src/(${names.join('|')})/`;
+
+const ROLES = ['api', 'gateway', 'activities'];
+
+module.exports = {
+  forbidden: [
+    {
+      name: 'no-cycles',
+      severity: 'error',
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
+    },
+    {
+      name: 'domain-imports-no-other-folder',
+      severity: 'error',
+      from: { path: folder('domain') },
+      to: { path: '^src/', pathNot: folder('domain') },
+    },
+    {
+      name: 'domain-does-no-io',
+      severity: 'error',
+      from: { path: folder('domain') },
+      to: { dependencyTypes: ['core'], pathNot: '^(node:)?(crypto|buffer)$' },
+    },
+    {
+      name: 'workflows-import-only-domain-and-activity-types',
+      severity: 'error',
+      from: { path: folder('workflows') },
+      to: { path: '^src/', pathNot: folder('workflows', 'domain', 'activities') },
+    },
+    {
+      name: 'workflows-do-not-run-activity-code',
+      severity: 'error',
+      from: { path: folder('workflows') },
+      to: { path: folder('activities'), dependencyTypesNot: ['type-only'] },
+    },
+    ...ROLES.map((role) => ({
+      name: `${role}-imports-no-other-role`,
+      severity: 'error',
+      from: { path: folder(role) },
+      to: { path: folder(...ROLES.filter((other) => other !== role)) },
+    })),
+    {
+      name: 'the-wire-knows-only-the-domain',
+      severity: 'error',
+      from: { path: folder('opamp') },
+      to: { path: '^src/', pathNot: folder('opamp', 'domain') },
+    },
+    {
+      name: 'the-store-knows-only-the-domain',
+      severity: 'error',
+      from: { path: folder('store') },
+      to: { path: '^src/', pathNot: folder('store', 'domain') },
+    },
+    {
+      name: 'commands-do-not-know-their-callers',
+      severity: 'error',
+      from: { path: folder('commands') },
+      to: { path: '^src/', pathNot: folder('commands', 'store', 'offload', 'domain') },
+    },
+    {
+      name: 'the-cli-sees-only-the-types-of-the-api',
+      severity: 'error',
+      from: { path: folder('cli') },
+      to: { path: folder('api'), dependencyTypesNot: ['type-only'] },
+    },
+  ],
+  options: {
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    doNotFollow: { path: 'node_modules|generated' },
+  },
+};
