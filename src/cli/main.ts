@@ -1,31 +1,35 @@
 import { Command, CommanderError } from 'commander';
-import { DomainError } from '../domain/errors.js';
 import { VERSION } from '../server/version.js';
-import { say } from './say.js';
+import { addDevCommand } from './dev.js';
+import { EXIT, reportFailure } from './report.js';
 import { addServerCommands } from './server.js';
-
-const EXIT = { failed: 1, misuse: 2 };
+import { addSimulateCommand } from './simulate.js';
 
 export function createProgram(): Command {
   const program = new Command('tidegate')
     .description('A control plane for fleets of OpenTelemetry Collectors.')
     .version(VERSION)
     .enablePositionalOptions()
+    .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
+  addDevCommand(program);
   addServerCommands(program);
+  addSimulateCommand(program);
   return program;
 }
 
 export async function main(argv: string[]): Promise<void> {
+  process.stdout.on('error', onOutputError);
+  process.stderr.on('error', () => {});
   try {
     await createProgram().parseAsync(argv);
   } catch (error) {
-    if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? 0 : EXIT.misuse;
-      return;
-    }
-    if (!(error instanceof DomainError)) throw error;
-    say.failed(error.message);
-    process.exitCode = EXIT.failed;
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.misuse;
+    else process.exitCode = reportFailure(error);
   }
+}
+
+/** A reader that has seen enough, such as `head`, or a closed terminal, is no failure. */
+function onOutputError(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EPIPE' && error.code !== 'EIO') process.exitCode = reportFailure(error);
 }

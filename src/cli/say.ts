@@ -1,6 +1,9 @@
+import { printable } from './printable.js';
+
 /** Progress goes to standard error, so that standard output holds only results. */
 function line(mark: string): (text: string) => void {
-  return (text) => process.stderr.write(`${mark} ${text}\n`);
+  // Further lines are indented, so that quoted text cannot pass for a line of our own.
+  return (text) => process.stderr.write(`${mark} ${printable(text).replaceAll('\n', '\n  ')}\n`);
 }
 
 export const say = {
@@ -9,4 +12,5 @@ export const say = {
   failed: line('✗'),
   warn: line('!'),
   next: line('→'),
+  detail: line(' '),
 };

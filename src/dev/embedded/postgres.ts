@@ -24,7 +24,7 @@ import {
   type Surroundings,
   surroundingsOf,
 } from './service.js';
-import { Absent, firstWorking } from './sources.js';
+import { Absent, firstWorking, Unanswered } from './sources.js';
 
 type Postgres = EmbeddedService & { url: string };
 
@@ -72,6 +72,8 @@ async function useOutside(url: string | undefined): Promise<Postgres> {
   const version = await withClient({ connectionString: url }, async (client) => {
     const { rows } = await client.query<{ server_version: string }>('SHOW server_version');
     return rows[0]?.server_version.split(' ')[0];
+  }).catch((error) => {
+    throw new Unanswered('Postgres', 'DATABASE_URL', error);
   });
   return { ...outsideService(`Postgres ${version} at DATABASE_URL`), url };
 }

@@ -9,6 +9,18 @@ export interface Source<Found> {
 /** A source that this machine simply lacks. Unlike a failure, it is not worth a line of output. */
 export class Absent extends Error {}
 
+/** A source that the user asked for. Going on with another would put their data elsewhere. */
+export class Unanswered extends DomainError {
+  constructor(wanted: string, variable: string, cause: unknown) {
+    super({
+      kind: 'unavailable',
+      code: 'outside_service_unavailable',
+      message: `Cannot use the ${wanted} that ${variable} names: ${messageOf(cause)}.`,
+      remedy: `Start that server or correct ${variable}, or unset it to run an embedded ${wanted}.`,
+    });
+  }
+}
+
 /** Takes the first source that works. If none does, the error says what became of each. */
 export async function firstWorking<Found>(
   wanted: string,
@@ -21,6 +33,7 @@ export async function firstWorking<Found>(
     try {
       return await source.open();
     } catch (error) {
+      if (error instanceof Unanswered) throw error;
       const reason = messageOf(error);
       tried.push(`  - ${source.name}: ${reason}`);
       if (!(error instanceof Absent)) say(`passing over ${source.name} for ${wanted}: ${reason}`);

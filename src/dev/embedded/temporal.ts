@@ -13,7 +13,7 @@ import {
   type Surroundings,
   surroundingsOf,
 } from './service.js';
-import { Absent, firstWorking } from './sources.js';
+import { Absent, firstWorking, Unanswered } from './sources.js';
 import { type TemporalBinary, temporalSources } from './temporal-binary.js';
 import { KEYWORD_ATTRIBUTES, serverVersionAt, startProbeWorkflow } from './temporal-probe.js';
 
@@ -40,7 +40,10 @@ export async function startTemporal(options: TemporalOptions): Promise<Temporal>
 
 async function useOutside(address: string | undefined): Promise<Temporal> {
   if (!address) throw new Absent('not set');
-  const source = `Temporal ${await serverVersionAt(address)} at TEMPORAL_ADDRESS`;
+  const version = await serverVersionAt(address).catch((error) => {
+    throw new Unanswered('Temporal', 'TEMPORAL_ADDRESS', error);
+  });
+  const source = `Temporal ${version} at TEMPORAL_ADDRESS`;
   return { ...outsideService(source), address, uiUrl: null };
 }
 

@@ -1,0 +1,147 @@
+import { messageOf } from '../domain/errors.js';
+import { Failure, Misuse, Refusal, Unreachable } from './errors.js';
+
+export interface Server {
+  url: string;
+  token: string;
+  /** What to try if the server cannot be reached or refuses the token. */
+  advice?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  total: number;
+  next: string | null;
+}
+
+type Query = Record<string, string | number | boolean | undefined>;
+
+const PAGE_SIZE = 1000;
+const REQUEST_TIMEOUT_MS = 120_000;
+
+/** A template for API paths, in which a name can never be more than one segment. */
+export function path(parts: TemplateStringsArray, ...names: string[]): string {
+  const segments = names.map((name) => {
+    // URLs resolve these even when encoded, and a request would land on the parent resource.
+    if (/^\.{0,2}$/.test(name)) throw new Misuse(`"${name}" is not a name. Give a name or an id.`);
+    return encodeURIComponent(name);
+  });
+  return String.raw(parts, ...segments);
+}
+
+export class Api {
+  constructor(
+    private readonly server: Server,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  get url(): string {
+    return this.server.url;
+  }
+
+  /** The same server, with requests that end when `signal` aborts. */
+  until(signal: AbortSignal): Api {
+    return new Api(this.server, signal);
+  }
+
+  get<Answer>(resource: string, query: Query = {}): Promise<Answer> {
+    const search = new URLSearchParams();
+    for (const [key, value] of Object.entries(query)) {
+      if (value !== undefined) search.set(key, String(value));
+    }
+    return this.send('GET', search.size > 0 ? `${resource}?${search.toString()}` : resource);
+  }
+
+  /** Follows the cursors to the end, or until it has `limit` items. */
+  async list<Item>(resource: string, query: Query = {}, limit = Infinity): Promise<Page<Item>> {
+    const items: Item[] = [];
+    let page: Page<Item> | undefined;
+    do {
+      const paging = {
+        limit: Math.min(PAGE_SIZE, limit - items.length),
+        cursor: page?.next ?? undefined,
+      };
+      page = await this.get<Page<Item>>(resource, { ...query, ...paging });
+      items.push(...page.items);
+    } while (page.next !== null && items.length < limit);
+    return { ...page, items };
+  }
+
+  post<Answer>(resource: string, body: object): Promise<Answer> {
+    return this.send('POST', resource, body);
+  }
+
+  put<Answer>(resource: string, body: object): Promise<Answer> {
+    return this.send('PUT', resource, body);
+  }
+
+  patch<Answer>(resource: string, body: object): Promise<Answer> {
+    return this.send('PATCH', resource, body);
+  }
+
+  delete(resource: string, body: object): Promise<void> {
+    return this.send('DELETE', resource, body);
+  }
+
+  private async send<Answer>(method: string, resource: string, body?: object): Promise<Answer> {
+    const { response, text } = await this.exchange(method, resource, body);
+    if (response.status === 204) return undefined as Answer;
+    const answer = parseObject(text);
+    if (response.ok && answer) return answer as Answer;
+    throw this.failureOf(response, answer);
+  }
+
+  private async exchange(
+    method: string,
+    resource: string,
+    body?: object,
+  ): Promise<{ response: Response; text: string }> {
+    const { url, token } = this.server;
+    // Checked here, since the error for an invalid header would quote the token.
+    if (!/^[\x21-\x7e]+$/.test(token)) {
+      throw new Misuse('The token is empty, or holds spaces or odd characters. Copy it again.');
+    }
+    const signals = [AbortSignal.timeout(REQUEST_TIMEOUT_MS), this.signal ?? []].flat();
+    try {
+      const response = await fetch(`${url}/api/v1${resource}`, {
+        method,
+        headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
+        body: body && JSON.stringify(body),
+        // Following would turn a POST into a GET, and send a config wherever the answer says.
+        redirect: 'manual',
+        signal: AbortSignal.any(signals),
+      });
+      return { response, text: await response.text() };
+    } catch (error) {
+      this.signal?.throwIfAborted();
+      const cause = messageOf((error instanceof Error && error.cause) || error);
+      throw new Unreachable(`Cannot reach Tidegate at ${url} (${cause}).`, this.advice);
+    }
+  }
+
+  private failureOf({ status, headers }: Response, answer: object | undefined): Failure {
+    if (answer && 'detail' in answer && 'code' in answer) {
+      const problem = { ...answer, status } as Refusal['problem'];
+      return new Refusal(problem, status === 401 ? this.advice : []);
+    }
+    const location = headers.get('Location');
+    const how = location ? `a redirect to ${location}` : `HTTP status ${status}`;
+    const message = `${this.url} answered with ${how}, and not as Tidegate's API does.`;
+    // A proxy answers like this while the server behind it restarts.
+    if (status >= 500) return new Unreachable(message, this.advice);
+    return new Failure(message, ["check that the URL names the API's scheme, host and port"]);
+  }
+
+  private get advice(): string[] {
+    return this.server.advice ? [this.server.advice] : [];
+  }
+}
+
+function parseObject(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === 'object' && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

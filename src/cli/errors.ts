@@ -1,0 +1,27 @@
+import type { ErrorDetail } from '../domain/errors.js';
+
+/** The command line is wrong: exit code 2. */
+export class Misuse extends Error {}
+
+/** The command did not get its way: exit code 1. `next` holds what to do about it, a line each. */
+export class Failure extends Error {
+  constructor(
+    message: string,
+    readonly next: string[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/** The server answered with a problem. */
+export class Refusal extends Failure {
+  constructor(
+    readonly problem: { status: number; code: string; detail: string; errors?: ErrorDetail[] },
+    next: string[] = [],
+  ) {
+    super(problem.detail, next);
+  }
+}
+
+/** No answer came from Tidegate itself, so asking again later may help. */
+export class Unreachable extends Failure {}
