@@ -85,6 +85,8 @@ function fail(message) {
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const installed = process.env.npm_lifecycle_event === 'prepare';
+  // `npm pack` and `npx` run `prepare` too, without having installed anything.
+  const { npm_lifecycle_event: event, npm_command: command } = process.env;
+  const installed = event === 'prepare' && command !== 'pack' && command !== 'exec';
   await setUp({ force: process.argv.includes('--force'), installed });
 }

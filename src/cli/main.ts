@@ -1,9 +1,18 @@
 import { Command, CommanderError } from 'commander';
 import { VERSION } from '../server/version.js';
+import { addAgentCommands } from './agents.js';
+import { addAuditCommands } from './audit.js';
+import { addConfigCommands } from './configs.js';
+import { addDeployCommand } from './deploy.js';
 import { addDevCommand } from './dev.js';
+import { addFleetCommands } from './fleets.js';
+import { addLoginCommands } from './login.js';
 import { EXIT, reportFailure } from './report.js';
+import { addRolloutCommands } from './rollouts.js';
 import { addServerCommands } from './server.js';
 import { addSimulateCommand } from './simulate.js';
+import { addTokenCommands } from './tokens.js';
+import { addUserCommands } from './users.js';
 
 export function createProgram(): Command {
   const program = new Command('tidegate')
@@ -12,9 +21,23 @@ export function createProgram(): Command {
     .enablePositionalOptions()
     .showHelpAfterError('Add --help to see the usage.')
     .exitOverride();
+
+  program.commandsGroup('Run Tidegate:');
   addDevCommand(program);
   addServerCommands(program);
   addSimulateCommand(program);
+
+  program.commandsGroup('Use a running Tidegate:');
+  addLoginCommands(program);
+  addAgentCommands(program);
+  addFleetCommands(program);
+  addConfigCommands(program);
+  addDeployCommand(program);
+  addRolloutCommands(program);
+  addTokenCommands(program);
+  addUserCommands(program);
+  addAuditCommands(program);
+  program.commandsGroup('Get help:').helpCommand(true);
   return program;
 }
 

@@ -8,7 +8,7 @@ export const EXIT = { failed: 1, misuse: 2 };
 export function reportFailure(error: unknown): number {
   const message = messageOf(error);
   say.failed(message);
-  for (const { path, message: fault } of detailsOf(error)) {
+  for (const { path, message: fault } of detailsOf(error).errors) {
     // The message quotes the first few itself.
     const isQuoted = message.includes(fault) && message.includes(path ?? '');
     if (!isQuoted) say.detail(path ? `${path}: ${fault}` : fault);
@@ -18,7 +18,7 @@ export function reportFailure(error: unknown): number {
   return error instanceof Misuse ? EXIT.misuse : EXIT.failed;
 }
 
-export function detailsOf(error: unknown): ErrorDetail[] {
-  if (error instanceof Refusal) return error.problem.errors ?? [];
-  return error instanceof DomainError ? error.errors : [];
+export function detailsOf(error: unknown): { code?: string; errors: ErrorDetail[] } {
+  if (error instanceof Refusal) return { errors: [], ...error.problem };
+  return error instanceof DomainError ? error : { errors: [] };
 }

@@ -1,0 +1,61 @@
+import type { Command } from 'commander';
+import type { AuditEventView, VerificationView } from '../api/views/audit.js';
+import { counted } from '../domain/text.js';
+import { connect } from './connect.js';
+import { Failure } from './errors.js';
+import { agentIdOf } from './lookup.js';
+import { listCommand, readCommand, timeOf, type ListOptions, type ReadOptions } from './options.js';
+import { presentList, print, printJson, shortTime } from './output.js';
+import { say } from './say.js';
+
+type Filter = 'fleet' | 'agent' | 'actor' | 'action' | 'subject' | 'outcome' | 'from' | 'to';
+
+export function addAuditCommands(program: Command): void {
+  const audit = program.command('audit').description('Read and verify the audit log.');
+
+  listCommand(audit, 'list', 'List audit events, newest first.')
+    .option('--fleet <fleet>', 'only those that touch this fleet')
+    .option('--agent <agent>', 'only those that touch this agent')
+    .option('--actor <user>', 'only what this user did')
+    .option('--action <action>', 'only this action, or a group such as rollout.*')
+    .option('--subject <subject>', 'only those about this, such as rollout/ID')
+    .option('--outcome <outcome>', 'only those that succeeded, or were refused')
+    .option('--from <when>', 'a time in RFC 3339, a date, or a duration ago such as 2h')
+    .option('--to <when>', 'the end of the period, written likewise')
+    .action(list);
+  readCommand(audit, 'verify', 'Look for edited or missing events. Exits 1 on a fault.').action(
+    verify,
+  );
+}
+
+async function list(options: ListOptions & Partial<Record<Filter, string>>): Promise<void> {
+  const { fleet, actor, action, subject, outcome, limit } = options;
+  const from = await timeOf(options.from, '--from', 'ago');
+  const to = await timeOf(options.to, '--to', 'ago');
+  const api = await connect();
+  const agent = options.agent && (await agentIdOf(api, options.agent));
+  const query = { fleet, agent, actor, action, subject, outcome, from, to };
+  presentList(options, await api.list<AuditEventView>('/audit', query, limit), 'events', {
+    SEQ: (event) => event.seq,
+    TIME: (event) => shortTime(event.time),
+    ACTOR: (event) => event.actor,
+    ACTION: (event) => event.action,
+    OUTCOME: (event) => event.outcome,
+    SUBJECT: (event) => event.subject,
+    REASON: (event) => event.reason,
+  });
+}
+
+async function verify(options: ReadOptions): Promise<void> {
+  const api = await connect();
+  const answer = await api.get<VerificationView>('/audit/verify');
+  const events = counted(answer.events, 'event');
+  if (options.json) printJson(answer);
+  if (!answer.ok) {
+    throw new Failure(`The audit log is broken after ${events}. ${answer.fault}`, [
+      'compare it with a backup, and find out who can write to the database',
+    ]);
+  }
+  say.done(`the audit log is whole: ${events}`);
+  if (!options.json) print(answer.head);
+}

@@ -1,0 +1,49 @@
+import type { FleetView, MembershipPreviewView } from '../api/views/fleet.js';
+import { counted } from '../domain/text.js';
+import { pairsOf, print, printFields, printHeading, printTable, type Columns } from './output.js';
+import { policyFields } from './policy.js';
+import { oneLine } from './printable.js';
+import { say } from './say.js';
+
+export const FLEET_COLUMNS: Columns<FleetView> = {
+  NAME: (fleet) => fleet.name,
+  AGENTS: (fleet) => fleet.stats.agents,
+  ONLINE: (fleet) => fleet.stats.online,
+  HEALTHY: (fleet) => fleet.stats.healthy,
+  'IN SYNC': (fleet) => fleet.stats.inSync,
+  FAILING: (fleet) => fleet.stats.failing,
+  DEFAULTS: (fleet) => pairsOf(fleet.defaults),
+};
+
+export async function printFleet(fleet: FleetView): Promise<void> {
+  const { formatSelector } = await import('../domain/selector/text.js');
+  const { agents, online, healthy, inSync, failing } = fleet.stats;
+  printFields({
+    Name: fleet.name,
+    Owners: fleet.owners.join(', '),
+    Agents: `${agents}: ${online} online, ${healthy} healthy, ${inSync} in sync, ${failing} failing`,
+    Defaults: pairsOf(fleet.defaults),
+    Bridges: fleet.bridge.manage ? `managed if standalone, as ${fleet.bridge.configKey}` : 'locked',
+  });
+  printHeading('Rules');
+  if (fleet.rules.length === 0) print('  none');
+  for (const { match, enabled } of fleet.rules) {
+    print(`  ${oneLine(formatSelector(match))}${enabled ? '' : '  (disabled)'}`);
+  }
+  printHeading('Rollout policy');
+  printFields(policyFields(fleet.policy), '  ');
+}
+
+export function printMembershipPreview({ joining, ownedElsewhere }: MembershipPreviewView): void {
+  printSample(joining, 'would join');
+  if (ownedElsewhere.total > 0)
+    printSample(ownedElsewhere, 'would match, but stay in another fleet');
+  say.done('this was a dry run: nothing changed');
+}
+
+function printSample({ total, agents }: MembershipPreviewView['joining'], fate: string): void {
+  const extent = agents.length < total ? `; these are the first ${agents.length}` : '';
+  print(`${counted(total, 'agent')} ${fate}${extent}`);
+  if (total === 0) return;
+  printTable(agents, { NAME: ({ name }) => name, ID: ({ id }) => id, KIND: ({ kind }) => kind });
+}

@@ -1,0 +1,107 @@
+import type { RolloutPlanView, RolloutView, TargetView } from '../api/views/rollout.js';
+import { clip, counted } from '../domain/text.js';
+import { hint } from './hint.js';
+import { print, printFields, printHeading, printTable, shortTime, type Columns } from './output.js';
+import { formatWave, policyFields } from './policy.js';
+import { oneLine } from './printable.js';
+import { say } from './say.js';
+
+type Counts = RolloutView['counts'];
+
+const CAUSES_SHOWN = 10;
+const NAMES_SHOWN = 3;
+
+export const ROLLOUT_COLUMNS: Columns<RolloutView> = {
+  ID: (rollout) => rollout.id,
+  FLEET: (rollout) => rollout.fleet,
+  STATE: (rollout) => rollout.state,
+  WAVE: ({ wave, waves }) => `${wave}/${waves.length}`,
+  AGENTS: (rollout) => countsText(rollout.counts),
+  VERSION: (rollout) => rollout.version,
+  STARTED: (rollout) => shortTime(rollout.createdAt),
+};
+
+export const TARGET_COLUMNS: Columns<TargetView> = {
+  NAME: (target) => target.name,
+  ID: (target) => target.agent,
+  WAVE: (target) => target.wave,
+  STATE: (target) => target.state,
+  ERROR: (target) => target.error,
+};
+
+export function countsText(counts: Counts): string {
+  return Object.entries(counts)
+    .filter(([, count]) => count > 0)
+    .map(([state, count]) => `${count} ${state.replace('_', ' ')}`)
+    .join(', ');
+}
+
+export function failureLines(failures: RolloutView['failures']): string[] {
+  const lines = failures.slice(0, CAUSES_SHOWN).map(({ error, count, agents }) => {
+    const names = [...agents.slice(0, NAMES_SHOWN), ...(count > NAMES_SHOWN ? ['…'] : [])];
+    return oneLine(`${counted(count, 'agent')} (${names.join(', ')}): ${clip(error, 1000)}`);
+  });
+  const more = failures.length - lines.length;
+  return more > 0 ? [...lines, `and ${counted(more, 'other cause')}`] : lines;
+}
+
+export function printRollout(rollout: RolloutView): void {
+  printFields({
+    Rollout: rollout.id,
+    Fleet: rollout.fleet,
+    Version: rollout.version,
+    Replaces: rollout.fromVersion,
+    State: rollout.state,
+    Reason: rollout.reason,
+    Started: `${shortTime(rollout.createdAt)} by ${rollout.requester}`,
+    Ended: shortTime(rollout.endedAt) ?? undefined,
+    Workflow: rollout.workflowUrl ?? rollout.workflowId,
+  });
+  print();
+  printTable(rollout.waves, {
+    WAVE: (wave) => wave.number,
+    SIZE: (wave) => formatWave({ ...wave.spec, approval: undefined }),
+    STATE: (wave) => wave.state,
+    APPROVAL: ({ approval, approvedBy }) => approvedBy ?? (approval ? 'needed' : null),
+    AGENTS: (wave) => countsText(wave.counts),
+  });
+  if (rollout.failures.length > 0) printHeading('Failures');
+  for (const line of failureLines(rollout.failures)) print(`  ${line}`);
+  nextSteps(rollout).forEach(say.next);
+}
+
+export function printPlan({ fleet, version, policy, waves, reach }: RolloutPlanView): void {
+  const reaches = `${reach.reachable} of ${counted(reach.members, 'member')}, ${reach.online} online`;
+  printFields({ Fleet: fleet, Version: version, Reaches: reaches, ...policyFields(policy) });
+  print();
+  printTable(waves, {
+    WAVE: (wave) => wave.number,
+    AGENTS: (wave) => wave.agents,
+    APPROVAL: (wave) => wave.approval,
+  });
+  say.done('this was a dry run: nothing changed');
+}
+
+/** What a person can do about a rollout that stands like this. */
+export function nextSteps({ id, fleet, state, wave, failures }: RolloutView): string[] {
+  const command = (verb: string, flags = ''): string =>
+    `"${hint(`rollouts ${verb} ${id}${flags}`)}"`;
+  switch (state) {
+    case 'waiting_approval':
+      return [`approve it with ${command('approve', ` --wave ${wave}`)}`];
+    case 'paused':
+      return [
+        ...(failures.length > 0 ? [`try those agents again with ${command('retry-failed')}`] : []),
+        `go on with ${command('resume')}`,
+        `or go back with ${command('rollback')}`,
+      ];
+    case 'rolled_back':
+      return [`see what became of each agent with ${command('targets')}`];
+    case 'rollback_failed':
+      return [`see who is not back with ${command('targets', ' --state rollback_failed')}`];
+    case 'superseded':
+      return [`see what the fleet serves with "${hint(`fleets show ${fleet}`)}"`];
+    default:
+      return [];
+  }
+}
