@@ -57,7 +57,7 @@ function sectionsOf(command, parents) {
   blocks.push(codeBlock(usage.join('\n')));
   const rows = inputsOf(command);
   if (rows.length > 0) blocks.push(table(['Argument or option', 'Meaning'], rows));
-  if (details.length > 0) blocks.push(codeBlock(details.join('\n')));
+  if (details.length > 0) blocks.push(codeBlock(details.join('\n').trim()));
   return blocks;
 }
 
