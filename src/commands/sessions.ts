@@ -2,7 +2,7 @@ import { bindingRefusal, identityKey, type EnrollmentToken } from '../domain/acc
 import { attributesOf, hostNameOf, profileOf } from '../domain/agent/profile.js';
 import { undescribedProfile, type Description, type Profile } from '../domain/agent/profile.js';
 import { recordConfigReport } from '../domain/agent/config-progress.js';
-import { follows, isClone } from '../domain/agent/sequence.js';
+import { continues, follows, isClone } from '../domain/agent/sequence.js';
 import { initialStatus, type Presence } from '../domain/agent/status.js';
 import { recordReturn } from '../domain/agent/trial.js';
 import { distinct, groupBy } from '../domain/collections.js';
@@ -132,7 +132,9 @@ class ClaimBatch {
       sequence: claim.sequence,
     };
     const isRival = status.transport === 'websocket' && isClone({ ...agent, ...status }, newcomer);
-    if (online && (claim.displaced || isRival)) return { kind: 'clone' };
+    // A proxy may move an agent to another gateway and back.
+    const speaksOn = claim.displaced && !continues(status.sequence, claim.sequence);
+    if (online && (speaksOn || isRival)) return { kind: 'clone' };
     return this.takeOver(claim, record);
   }
 
@@ -154,8 +156,8 @@ class ClaimBatch {
     const { agent, status, online, storedEffectiveHash } = record;
     const { id, instanceUid, tokenId, identityKey: _identityKey, ...profile } = agent;
     this.taken.add(id);
-    // An open socket on another gateway learns of this from the feed. A poller has none.
-    if (status.connected && status.transport === 'websocket') this.displaced.push(id);
+    // Its last gateway must let go, or would go on answering it while no write of its own counts.
+    if (status.connected) this.displaced.push(id);
 
     if (!online) recordReturn(status, this.tx.now);
     // Only a poller that moves between gateways is known to have been there all along.

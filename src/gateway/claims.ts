@@ -8,10 +8,13 @@ import type { WriteBehind } from './write-behind.js';
 
 const CLAIMS_PER_TRANSACTION = 500;
 
+/** Postgres was needed to find an agent's record, and is not there. */
+export class LookupError extends Error {}
+
 interface Waiting {
   claim: Claim;
   resolve: (result: ClaimResult) => void;
-  reject: (error: unknown) => void;
+  reject: (error: LookupError) => void;
 }
 
 /** Gathers the agents that arrive together into one transaction. */
@@ -44,7 +47,8 @@ export class Claims {
         await this.writeBehind.pump.run();
         await this.settle(batch);
       } catch (error) {
-        for (const { reject } of [...batch, ...this.waiting.splice(0)]) reject(error);
+        const failure = new LookupError('Cannot look up agents in Postgres.', { cause: error });
+        for (const { reject } of [...batch, ...this.waiting.splice(0)]) reject(failure);
         throw error;
       }
     }

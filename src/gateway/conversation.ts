@@ -10,10 +10,11 @@ import type { Builds } from './builds.js';
 import type { Catalog } from './catalog.js';
 import type { Clock } from './clock.js';
 import type { Delivery } from './delivery.js';
-import { continuityOf } from './full-state.js';
+import { continuityOf, mayHaveLostOffer } from './full-state.js';
 import { takeConfigStatus, takeDescription, takeEffectiveConfig, takeHealth } from './intake.js';
 import type { Session } from './session.js';
 import type { Sessions } from './sessions.js';
+import { Tally } from './tally.js';
 import type { WriteBehind } from './write-behind.js';
 
 /** How long an offer waits for an agent that ignores our request for its full state. */
@@ -34,6 +35,9 @@ interface ConversationOptions {
 
 /** Takes an agent's message, or a change of its orders, and sends what follows. It never waits. */
 export class Conversation {
+  /** By agent, not on its session: a config that flips it may also make it reconnect. */
+  private readonly flips = new Tally(FLAPPING.withinMs);
+
   constructor(private readonly options: ConversationOptions) {}
 
   answer(session: Session, message: AgentMessage, newInstanceUid?: Buffer): void {
@@ -43,12 +47,14 @@ export class Conversation {
     const before = { ...status };
     const { needsFullState, isComplete } = continuityOf(session, message);
 
+    if (mayHaveLostOffer(session, message)) session.sentHash = undefined;
     recordSignOfLife(status, now);
     const hasNews = this.record(session, message, isComplete, now);
     this.expectFullState(session, message, needsFullState);
     const needsComponents = builds.needsList(session);
     if (session.isNew || hasNews || differs(before, status)) writeBehind.mark(session);
     session.isNew = false;
+    session.isArriving = false;
     session.uidBytes = message.instanceUid;
 
     if (message.disconnect) {
@@ -66,8 +72,8 @@ export class Conversation {
   push(session: Session): void {
     if (session.ended) return;
     this.reconsider(session, this.options.clock.now());
-    // A new session gets its offer with the reply to its first message.
-    if (!session.isNew) this.send(session);
+    // One that is arriving gets what is due with the reply to its first message.
+    if (!session.isArriving) this.send(session);
   }
 
   /** Its socket answered a ping. */
@@ -80,6 +86,7 @@ export class Conversation {
   private record(session: Session, message: AgentMessage, isComplete: boolean, now: Date): boolean {
     const { status, resolution: earlier } = session;
     const { failures, goodVersion } = status;
+    const lackedDocument = session.lacksDocument;
     if (!follows(status.sequence, message.sequenceNum)) session.brokeSequence = !session.isNew;
     status.sequence = message.sequenceNum.toString();
 
@@ -103,14 +110,12 @@ export class Conversation {
     if (status.failures !== failures || status.goodVersion !== goodVersion) {
       this.reconsider(session, now);
     }
-    const resentDocument = session.lacksDocument && message.effectiveConfig !== undefined;
-    session.lacksDocument = false;
-    return looksDifferent || resentDocument;
+    return looksDifferent || lackedDocument !== session.lacksDocument;
   }
 
   /** An offer that rests on a stale status could send a config twice. */
   private expectFullState(session: Session, message: AgentMessage, isAsked: boolean): void {
-    const wasWaiting = performance.now() < session.awaitsFullStateUntil;
+    const wasWaiting = session.awaitsFullState;
     // Messages that were already on their way arrive before the answer.
     const isUnanswered = session.askedForFullState && message.description === undefined;
     session.askedForFullState = isAsked || isUnanswered;
@@ -135,6 +140,7 @@ export class Conversation {
     if (failure && failure !== earlier?.failure && facts.fleet && desired?.version) {
       const { error } = failure;
       session.note({ failure: { fleet: facts.fleet, version: desired.version, error } });
+      writeBehind.mark(session);
     }
     if (resolution.kind !== 'offer') return;
     const { content, attempt } = resolution;
@@ -152,10 +158,8 @@ export class Conversation {
     const { hash } = resolution.desired;
     if (hash === earlier?.desired?.hash || hash === status.offeredHash) return;
 
-    const recent = (session.flips ?? []).filter((at) => now.getTime() - at < FLAPPING.withinMs);
-    session.flips = [...recent, now.getTime()];
-    if (session.flips.length < FLAPPING.flips) return;
-    session.flips = undefined;
+    if (this.flips.add(session.id) < FLAPPING.flips) return;
+    this.flips.forget(session.id);
     status.flappingAttempt = Math.max(resolution.attempt, status.offeredAttempt);
     this.reconsider(session, now);
   }

@@ -100,7 +100,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
   return {
     ...parts,
     gatekeeper: new Gatekeeper(parts),
-    switchboard: new Switchboard({ ...parts, claims, documents }),
+    switchboard: new Switchboard({ ...parts, claims, documents, writeBehind }),
     stop,
   };
 }

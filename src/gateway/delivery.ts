@@ -57,6 +57,7 @@ export class Delivery {
 
     const { failures } = status;
     const offer = this.takeOffer(session);
+    if (reply) session.wasPrompted = Boolean(reply.flags);
     if (reply || offer) link.send(encodeServerMessage({ ...envelope, ...reply }, offer));
     if (command) link.send(command);
     return restarts || offer !== undefined || status.failures !== failures;
@@ -65,7 +66,7 @@ export class Delivery {
   private takeRestart(session: Session): boolean {
     const { status, profile, orders } = session;
     if (!orders?.restartRequestedAt || orders.restartAttempt <= status.restartSent) return false;
-    if (!this.options.holdsLease()) return false;
+    if (!this.options.holdsLease() || session.awaitsFullState) return false;
     if (!profile.described || profile.kind === 'bridge') return false;
     const age = this.options.clock.now().getTime() - orders.restartRequestedAt.getTime();
     if (age > RESTART_VALID_MS || !can(status, 'AcceptsRestartCommand')) return false;
@@ -79,8 +80,7 @@ export class Delivery {
     const { catalog, metrics, maxMessageBytes, holdsLease } = this.options;
     const { resolution: offer, status, profile } = session;
     if (offer?.kind !== 'offer' || !holdsLease()) return undefined;
-    if (performance.now() < session.awaitsFullStateUntil || !isDue(session, offer))
-      return undefined;
+    if (session.awaitsFullState || !isDue(session, offer)) return undefined;
     // `resolve` has checked this too. A fault there must still not reach a Bridge.
     const bridge = catalog.planOf(session.orders?.fleet)?.bridge;
     if (!profile.described || isLockedBridge(profile, bridge)) return undefined;
@@ -88,7 +88,9 @@ export class Delivery {
     const encoded = catalog.encoded(offer.content);
     if (!encoded) return undefined;
     if (encoded.length + ENVELOPE_BYTES > maxMessageBytes) {
-      const error = `The offer has ${encoded.length} bytes, and limits.opampMessage is ${maxMessageBytes}.`;
+      const error =
+        `The offer has ${encoded.length} bytes, and a message may have ${maxMessageBytes}. ` +
+        'Shorten the config, or raise limits.opampMessage and retry.';
       recordFailure(status, offer.content.hash, offer.attempt, error);
       return undefined;
     }
@@ -111,7 +113,7 @@ function isDue(session: Session, { content: { hash }, attempt }: Offer): boolean
   if (isAcknowledged || session.link.transport === 'websocket') return false;
 
   // Our reply to a poll may have been lost.
-  if (!can(status, 'ReportsRemoteConfig')) return false;
+  if (!can(status, 'ReportsRemoteConfig') || session.wasPrompted) return false;
   const polls = ++session.unansweredPolls;
   return polls <= EAGER_REPEATS || Number.isInteger(Math.log2(polls));
 }

@@ -4,7 +4,7 @@ import type { AgentMessage } from '../opamp/messages.js';
 import type { Session } from './session.js';
 
 /** An agent answers the flag at once, so setting it on every reply would loop for ever. */
-const MAX_DESCRIPTION_REQUESTS = 3;
+export const MAX_DESCRIPTION_REQUESTS = 3;
 
 export interface Continuity {
   /** We may have missed something, and should set ReportFullState. */
@@ -19,15 +19,25 @@ export function continuityOf(session: Session, message: AgentMessage): Continuit
   const describes = message.description !== undefined;
   const isFirstEver = sequence === null && describes && isOpening(message.sequenceNum);
   const hasGap = !follows(sequence, message.sequenceNum) && !isFirstEver;
-  // Between gateways a gap is common, and a full report that follows one needs no repeat.
-  const missedSomething = hasGap && !(session.isNew && looksFull(session, message));
-  const lacksDocument = session.lacksDocument && message.effectiveConfig === undefined;
+  // Between gateways a gap is common. There, and in answer to the flag, a full report closes it.
+  const closesGap = (session.isNew || session.askedForFullState) && looksFull(session, message);
+  const missedSomething = hasGap && !closesGap;
+  const lacksDocument = session.isNew && session.lacksDocument && !message.effectiveConfig;
   const lacksDescription = !describes && !session.profile.described;
   const asksAgain = lacksDescription && session.descriptionRequests++ < MAX_DESCRIPTION_REQUESTS;
   return {
     needsFullState: missedSomething || lacksDocument || asksAgain,
     isComplete: isFirstEver || (describes && session.askedForFullState),
   };
+}
+
+/** Whether it may lack what we last sent: it is a new process, or repeats a poll that failed. */
+export function mayHaveLostOffer({ status, link }: Session, message: AgentMessage): boolean {
+  const { sequenceNum, description, capabilities } = message;
+  if (follows(status.sequence, sequenceNum)) return false;
+  if (description && isOpening(sequenceNum)) return true;
+  // A poll that holds nothing but the uid always has the number 0.
+  return link.transport === 'http' && capabilities !== 0 && status.sequence === `${sequenceNum}`;
 }
 
 function looksFull({ status }: Session, message: AgentMessage): boolean {
@@ -38,6 +48,7 @@ function looksFull({ status }: Session, message: AgentMessage): boolean {
     message.description !== undefined &&
     covers('ReportsHealth', message.health) &&
     covers('ReportsRemoteConfig', message.remoteConfigStatus) &&
-    covers('ReportsEffectiveConfig', message.effectiveConfig)
+    covers('ReportsEffectiveConfig', message.effectiveConfig) &&
+    covers('ReportsAvailableComponents', message.availableComponents)
   );
 }

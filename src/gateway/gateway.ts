@@ -6,6 +6,7 @@ import { listen } from '../store/doorbell.js';
 import { databaseTime } from '../store/sql.js';
 import { assembleCore, type Core } from './core.js';
 import { answerPoll } from './http.js';
+import { AgentRequest } from './transport.js';
 import { CloseCode, WebSocketTransport } from './websocket.js';
 
 /** Longer than the 30 s between polls, so that a poller keeps its connection. */
@@ -15,7 +16,8 @@ export async function startGateway(context: RoleContext): Promise<RunningRole> {
   const { settings, database, databaseUrl, probes } = context;
   const core = assembleCore(context, () => dropInvalidTokens(core, sockets));
   const sockets = new WebSocketTransport(core);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: AgentRequest };
+  const server = createServer(options, (request, response) => {
     if (!probes.answer(request, response)) void answerPoll(core, request, response);
   });
   server.on('upgrade', (request, socket, head) => void sockets.upgrade(request, socket, head));

@@ -8,10 +8,10 @@ const MAX_NODES = 5000;
 const LONGEST = { name: 256, error: 4000 };
 
 /** An agent's error can quote its config, so it is redacted like one. */
-export function cleanError(text: string): string {
+export function cleanError(text: string, length = LONGEST.error): string {
   if (text === '') return text;
   // Cut after redacting, or the cut could make a secret unrecognisable.
-  return clip(redactText(text.slice(0, LONGEST.error * 4)), LONGEST.error);
+  return clip(redactText(text.slice(0, LONGEST.error * 4)), length);
 }
 
 /** Leaves out the times, which change with every heartbeat. */
@@ -23,7 +23,7 @@ export function healthTreeOf(health: Health, budget = { nodes: MAX_NODES }): Hea
   budget.nodes -= children.length;
   return {
     healthy: health.healthy,
-    status: clip(health.status, LONGEST.name),
+    status: cleanError(health.status, LONGEST.name),
     error: cleanError(health.lastError),
     components: Object.fromEntries(
       children.map(([name, child]) => [clip(name, LONGEST.name), healthTreeOf(child, budget)]),

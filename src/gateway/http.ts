@@ -4,6 +4,7 @@ import { gunzip, gzip } from 'node:zlib';
 import type { EnrollmentToken } from '../domain/access/enrollment.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { OPAMP_CONTENT_TYPE } from '../opamp/protocol.js';
+import { LookupError } from './claims.js';
 import { Rejection } from './gatekeeper.js';
 import { Link } from './link.js';
 import { screen } from './screening.js';
@@ -57,7 +58,7 @@ export async function answerPoll(
 }
 
 async function exchange(
-  { settings, gatekeeper, switchboard, sessions, metrics, log }: TransportContext,
+  { settings, gatekeeper, switchboard, sessions, metrics }: TransportContext,
   request: IncomingMessage,
 ): Promise<{ status: number; body: Buffer }> {
   assertOpampPath(request);
@@ -73,8 +74,7 @@ async function exchange(
   try {
     await switchboard.receive(link, screened.message, screened.uid);
   } catch (error) {
-    log.debug({ err: error }, 'Could not look up an agent.');
-    throw gatekeeper.unavailable();
+    throw error instanceof LookupError ? gatekeeper.unavailable() : error;
   }
   return { status: 200, body: link.takeReply() };
 }

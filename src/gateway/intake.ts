@@ -82,6 +82,7 @@ export function takeEffectiveConfig(session: Session, files: ConfigFile[], now: 
   if (hash === status.effectiveHash && !session.lacksDocument) return;
 
   status.effectiveHash = hash;
+  session.lacksDocument = false;
   const origin = { agentId: session.id, session: status.session, reportedAt: now };
   session.note({ effective: { ...origin, agentType: profile.type, hash, files: kept } });
 }

@@ -27,9 +27,13 @@ export class Session {
   sentHash: string | undefined;
   /** Polls that it has let pass without acknowledging that offer. */
   unansweredPolls = 0;
+  /** Our last reply set a flag, which an agent answers before it has looked at the offer. */
+  wasPrompted = false;
 
   /** It has not been heard on this gateway yet. */
   isNew = true;
+  /** Its first message on this link is not recorded yet, and may show that it is a Bridge. */
+  isArriving = true;
   /** Its stored effective config is not the one that it last reported. */
   lacksDocument: boolean;
   askedForFullState = false;
@@ -41,8 +45,6 @@ export class Session {
   /** The host that spoke under this uid before the present one. */
   previousHost: string | null = null;
   brokeSequence = false;
-  /** When its own reports last changed its offer. */
-  flips: number[] | undefined;
 
   soakTimer: NodeJS.Timeout | undefined;
   writtenSoakMs = 0;
@@ -59,6 +61,15 @@ export class Session {
     this.profile = profile;
     this.uidBytes = uidBytes;
     this.lacksDocument = status.effectiveHash !== storedEffectiveHash;
+  }
+
+  /** If its socket closes now, our request may be lost, and a reconnect would show no gap. */
+  get owesFullState(): boolean {
+    return this.askedForFullState && this.link.transport === 'websocket';
+  }
+
+  get awaitsFullState(): boolean {
+    return performance.now() < this.awaitsFullStateUntil;
   }
 
   facts(): AgentFacts | undefined {
@@ -82,6 +93,7 @@ export class Session {
   /** A copy, so that the sequence number written is never ahead of the news written with it. */
   takeReport(): Report & Unwritten {
     const report = { ...this.unwritten, status: { ...this.status } };
+    if (this.owesFullState) report.status.sequence = null;
     this.unwritten = undefined;
     this.writtenSoakMs = this.status.soakedMs ?? 0;
     return report;

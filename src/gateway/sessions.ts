@@ -26,10 +26,15 @@ export class Sessions {
   /** Moves a session to the link on which its agent now speaks. */
   move(session: Session, link: Link, sequence: bigint): void {
     const old = session.link;
+    if (session.owesFullState) {
+      session.status.sequence = null;
+      session.askedForFullState = false;
+    }
     old.sessions.delete(session);
     link.sessions.add(session);
     link.displaced?.delete(session.uid);
     session.link = link;
+    session.isArriving = true;
     if (old.transport === 'http' && link.transport === 'http') return;
 
     old.loseUid(session.uid, sequence);

@@ -7,19 +7,23 @@ import { encodeServerMessage } from '../opamp/codec.js';
 import type { AgentMessage, ServerMessage } from '../opamp/messages.js';
 import { AgentFlag, ServerFlag } from '../opamp/protocol.js';
 import { newUid, uidToText } from '../opamp/uid.js';
-import type { Claims } from './claims.js';
+import { LookupError, type Claims } from './claims.js';
 import type { Clock } from './clock.js';
 import type { Conversation } from './conversation.js';
 import { CAPABILITIES } from './delivery.js';
 import type { Documents } from './documents.js';
 import type { Feed } from './feed.js';
+import { MAX_DESCRIPTION_REQUESTS } from './full-state.js';
 import type { Lease } from './lease.js';
 import type { Link } from './link.js';
 import { Session } from './session.js';
 import type { Sessions } from './sessions.js';
+import { Tally } from './tally.js';
+import type { WriteBehind } from './write-behind.js';
 
 /** Longer than another gateway takes to write what it last heard from the agent. */
 const OTHER_GATEWAY_MS = 300;
+const ASK_AGAIN_AFTER_MS = 60_000;
 
 interface SwitchboardOptions {
   sessions: Sessions;
@@ -27,6 +31,7 @@ interface SwitchboardOptions {
   feed: Feed;
   lease: Lease;
   documents: Documents;
+  writeBehind: WriteBehind;
   conversation: Conversation;
   clock: Clock;
 }
@@ -43,23 +48,30 @@ interface Call {
 export class Switchboard {
   /** The messages of one uid are handled in order, also while one waits for Postgres. */
   private readonly lines = new Map<string, Promise<void>>();
+  /** Of uids that have no record yet, and so no session to count on. */
+  private readonly descriptionRequests = new Tally(ASK_AGAIN_AFTER_MS);
 
   constructor(private readonly options: SwitchboardOptions) {}
 
-  /** Answers at once where it can. A promise rejects if Postgres was needed and is not there. */
+  /** Answers at once where it can. A promise rejects with `LookupError` while Postgres is out. */
   receive(link: Link, message: AgentMessage, presented: string): Promise<void> | undefined {
-    const uid = link.reassigned?.get(presented) ?? presented;
+    const former = link.replaced?.get(presented);
+    if (former !== undefined && !this.lines.has(former)) link.releaseUid(former, presented);
+
+    const given = link.reassigned?.get(presented);
+    const uid = given ?? presented;
     const session = this.options.sessions.byUid.get(uid);
-    const wantsUid = (message.flags & AgentFlag.RequestInstanceUid) !== 0;
+    const wantsUid = given === undefined && (message.flags & AgentFlag.RequestInstanceUid) !== 0;
     if (session?.link === link && !wantsUid && !this.lines.has(uid)) {
       this.options.conversation.answer(session, message);
       return undefined;
     }
     return this.inLine(uid, () => {
-      const given = link.reassigned?.get(presented);
-      if (given === undefined && wantsUid) return this.reassign({ link, message, uid });
-      if (given === undefined || given === uid) return this.connect({ link, message, uid });
-      return this.inLine(given, () => this.connect({ link, message, uid: given }));
+      // A message ahead of this one may have earned it a new uid.
+      const latest = link.reassigned?.get(presented) ?? uid;
+      const call = { link, message, uid: latest };
+      if (latest !== uid) return this.inLine(latest, () => this.connect(call));
+      return wantsUid ? this.reassign(call) : this.connect(call);
     });
   }
 
@@ -106,8 +118,10 @@ export class Switchboard {
       case 'clone':
         if (held) this.options.sessions.forget(held);
         return this.reassign(call);
-      case 'describe':
-        return askForDescription(call);
+      case 'describe': {
+        const isFutile = this.descriptionRequests.add(call.uid) > MAX_DESCRIPTION_REQUESTS;
+        return isFutile ? reply(call, {}) : askForDescription(call);
+      }
       default:
         if (!held || held.ended) return this.claim(call);
         return this.options.conversation.answer(held, call.message);
@@ -116,7 +130,7 @@ export class Switchboard {
 
   private async submit({ link, message, uid }: Call, held?: Session): Promise<ClaimResult> {
     const { claims, lease } = this.options;
-    if (!lease.reachesDatabase) throw new Error('The gateway cannot reach Postgres.');
+    if (!lease.reachesDatabase) throw new LookupError('The gateway cannot reach Postgres.');
     const claim: Claim = {
       uid,
       token: link.token,
@@ -135,11 +149,10 @@ export class Switchboard {
   }
 
   private async open(call: Call, grant: Grant): Promise<void> {
-    const { sessions, feed, documents, conversation } = this.options;
+    const { sessions, feed, documents, conversation, writeBehind } = this.options;
     const { link, message, uid } = call;
     const session = new Session(uid, link, message.instanceUid, grant);
-    if (documents.isPending(session.id, session.status.effectiveHash))
-      session.lacksDocument = false;
+    session.lacksDocument &&= !documents.isPending(session.id, session.status.effectiveHash);
     if (link.transport === 'http' && follows(session.status.sequence, message.sequenceNum)) {
       // A poller has no connection: what another gateway sent it counts as sent.
       session.sentHash = session.status.offeredHash ?? undefined;
@@ -150,6 +163,8 @@ export class Switchboard {
     await feed.introduce(session).catch(() => undefined);
     if (session.ended) return askForDescription(call);
     conversation.answer(session, message, call.newInstanceUid);
+    // Its next poll may follow at once and reach another gateway, which must then see no gap.
+    if (link.transport === 'http') await writeBehind.pump.run().catch(() => undefined);
   }
 
   /** A message without a description makes no record: it may be the last from a dead socket. */
@@ -157,8 +172,7 @@ export class Switchboard {
     const newInstanceUid = newUid();
     const given = uidToText(newInstanceUid) as string;
     const call = { link, message, uid: given, newInstanceUid };
-    link.reassigned ??= new Map();
-    link.reassigned.set(uid, given);
+    link.replaceUid(uid, given);
     if (!message.description) return askForDescription(call);
     return this.inLine(given, () => this.claim(call));
   }
@@ -166,15 +180,17 @@ export class Switchboard {
 
 /** A late word from a socket that its agent has already left for a newer one. */
 function isEcho({ link, message, uid }: Call, session: Session | undefined): boolean {
-  const takenAt = link.displaced?.get(uid);
-  if (takenAt === undefined) return false;
-  return message.disconnect === true || (session !== undefined && message.sequenceNum < takenAt);
+  const displacement = link.displaced?.get(uid);
+  if (!displacement) return false;
+  if (message.disconnect) return true;
+  const isEarlier = session !== undefined && message.sequenceNum < displacement.takenAt;
+  return isEarlier && !displacement.isDrained;
 }
 
 /** Whether the caller is another machine with the same uid, such as a cloned VM. */
 function isRival({ link, message, uid }: Call, session: Session): boolean {
   const { profile, status } = session;
-  const takenAt = link.displaced?.get(uid);
+  const takenAt = link.displaced?.get(uid)?.takenAt;
   // A proxy may move an agent to another socket and back, and its sequence then runs on unbroken.
   if (takenAt !== undefined) {
     return isOpening(takenAt) || !follows(status.sequence, message.sequenceNum);

@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http';
+import { IncomingMessage } from 'node:http';
 import { DEFAULT_OPAMP_PATH } from '../opamp/protocol.js';
 import type { Logger } from '../server/logger.js';
 import type { Settings } from '../server/settings.js';
@@ -17,6 +17,22 @@ export interface TransportContext {
   sessions: Sessions;
   metrics: GatewayMetrics;
   log: Logger;
+}
+
+/**
+ * Node takes any request that proposes an upgrade away from HTTP. Some clients, Java's among them,
+ * propose HTTP/2 with each poll, so here only a WebSocket counts as one.
+ */
+export class AgentRequest extends IncomingMessage {
+  declare private proposesUpgrade: boolean | null;
+
+  get upgrade(): boolean {
+    return this.proposesUpgrade === true && this.headers.upgrade?.toLowerCase() === 'websocket';
+  }
+
+  set upgrade(proposed: boolean | null) {
+    this.proposesUpgrade = proposed;
+  }
 }
 
 export function assertOpampPath({ url = '' }: IncomingMessage): void {

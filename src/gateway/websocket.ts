@@ -4,6 +4,7 @@ import { WebSocketServer, type WebSocket } from 'ws';
 import type { EnrollmentToken } from '../domain/access/enrollment.js';
 import { toMillis } from '../domain/duration.js';
 import { encodeServerMessage, frame, unframe } from '../opamp/codec.js';
+import { LookupError } from './claims.js';
 import type { Rejection } from './gatekeeper.js';
 import { Link } from './link.js';
 import { badRequest, screen } from './screening.js';
@@ -15,6 +16,11 @@ export const CloseCode = { GoingAway: 1001, PolicyViolation: 1008, InternalError
 const MAX_WAITING = 256;
 const CLOSE_TIMEOUT_MS = 2000;
 const TEXT_FRAME = 'OpAMP messages are binary. Send a binary frame, not text.';
+const UNAVAILABLE = {
+  type: 'unavailable',
+  message: 'The gateway cannot reach its database. Send this again later.',
+  retryAfterMs: 30_000,
+} as const;
 
 class SocketLink extends Link {
   heardAt = performance.now();
@@ -118,7 +124,7 @@ export class WebSocketTransport {
   }
 
   private onMessage(link: SocketLink, data: Buffer, isBinary: boolean): void {
-    const { settings, switchboard, metrics, log } = this.context;
+    const { settings, switchboard, metrics } = this.context;
     if (link.closed) return;
     link.hear();
     metrics.messages.inc();
@@ -130,9 +136,13 @@ export class WebSocketTransport {
       const answered = switchboard.receive(link, screened.message, screened.uid);
       if (answered) void this.track(link, answered, screened.message.instanceUid, data.length);
     } catch (error) {
-      log.error({ err: error }, "Failed to handle an agent's message.");
-      link.socket.close(CloseCode.InternalError, 'The gateway failed on this message.');
+      this.fail(link, error);
     }
+  }
+
+  private fail(link: SocketLink, error: unknown): void {
+    this.context.log.error({ err: error }, "Failed to handle an agent's message.");
+    link.socket.close(CloseCode.InternalError, 'The gateway failed on this message.');
   }
 
   private async track(
@@ -141,18 +151,16 @@ export class WebSocketTransport {
     instanceUid: Buffer,
     bytes: number,
   ): Promise<void> {
-    const { settings, log } = this.context;
+    const { settings } = this.context;
     link.waiting += 1;
     link.waitingBytes += bytes;
     const isFull = link.waiting >= MAX_WAITING || link.waitingBytes > settings.limits.opampMessage;
     if (isFull) link.socket.pause();
     try {
       await answered;
-    } catch (cause) {
-      log.debug({ err: cause }, 'Could not look up an agent.');
-      const message = 'The gateway cannot reach its database. Send this again later.';
-      const error = { type: 'unavailable', message, retryAfterMs: 30_000 } as const;
-      link.send(encodeServerMessage({ instanceUid, error }));
+    } catch (error) {
+      if (!(error instanceof LookupError)) this.fail(link, error);
+      else link.send(encodeServerMessage({ instanceUid, error: UNAVAILABLE }));
     }
     link.waiting -= 1;
     link.waitingBytes -= bytes;
@@ -163,6 +171,7 @@ export class WebSocketTransport {
 
   private onPong(link: SocketLink): void {
     link.hear();
+    link.drain();
     for (const session of link.sessions) this.context.conversation.heard(session);
   }
 

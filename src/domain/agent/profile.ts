@@ -1,4 +1,4 @@
-import { sha256 } from '../hash.js';
+import { digestOf } from '../hash.js';
 import { clip, storableJson } from '../text.js';
 import { can } from './capabilities.js';
 import { DEFAULT_AGENT_TYPE, type AgentKind, type Attributes, type BridgeMode } from './types.js';
@@ -59,7 +59,7 @@ export function profileOf(description: Description, circumstances: Circumstances
     type: tokenType ?? textAt(attributes, 'tidegate.agent.type') ?? DEFAULT_AGENT_TYPE,
     bridgeMode: isBridge ? bridgeModeOf(attributes) : null,
     hostName: textAt(attributes, 'host.name'),
-    fingerprint: sha256(JSON.stringify(description)).slice(0, 32),
+    fingerprint: digestOf(description).slice(0, 32),
   };
 }
 

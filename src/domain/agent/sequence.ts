@@ -8,6 +8,11 @@ export function isOpening(received: bigint): boolean {
   return received <= 1n;
 }
 
+/** Whether it runs on unbroken. Any two new processes would seem to, so their start is no proof. */
+export function continues(last: string | null, received: bigint): boolean {
+  return follows(last, received) && !isOpening(received);
+}
+
 interface Holder {
   hostName: string | null;
   sequence: string | null;
@@ -23,7 +28,7 @@ interface Newcomer {
  * A reconnect that overlaps its own dead socket continues the sequence, or names the same host.
  */
 export function isClone(holder: Holder, newcomer: Newcomer): boolean {
-  const continues = follows(holder.sequence, newcomer.sequence) && !isOpening(newcomer.sequence);
-  if (continues || holder.hostName === null || newcomer.hostName === null) return false;
+  if (continues(holder.sequence, newcomer.sequence)) return false;
+  if (holder.hostName === null || newcomer.hostName === null) return false;
   return holder.hostName !== newcomer.hostName;
 }
