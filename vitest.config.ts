@@ -16,7 +16,7 @@ export default defineConfig({
           ...onRealServices,
         },
       },
-      { test: { name: 'interop', include: ['test/interop/**/*.test.ts'], ...slow } },
+      { test: { name: 'interop', include: ['test/interop/**/*.test.ts'], ...onRealServices } },
       { test: { name: 'package', include: ['test/package/**/*.test.ts'], ...slow } },
     ],
   },

@@ -1,0 +1,124 @@
+import { beforeAll, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { freePort } from '../../src/dev/embedded/ports.js';
+import { apiClient } from '../support/api.js';
+import { aFleet } from '../support/fleet.js';
+import { useStack } from '../support/stack.js';
+import { membersOf } from '../support/stored.js';
+import { eventually, until } from '../support/until.js';
+import { aHost, findBinaries } from './host.js';
+
+// A real collector, under the stand-in supervisor unless the environment names another.
+
+const COLD_BUILD_MS = 30 * 60_000;
+/** Its structure is sound, so Tidegate accepts it, and the collector exits on it. */
+const CRASHING = { exporter: { no_such_setting: true } };
+
+let binaries;
+beforeAll(async () => {
+  binaries = await findBinaries();
+}, COLD_BUILD_MS);
+
+const stack = useStack();
+
+/** Starts the host from the snippet that `api` gives with a new token. */
+async function enroll(host, { localConfig, api = stack.api } = {}) {
+  const fleet = await aFleet(stack);
+  const labels = { fleet: fleet.name };
+  const { snippet } = await api.post('/enrollment-tokens', { name: 'hosts', labels });
+  await host.start(snippet, localConfig);
+  const agent = await until(async () => (await membersOf(stack, fleet))[0]);
+  await fleet.shows(agent, { kind: 'collector', healthy: true, build: expect.any(String) });
+  return { fleet, agent, snippet };
+}
+
+test('a collector takes a config through an approved rollout, and survives one that crashes it', async () => {
+  const host = await aHost(binaries);
+  const { fleet, agent } = await enroll(host);
+
+  const waves = [{ size: '100%', approval: true }];
+  const good = await fleet.rollOut(host.config('good'), { waves, soak: '1s' });
+  await good.reaches({ state: 'waiting_approval', wave: 1 });
+  await fleet.shows(agent, { config: { desired: null } });
+  await good.act('approve', { wave: 1 });
+  await good.reaches('completed');
+  expect(await host.stamp()).toBe('good');
+
+  const bad = await fleet.rollOut(host.config('bad', CRASHING));
+  const { failures } = await bad.reaches('rolled_back');
+
+  expect(failures).toMatchObject([{ error: expect.stringContaining('exit code=1'), count: 1 }]);
+  expect(await host.stamp()).toBe('good');
+  await fleet.shows(agent, { healthy: true, config: { status: 'applied', running: good.version } });
+});
+
+test('a collector that had only a local config is back on it after a crash', async () => {
+  const host = await aHost(binaries);
+  const { fleet, agent } = await enroll(host, { localConfig: host.config('local') });
+  expect(await host.stamp()).toBe('local');
+
+  const bad = await fleet.rollOut(host.config('bad', CRASHING));
+  const { counts } = await bad.reaches('rolled_back');
+
+  expect(counts.restored).toBe(1);
+  expect(await host.stamp()).toBe('local');
+  await fleet.shows(agent, { healthy: true });
+});
+
+test('a restart command restarts the collector, and a shutdown shows at once', async () => {
+  const host = await aHost(binaries);
+  const localConfig = host.config('local');
+  const { fleet, agent, snippet } = await enroll(host, { localConfig });
+
+  await stack.api.post(`/agents/${agent.id}/actions/restart`, {});
+  await fleet.shows(agent, { restarts: 1, healthy: true });
+  expect(await host.stamp()).toBe('local');
+
+  await host.stop();
+  await fleet.shows(agent, { online: false, healthy: null });
+  await host.start(snippet, localConfig);
+  await fleet.shows(agent, { online: true, healthy: true });
+  await fleet.hasStats({ agents: 1 });
+});
+
+test("the extensions of the host, the supervisor and Tidegate's config all stay enabled", async () => {
+  const host = await aHost(binaries);
+  const [own, remote] = [`127.0.0.1:${await freePort()}`, `127.0.0.1:${await freePort()}`];
+  const localConfig = host.config('local', {
+    extensions: { 'health_check/host': { endpoint: own } },
+  });
+  const { fleet, agent } = await enroll(host, { localConfig });
+  const enabled = async () => {
+    const { files } = await stack.api.get(`/agents/${agent.id}/effective-config`);
+    return parse(files[0].body).service.extensions;
+  };
+  // The supervisor's own, and the host's.
+  const before = await eventually(async () => {
+    const extensions = await enabled();
+    expect(extensions).toEqual(expect.arrayContaining(['health_check/host']));
+    expect(extensions.length).toBeGreaterThan(1);
+    return extensions;
+  });
+
+  const extensions = { 'health_check/user': { endpoint: remote } };
+  await fleet.deploy(host.config('remote', { extensions }));
+  await fleet.shows(agent, { healthy: true, config: { status: 'applied' } });
+
+  await eventually(async () =>
+    expect((await enabled()).sort()).toEqual([...before, 'health_check/user'].sort()),
+  );
+  for (const address of [own, remote]) expect((await fetch(`http://${address}`)).status).toBe(200);
+});
+
+test('a collector on plain HTTP takes a config through a rollout', async () => {
+  const opampUrl = stack.opampUrl.replace('ws', 'http');
+  const { origin } = await stack.addServer('api', { opampUrl });
+  const host = await aHost(binaries);
+  const { fleet, agent } = await enroll(host, { api: apiClient(origin, stack.api.token) });
+
+  const rollout = await fleet.rollOut(host.config('polled'));
+  await rollout.reaches('completed');
+
+  expect(await host.stamp()).toBe('polled');
+  await fleet.shows(agent, { transport: 'http', restarts: 1 });
+});
