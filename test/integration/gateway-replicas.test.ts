@@ -98,15 +98,18 @@ test('an agent that moves keeps its config, and its old session overwrites nothi
 describe('a poller behind a load balancer', () => {
   test.each([
     ['each poll', 1, 0],
-    ['every third poll', 3, 4],
+    ['every third poll', 3, 3],
   ])('changes gateway with %s, and is not asked for its state in a loop', async (_, stay, most) => {
     const fleet = await aFleet(stack);
     await fleet.deploy('a');
     const agent = await aRawAgent(fleet, on(first, { transport: 'http' }));
     const status = configStatus('applied', await agent.applies('a'));
     await showsFiles(stack, agent, [{ key: '', body: 'receivers: {}\n' }]);
+    await fleet.hasStats({ inSync: 1 });
+    let sent = 0;
+    // Heartbeats are not written, so a move shows a gap unless the poll before it was a move too.
     const send = (parts) => {
-      agent.url = [first, second][Math.floor(Number(agent.sequence) / stay) % 2].opampUrl;
+      agent.url = [second, first][Math.floor(sent++ / stay) % 2].opampUrl;
       return agent.send(parts);
     };
 
