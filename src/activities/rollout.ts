@@ -1,8 +1,9 @@
-import { heartbeat } from '@temporalio/activity';
+import { ApplicationFailure, heartbeat } from '@temporalio/activity';
 import { promote, verifyRollback } from '../commands/rollouts/endings.js';
 import { standingOf } from '../commands/rollouts/step.js';
 import { openWave, watchAdmitted, watchWave } from '../commands/rollouts/waves.js';
 import { runAsSystem, type Tx } from '../commands/transaction.js';
+import { DomainError } from '../domain/errors.js';
 import type { Standing, Step } from '../domain/rollout/standing.js';
 import type { Database } from '../store/database.js';
 import { getRollout } from '../store/rollouts.js';
@@ -24,10 +25,10 @@ export function rolloutActivities(database: Database): RolloutActivities {
   const asActivity =
     (command: (tx: Tx, step: Step) => Promise<Standing>): StepActivity =>
     (step) =>
-      withHeartbeat(runAsSystem(database, (tx) => command(tx, step)));
+      attend(runAsSystem(database, (tx) => command(tx, step)));
 
   return {
-    readRollout: async (id) => standingOf(await withHeartbeat(getRollout(database.manager, id))),
+    readRollout: async (id) => standingOf(await attend(getRollout(database.manager, id))),
     openWave: asActivity(openWave),
     watchWave: asActivity(watchWave),
     watchAdmitted: asActivity(watchAdmitted),
@@ -36,7 +37,16 @@ export function rolloutActivities(database: Database): RolloutActivities {
   };
 }
 
-function withHeartbeat<Result>(work: Promise<Result>): Promise<Result> {
+/** Heartbeats while `work` lasts, and tells Temporal which failure is not worth a retry. */
+async function attend<Result>(work: Promise<Result>): Promise<Result> {
   const timer = setInterval(heartbeat, HEARTBEAT_MS);
-  return work.finally(() => clearInterval(timer));
+  try {
+    return await work;
+  } catch (error) {
+    // Temporal can outlive a database that was replaced, and the rollout is then gone for good.
+    const isGone = error instanceof DomainError && error.kind === 'not_found';
+    throw isGone ? ApplicationFailure.nonRetryable(error.message, error.code) : error;
+  } finally {
+    clearInterval(timer);
+  }
 }

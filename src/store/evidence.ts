@@ -15,7 +15,13 @@ export interface RolloutMember extends Member, Candidate, Pick<AgentFacts, 'pin'
   kind: Candidate['kind'];
   /** A wave of this rollout has chosen it. */
   taken: boolean;
+  /** If it is offline because its gateway stopped or died, when that gateway's lease ended. */
+  cutOffAt: Date | null;
 }
+
+/** A gateway that stops closes its sockets a moment before it gives up its lease. */
+const CUT_OFF_AT = `CASE WHEN g.expires_at <= now() AND NOT s.departed
+  AND (s.connected OR s.presence_at > g.renewed_at - interval '2 seconds') THEN g.expires_at END`;
 
 /** In an order that differs by rollout, so that the same agents do not always go first. */
 export function readMembers(
@@ -26,7 +32,7 @@ export function readMembers(
   return query(
     db,
     `SELECT ${subjectColumns('$4')}, ${columns('a', ['described', 'bridgeMode', 'pin'])},
-       s.capabilities, s.healthy, ${ONLINE} AS online,
+       s.capabilities, s.healthy, ${ONLINE} AS online, ${CUT_OFF_AT} AS "cutOffAt",
        coalesce(t.state <> 'skipped', false) AS taken,
        concat_ws('|', coalesce(s.build_id, a.attributes ->> 'service.version'),
          a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
@@ -67,7 +73,7 @@ export function readEntrants(
 }
 
 export interface ObservedTarget extends TargetRow, Evidence, Candidate {
-  /** False once it has been deleted or has left the fleet; its other columns may then be null. */
+  /** False once it has left the fleet, changed its type, or been deleted, which nulls the rest. */
   isMember: boolean;
 }
 
@@ -77,15 +83,21 @@ const REPORTS = columns('s', [
   ...['trialHash', 'trialAttempt', 'appliedAt', 'cameUp', 'soakedMs', 'relapse', 'relapseCountsAt'],
 ]);
 
+const IS_MEMBER = 'coalesce(a.fleet = $2 AND a.type = $3, false)';
+
 /** Leaves out the agents about which there can be no news, which in a large wave is most. */
 const WORTH_A_LOOK = {
   forward: `t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
-    OR (t.state = 'pending' AND NOT ${ONLINE})
+    OR (t.state = 'pending' AND NOT (${ONLINE} AND ${IS_MEMBER}))
     OR (t.state = 'succeeded'
       AND (s.relapse IS NOT NULL OR s.healthy IS FALSE OR s.failures <> '[]'))`,
   back: `t.attempt IS NOT NULL AND t.state <> 'restored'`,
 };
 
+/**
+ * One statement, so one snapshot. If a gateway came back between reading `recoveredAt` and
+ * `witnessedUntil`, the whole outage would count against every agent.
+ */
 export function readObservedTargets(
   db: Db,
   rollout: Rollout,
@@ -95,16 +107,17 @@ export function readObservedTargets(
     db,
     `SELECT ${columns('t', propertiesOf(Targets))}, ${REPORTS},
        ${columns('a', ['described', 'kind', 'bridgeMode'])},
-       coalesce(a.fleet = $2, false) AS "isMember",
+       ${IS_MEMBER} AS "isMember",
        ${ONLINE} AS online, ${PRESENCE_AT} AS "presenceAt",
        CASE WHEN ${ONLINE} THEN g.renewed_at
-            ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END AS "witnessedUntil"
+            ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END AS "witnessedUntil",
+       (SELECT coalesce(max(serving_since), 'epoch') FROM gateways) AS "recoveredAt"
      FROM rollout_targets t
        LEFT JOIN agents a ON a.id = t.agent_id
        LEFT JOIN agent_status s ON s.agent_id = t.agent_id
        LEFT JOIN gateways g ON g.id = s.gateway_id
      WHERE t.rollout_id = $1 AND (${WORTH_A_LOOK[direction]})`,
-    [rollout.id, rollout.fleet],
+    [rollout.id, rollout.fleet, rollout.agentType],
   );
 }
 

@@ -101,6 +101,16 @@ export async function skipUnadmitted(db: Db, rolloutId: string, why: string): Pr
   );
 }
 
+/** For a rollout that ends without a verdict on some of the agents that it has admitted. */
+export async function abandonUndecided(db: Db, rolloutId: string): Promise<void> {
+  await query(
+    db,
+    `UPDATE rollout_targets SET state = 'unverified'
+     WHERE rollout_id = $1 AND state IN ('pending', 'applying', 'soaking')`,
+    [rolloutId],
+  );
+}
+
 /**
  * Points every admitted agent at its fallback, and lifts its holds. One whose fallback is not the
  * default gets a pin, which outlasts the rollout and so still reaches it after a time offline.
@@ -122,7 +132,8 @@ export async function returnToFallbacks(
      FROM rollout_targets t
        JOIN rollouts r ON r.id = t.rollout_id
        LEFT JOIN fleet_defaults d ON d.fleet = r.fleet AND d.agent_type = r.agent_type
-     WHERE t.rollout_id = $1 AND t.attempt IS NOT NULL AND a.id = t.agent_id AND a.fleet = r.fleet
+     WHERE t.rollout_id = $1 AND t.attempt IS NOT NULL AND a.id = t.agent_id
+       AND a.fleet = r.fleet AND a.type = r.agent_type
      RETURNING a.id`,
     [rolloutId, attempt],
   );

@@ -32,11 +32,19 @@ export class Namespace {
     });
   }
 
-  /** Adds our search attributes if they are missing. Where that is not allowed, we do without. */
+  /**
+   * Adds our search attributes if they are missing. Where that is not allowed, we do without.
+   * Rejects while Temporal is down, which says nothing about what it allows.
+   */
   async isSearchable(): Promise<boolean> {
     if (!this.mayAddAttributes) return false;
+    const { namespace } = this.settings.temporal;
+    const { workflowService } = this.temporal;
+    await withDeadline(this.temporal, () => workflowService.describeNamespace({ namespace }));
+    const ensure = (): Promise<void> => withDeadline(this.temporal, () => this.ensureAttributes());
     try {
-      await withDeadline(this.temporal, () => this.ensureAttributes());
+      // Of two that add them at the same moment one is refused, and then finds them there.
+      await ensure().catch(ensure);
       return true;
     } catch (error) {
       const code = isGrpcServiceError(error) ? Number(error.code) : undefined;

@@ -28,12 +28,17 @@ export async function rolloutWorkflow(input: RolloutInput): Promise<string> {
 
   while (standing.phase !== 'ended') {
     await waitForNews(standing);
-    if (workflowInfo().historyLength > LONGEST_HISTORY) await continueAsNew(input);
     const previous = standing;
     standing = await takeStep(input.rolloutId, standing);
     publish(input, standing, previous);
+    if (standing.phase !== 'ended' && isHistoryLong(input)) await continueAsNew(input);
   }
   return standing.state;
+}
+
+function isHistoryLong({ longestHistory = LONGEST_HISTORY }: RolloutInput): boolean {
+  const { historyLength, continueAsNewSuggested } = workflowInfo();
+  return continueAsNewSuggested || historyLength > longestHistory;
 }
 
 function takeStep(rolloutId: string, { phase, wave, epoch }: Standing): Promise<Standing> {

@@ -1,6 +1,7 @@
 import { contentFor, resolve } from '../../domain/offer/resolve.js';
 import { freeSlots, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { soakMsOf, type Wave } from '../../domain/rollout/model.js';
+import { admissionObstacle } from '../../domain/rollout/selection.js';
 import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
 import { readEntrants, type Entrant } from '../../store/evidence.js';
 import { readSurroundings, type Surroundings } from '../../store/fleets.js';
@@ -39,10 +40,29 @@ export async function admitWaiting(context: StepContext, tallies: Tallies): Prom
     const slots = freeSlots(counts, context.rollout.policy);
     if (slots === 0) continue;
     const entrants = await readEntrants(context.tx.db, context.rollout.id, wave, slots);
-    if (entrants.length > 0) await admit(context, entrants);
+    const fit = await turnAwayUnfit(context, entrants);
+    if (fit.length > 0) await admit(context, fit);
     admitted ||= entrants.length > 0;
   }
   return admitted;
+}
+
+/** An agent can change while it waits for its turn. Returns those that may still be admitted. */
+async function turnAwayUnfit(
+  { tx, rollout, fleet }: StepContext,
+  entrants: Entrant[],
+): Promise<Entrant[]> {
+  const refusals = entrants.flatMap(({ target, ...agent }) => {
+    const error = admissionObstacle(agent, fleet.bridge);
+    // The failure of one that waits for a retry stands.
+    const state = target.attempt === null ? ('skipped' as const) : ('failed' as const);
+    return error ? { rolloutId: rollout.id, agentId: target.agentId, state, error } : [];
+  });
+  await updateAll(tx.db, Targets, refusals, {
+    where: ['rolloutId', 'agentId'],
+    set: ['state', 'error'],
+  });
+  return entrants.filter((agent) => !admissionObstacle(agent, fleet.bridge));
 }
 
 async function admit({ tx, rollout }: StepContext, entrants: Entrant[]): Promise<void> {

@@ -1,5 +1,5 @@
 import { conflict, type DomainError } from '../../domain/errors.js';
-import { sizeOf, countsOf } from '../../domain/rollout/judge-wave.js';
+import { countsOf, sizeOf, undecided } from '../../domain/rollout/judge-wave.js';
 import { currentWave, FORWARD_STATES, type Rollout } from '../../domain/rollout/model.js';
 import type { RolloutSignal } from '../../domain/rollout/standing.js';
 import { counted } from '../../domain/text.js';
@@ -39,12 +39,15 @@ export function resumeRollout(tx: Tx, id: string): Promise<Rollout> {
     if (rollout.state !== 'paused') throw wrongState(rollout, 'Only a paused rollout resumes.');
     const wave = currentWave(rollout);
     const wavesWithFailures = await acceptFailures(tx.db, id);
-    if (rollout.pauseCause === 'no_evidence' || wavesWithFailures.includes(wave.number)) {
-      wave.waived = true;
-    }
+    const counts = countsOf(await readTallies(tx.db, id), wave.number);
+    // Only someone who was shown the wave's whole outcome can waive its need for a success.
+    const sawItFail =
+      rollout.pauseCause === 'failures' &&
+      wavesWithFailures.includes(wave.number) &&
+      undecided(counts) === 0;
+    if (rollout.pauseCause === 'no_evidence' || sawItFail) wave.waived = true;
     // A wave that found nobody online gets to look again before it is passed over.
-    const isEmpty = sizeOf(countsOf(await readTallies(tx.db, id), wave.number)) === 0;
-    if (wave.state === 'running' && isEmpty) wave.state = 'pending';
+    if (wave.state === 'running' && sizeOf(counts) === 0) wave.state = 'pending';
     unpause(rollout, byActor(tx, 'Resumed'));
   });
 }

@@ -1,7 +1,7 @@
 import { ineligibility } from '../../domain/offer/eligibility.js';
-import { judgeRestoration } from '../../domain/rollout/judge-target.js';
+import { ACCOUNTED_FOR, judgeRestoration } from '../../domain/rollout/judge-target.js';
 import { describeCounts, totalsOf } from '../../domain/rollout/judge-wave.js';
-import { currentWave, type TargetState } from '../../domain/rollout/model.js';
+import { currentWave } from '../../domain/rollout/model.js';
 import { admissionObstacle } from '../../domain/rollout/selection.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import type { Judgement } from '../../domain/rollout/evidence.js';
@@ -49,8 +49,6 @@ export function promote(tx: Tx, step: Step): Promise<Standing> {
   });
 }
 
-const ACCOUNTED_FOR: TargetState[] = ['restored', 'rollback_failed', 'departed'];
-
 /** The agents were sent back when the rollback committed. This checks that they arrived. */
 export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'verify_rollback', async (context) => {
@@ -77,13 +75,12 @@ export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
   });
 }
 
-function judge(target: ObservedTarget, { tx, rollout, fleet, vantage }: StepContext): Judgement {
+function judge(target: ObservedTarget, { tx, rollout, fleet }: StepContext): Judgement {
   if (!target.isMember) return { state: 'departed' };
   const barred = ineligibility(target, fleet.bridge);
   if (barred) return { state: 'rollback_failed', error: barred.reason };
-  const timing = { policy: rollout.policy, recoveredAt: vantage.recoveredAt };
   const rollback = { attempt: rollout.rollbackAttempt ?? 0, at: rollout.rollbackAt ?? tx.now };
-  return judgeRestoration(target, target, timing, rollback);
+  return judgeRestoration(target, target, rollout.policy, rollback);
 }
 
 async function conclude({ tx, rollout }: StepContext): Promise<void> {

@@ -63,12 +63,9 @@ async function judgeTargets(context: StepContext): Promise<void> {
   });
 }
 
-function judge(target: ObservedTarget, { rollout, fleet, vantage }: StepContext): Judgement {
+function judge(target: ObservedTarget, { rollout, fleet }: StepContext): Judgement {
   const barred = target.isMember ? ineligibility(target, fleet.bridge) : undefined;
-  if (target.isMember && !barred) {
-    const timing = { policy: rollout.policy, recoveredAt: vantage.recoveredAt };
-    return judgeTarget(target, target, timing);
-  }
+  if (target.isMember && !barred) return judgeTarget(target, target, rollout.policy);
   if (target.attempt === null) {
     return { state: 'skipped', error: barred?.reason ?? 'It left the fleet before its turn.' };
   }

@@ -48,8 +48,8 @@ export async function runStep(
 }
 
 export function standingOf(rollout: Rollout, waitMs = 0): Standing {
-  const { state, reason, wave, epoch } = rollout;
-  return { phase: phaseOf(rollout), state, reason, wave, epoch, waitMs };
+  const { state, wave, epoch } = rollout;
+  return { phase: phaseOf(rollout), state, wave, epoch, waitMs };
 }
 
 function phaseOf(rollout: Rollout): Phase {

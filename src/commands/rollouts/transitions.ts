@@ -3,7 +3,7 @@ import { ROLLOUT_WORKFLOW, rolloutWorkflowId } from '../../domain/rollout/standi
 import type { RolloutInput, RolloutSignal } from '../../domain/rollout/standing.js';
 import { saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
-import { returnToFallbacks, skipUnadmitted } from '../../store/targets.js';
+import { abandonUndecided, returnToFallbacks, skipUnadmitted } from '../../store/targets.js';
 import type { Scope, Tx } from '../transaction.js';
 
 // The changes of state that people and the workflow share. They change `rollout` in place, under
@@ -66,6 +66,7 @@ export async function supersede(tx: Tx, rollout: Rollout, version: string): Prom
   end(tx, rollout, 'superseded', `${tx.actor.name} made version ${version} the default.`);
   rollout.supersededBy = version;
   await cancelWaves(tx, rollout, 'The rollout was superseded before its turn.');
+  await abandonUndecided(tx.db, rollout.id);
   await decide(tx, rollout, 'supersede');
 }
 

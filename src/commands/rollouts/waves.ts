@@ -1,11 +1,11 @@
 import { after, later, toMillis } from '../../domain/duration.js';
-import { judgeWave, undecided, type Tallies } from '../../domain/rollout/judge-wave.js';
+import { judgeWave, totalsOf, undecided, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { currentWave, type Rollout, type Wave } from '../../domain/rollout/model.js';
 import { waveKeys } from '../../domain/rollout/policy.js';
 import { admissionObstacle, selectWave } from '../../domain/rollout/selection.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import { counted } from '../../domain/text.js';
-import { readMembers } from '../../store/evidence.js';
+import { readMembers, type RolloutMember } from '../../store/evidence.js';
 import { readTallies } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';
 import { admitWaiting, enlist } from './admission.js';
@@ -22,12 +22,13 @@ export function openWave(tx: Tx, step: Step): Promise<Standing> {
     const { rollout, fleet } = context;
     const wave = currentWave(rollout);
     const members = await readMembers(tx.db, rollout, waveKeys([wave.spec]));
-    const selection = selectWave(
-      wave.spec,
-      members.filter((member) => !member.taken && !admissionObstacle(member, fleet.bridge)),
-      members.filter((member) => member.taken),
+    const taken = members.filter((member) => member.taken);
+    const waiting = members.filter(
+      (member) => !member.taken && !admissionObstacle(member, fleet.bridge),
     );
+    if (waitsForReconnects(context, waiting)) return;
 
+    const selection = selectWave(wave.spec, waiting, taken);
     if (selection.kind === 'nobody') return drop(context, wave);
     if (wave.needsApproval && wave.approvedBy === null) return askForApproval(context, wave);
     if (waitsForWindow(context, `Wave ${wave.number}`)) return;
@@ -55,7 +56,7 @@ export function watchAdmitted(tx: Tx, step: Step): Promise<Standing> {
 export async function isSettled(context: StepContext): Promise<boolean> {
   const tallies = await review(context);
   if (!tallies) return false;
-  const open = undecided(tallies);
+  const open = undecided(totalsOf(tallies));
   if (open > 0) context.rollout.reason = `Waiting for ${counted(open, 'agent')} of earlier waves.`;
   return open === 0;
 }
@@ -85,6 +86,12 @@ async function start(context: StepContext, wave: Wave, agents: { id: string }[])
 }
 
 function drop({ tx, rollout }: StepContext, wave: Wave): void {
+  const isLast = wave.number === rollout.waves.length;
+  if (isLast && !wave.waived && !rollout.waves.some(({ state }) => state === 'passed')) {
+    // Dropping every wave would promote without evidence. This one runs empty, and so pauses.
+    wave.state = 'running';
+    return;
+  }
   wave.state = 'dropped';
   rollout.reason = `Wave ${wave.number} selects no member, and is dropped.`;
   announce(tx, 'wave_dropped', rollout);
@@ -99,19 +106,38 @@ function askForApproval({ tx, rollout }: StepContext, wave: Wave): void {
   announce(tx, 'waiting_approval', rollout);
 }
 
+/**
+ * After a gateway's restart its agents return one by one. Waves cut to the first few would be over
+ * at once, and promotion would then reach all the others in one go.
+ */
+function waitsForReconnects(context: StepContext, waiting: RolloutMember[]): boolean {
+  const { rollout } = context;
+  const cutOffs = waiting.flatMap(({ cutOffAt }) =>
+    cutOffAt !== null && cutOffAt > rollout.createdAt ? cutOffAt : [],
+  );
+  if (cutOffs.length === 0) return false;
+  const whom = `${counted(cutOffs.length, 'agent')} to reconnect after a gateway's outage`;
+  return waitsOutGrace(context, cutOffs.reduce(later), whom);
+}
+
 /** Past the grace the wave runs without agents, and is judged like any other. */
 function awaitMembers(context: StepContext, wave: Wave, members: number): void {
-  const { tx, rollout, vantage } = context;
+  wave.unattendedSince ??= context.tx.now.toISOString();
+  const since = new Date(wave.unattendedSince);
+  if (!wave.waived && waitsOutGrace(context, since, counted(members, 'offline member'))) return;
+  wave.state = 'running';
+}
+
+/** While the grace that began at `since` lasts, says so as the rollout's reason. */
+function waitsOutGrace(context: StepContext, since: Date, whom: string): boolean {
+  const { rollout, vantage } = context;
   const { offlineGrace } = rollout.policy;
-  wave.unattendedSince ??= tx.now.toISOString();
-  const since = later(new Date(wave.unattendedSince), vantage.recoveredAt);
-  const left = after(since, toMillis(offlineGrace)).getTime() - vantage.witnessedUntil.getTime();
-  if (left <= 0 || wave.waived) {
-    wave.state = 'running';
-    return;
-  }
-  rollout.reason = `Wave ${wave.number} waits up to ${offlineGrace} for ${counted(members, 'offline member')}.`;
-  context.recheckIn(Math.min(left, LOOK_FOR_MEMBERS_MS));
+  const deadline = after(later(since, vantage.recoveredAt), toMillis(offlineGrace));
+  const leftMs = deadline.getTime() - vantage.witnessedUntil.getTime();
+  if (leftMs <= 0) return false;
+  rollout.reason = `Wave ${rollout.wave} waits up to ${offlineGrace} for ${whom}.`;
+  context.recheckIn(Math.min(leftMs, LOOK_FOR_MEMBERS_MS));
+  return true;
 }
 
 /** Moves to the next wave and returns it. After the last there is none, and promotion follows. */

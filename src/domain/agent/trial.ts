@@ -8,7 +8,8 @@ import { hasApplied, type AgentStatus } from './status.js';
 /** An agent on its way out reports bad health first and says goodbye after. */
 const FAREWELL_MS = 2000;
 const ANNOUNCED_FAREWELL_MS = 15_000;
-const STOPPING = /^StatusStopp|supervisor is shut/i;
+const STOPPING = /^StatusStopp/i;
+const SHUTDOWN = /^supervisor is shut/i;
 
 /** Some agents report APPLIED first and restart just after. Past this, they are taken to be up. */
 const COMING_UP_MS = 2000;
@@ -50,10 +51,15 @@ export function recordHealth(status: AgentStatus, report: HealthReport, now: Dat
   const { startTime } = report;
   const restarted = startTime !== null && startTime !== (status.startTime ?? startTime);
   const relapse = relapseIn(report, status, restarted);
+  const isLeaving = STOPPING.test(report.status);
   if (relapse !== undefined && status.relapse === null) {
-    const isLeaving = STOPPING.test(report.status) || STOPPING.test(report.error);
     status.relapse = relapse;
     status.relapseCountsAt = after(now, isLeaving ? ANNOUNCED_FAREWELL_MS : FAREWELL_MS);
+  }
+  // Once it is up again, the stop that it announced was no shutdown, and earns no longer wait.
+  if (status.relapseCountsAt !== null && report.healthy && !isLeaving) {
+    const soon = after(now, FAREWELL_MS);
+    if (soon < status.relapseCountsAt) status.relapseCountsAt = soon;
   }
   if (restarted) {
     status.restarts += 1;
@@ -65,6 +71,14 @@ export function recordHealth(status: AgentStatus, report: HealthReport, now: Dat
   status.healthStatus = report.status;
   status.healthError = report.error;
   status.startTime = startTime ?? status.startTime;
+  if (hasAnnouncedShutdown(status)) excuseFarewell(status, now);
+}
+
+/** The upstream supervisor's last words. Over HTTP no goodbye follows, so these count as one. */
+export function hasAnnouncedShutdown(
+  status: Pick<AgentStatus, 'healthy' | 'healthError'>,
+): boolean {
+  return status.healthy === false && SHUTDOWN.test(status.healthError);
 }
 
 function relapseIn(
@@ -90,7 +104,10 @@ export function recordLeaving(status: AgentStatus, saidGoodbye: boolean, now: Da
   status.connected = false;
   status.departed = saidGoodbye;
   status.presenceAt = now;
-  if (!saidGoodbye) return;
+  if (saidGoodbye) excuseFarewell(status, now);
+}
+
+function excuseFarewell(status: AgentStatus, now: Date): void {
   if (status.relapseCountsAt !== null && now < status.relapseCountsAt) {
     status.relapse = null;
     status.relapseCountsAt = null;

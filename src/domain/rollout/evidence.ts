@@ -1,4 +1,5 @@
 import type { AgentStatus, Trial } from '../agent/status.js';
+import { hasAnnouncedShutdown } from '../agent/trial.js';
 import { after, later, toMillis } from '../duration.js';
 import type { TargetState } from './model.js';
 import type { Policy } from './policy.js';
@@ -30,10 +31,6 @@ export interface Evidence extends Trial, Pick<AgentStatus, Reports | 'departed' 
    * against this, not the clock, so they stand still while Tidegate cannot see.
    */
   witnessedUntil: Date;
-}
-
-export interface Timing {
-  policy: Policy;
   /** When a gateway last started or recovered. Timeouts start again from then. */
   recoveredAt: Date;
 }
@@ -43,6 +40,11 @@ export interface Judgement {
   error?: string;
   /** How soon time alone may change this. */
   recheckMs?: number;
+}
+
+/** One that has announced its shutdown is gone, though it is listed as online until it times out. */
+export function takenAtItsWord(evidence: Evidence): Evidence {
+  return hasAnnouncedShutdown(evidence) ? { ...evidence, online: false, departed: true } : evidence;
 }
 
 /** `overdue` once the deadline has been witnessed; until then `meanwhile`. */
@@ -56,17 +58,17 @@ export function byDeadline(
   return recheckMs > 0 ? { state: meanwhile, recheckMs } : overdue;
 }
 
-export function graceDeadline(since: Date, evidence: Evidence, timing: Timing): Date {
-  const start = later(later(since, evidence.presenceAt), timing.recoveredAt);
-  return after(start, toMillis(timing.policy.offlineGrace));
+export function graceDeadline(since: Date, evidence: Evidence, policy: Policy): Date {
+  const start = later(later(since, evidence.presenceAt), evidence.recoveredAt);
+  return after(start, toMillis(policy.offlineGrace));
 }
 
 /** An agent that was away gets its full time on return, but reconnecting cannot put it off forever. */
-export function applyDeadline(since: Date, evidence: Evidence, timing: Timing): Date {
-  const start = later(since, timing.recoveredAt);
+export function applyDeadline(since: Date, evidence: Evidence, policy: Policy): Date {
+  const start = later(since, evidence.recoveredAt);
   const away = Math.max(0, evidence.presenceAt.getTime() - start.getTime());
-  const allowance = Math.min(away, toMillis(timing.policy.offlineGrace));
-  return after(start, allowance + toMillis(timing.policy.applyTimeout));
+  const allowance = Math.min(away, toMillis(policy.offlineGrace));
+  return after(start, allowance + toMillis(policy.applyTimeout));
 }
 
 export function failureOf(

@@ -5,12 +5,14 @@ import {
   failureOf,
   graceDeadline,
   isOnTrial,
+  takenAtItsWord,
   timeoutError,
   type Evidence,
   type Judgement,
   type Target,
-  type Timing,
 } from './evidence.js';
+import type { TargetState } from './model.js';
+import type { Policy } from './policy.js';
 
 /** How long a collector may take to report good health after its APPLIED. */
 const HEALTH_LAG_MS = 2000;
@@ -18,9 +20,10 @@ const HEALTH_LAG_MS = 2000;
 const STARTUP_ERROR_MS = 15_000;
 
 /** Judges one agent of a rollout that moves forward. Silence never counts as success. */
-export function judgeTarget(target: Target, evidence: Evidence, timing: Timing): Judgement {
+export function judgeTarget(target: Target, reported: Evidence, policy: Policy): Judgement {
+  const evidence = takenAtItsWord(reported);
   if (target.state === 'pending' || target.attempt === null) {
-    return judgeWaiting(target, evidence, timing);
+    return judgeWaiting(target, evidence, policy);
   }
   const failure = failureOf(evidence, target.hash, target.attempt);
   if (failure !== undefined) return { state: 'failed', error: failure };
@@ -34,27 +37,27 @@ export function judgeTarget(target: Target, evidence: Evidence, timing: Timing):
   const soakedMs = onTrial ? evidence.soakedMs : null;
   const isProven = target.state === 'succeeded' || (soakedMs ?? -1) >= target.soakMs;
   if (isProven && !(evidence.online && evidence.healthy === false)) return { state: 'succeeded' };
-  if (!evidence.online) return judgeOffline(target, evidence, timing);
+  if (!evidence.online) return judgeOffline(target, evidence, policy);
   if (soakedMs !== null) return { state: 'soaking' };
-  return judgeUnproven(target, onTrial ? evidence.appliedAt : null, evidence, timing);
+  return judgeUnproven(target, onTrial ? evidence.appliedAt : null, evidence, policy);
 }
 
-function judgeWaiting(target: Target, evidence: Evidence, timing: Timing): Judgement {
+function judgeWaiting(target: Target, evidence: Evidence, policy: Policy): Judgement {
   if (evidence.online) return { state: 'pending' };
   // One that waits for a retry has been offered the version, and its failure stands.
   const state = target.attempt === null ? 'skipped' : 'failed';
   const gone: Judgement = { state, error: 'It was offline when its turn came.' };
   if (evidence.departed) return gone;
-  return byDeadline(graceDeadline(target.since, evidence, timing), evidence, 'pending', gone);
+  return byDeadline(graceDeadline(target.since, evidence, policy), evidence, 'pending', gone);
 }
 
-function judgeOffline(target: Target, evidence: Evidence, timing: Timing): Judgement {
+function judgeOffline(target: Target, evidence: Evidence, policy: Policy): Judgement {
   if (target.state === 'unverified') return { state: 'unverified' };
   if (evidence.departed) return { state: 'departed' };
   const meanwhile = target.state === 'soaking' ? 'soaking' : 'applying';
-  return byDeadline(graceDeadline(target.since, evidence, timing), evidence, meanwhile, {
+  return byDeadline(graceDeadline(target.since, evidence, policy), evidence, meanwhile, {
     state: 'failed',
-    error: `Went offline and stayed away for over ${timing.policy.offlineGrace}.`,
+    error: `Went offline and stayed away for over ${policy.offlineGrace}.`,
   });
 }
 
@@ -63,7 +66,7 @@ function judgeUnproven(
   target: Target,
   appliedAt: Date | null,
   evidence: Evidence,
-  timing: Timing,
+  policy: Policy,
 ): Judgement {
   if (appliedAt !== null && target.baselineHealthy === false) {
     const settled = after(appliedAt, Math.max(target.soakMs, HEALTH_LAG_MS));
@@ -72,23 +75,29 @@ function judgeUnproven(
   // Entering this state starts the timeout, also for one that is back after it had succeeded.
   if (target.state !== 'applying') return { state: 'applying', recheckMs: 0 };
 
-  const deadlines = [applyDeadline(target.since, evidence, timing).getTime()];
+  const deadlines = [applyDeadline(target.since, evidence, policy).getTime()];
   if (appliedAt !== null && evidence.healthError !== '') {
-    deadlines.push(later(appliedAt, target.since).getTime() + STARTUP_ERROR_MS);
+    // After an absence or an outage, the error on record may be one that is long over.
+    const starts = [appliedAt, target.since, evidence.presenceAt, evidence.recoveredAt];
+    deadlines.push(starts.reduce(later).getTime() + STARTUP_ERROR_MS);
   }
   return byDeadline(new Date(Math.min(...deadlines)), evidence, 'applying', {
     state: 'failed',
-    error: timeoutError(evidence, target.hash, timing.policy),
+    error: timeoutError(evidence, target.hash, policy),
   });
 }
+
+/** A rollback ends once every admitted agent is in one of these states. */
+export const ACCOUNTED_FOR: TargetState[] = ['restored', 'rollback_failed', 'departed'];
 
 /** Judges one agent on its way back. Until that is decided it keeps the state that it had. */
 export function judgeRestoration(
   target: Target,
-  evidence: Evidence,
-  timing: Timing,
+  reported: Evidence,
+  policy: Policy,
   rollback: { attempt: number; at: Date },
 ): Judgement {
+  const evidence = takenAtItsWord(reported);
   const hash = target.fallbackHash;
   const stuck = (error: string): Judgement => ({ state: 'rollback_failed', error });
   if (hash === null) {
@@ -101,16 +110,13 @@ export function judgeRestoration(
   if (isBack && (evidence.healthy !== false || target.baselineHealthy === false)) {
     return { state: 'restored' };
   }
+  // One that had been given up on and has returned is not accounted for any more.
+  const meanwhile = ACCOUNTED_FOR.includes(target.state) ? 'applying' : target.state;
   if (evidence.online) {
-    const overdue = stuck(timeoutError(evidence, hash, timing.policy));
-    return byDeadline(
-      applyDeadline(rollback.at, evidence, timing),
-      evidence,
-      target.state,
-      overdue,
-    );
+    const overdue = stuck(timeoutError(evidence, hash, policy));
+    return byDeadline(applyDeadline(rollback.at, evidence, policy), evidence, meanwhile, overdue);
   }
   if (evidence.departed) return { state: 'departed' };
   const offline = stuck('It is offline, and gets its earlier config when it returns.');
-  return byDeadline(graceDeadline(rollback.at, evidence, timing), evidence, target.state, offline);
+  return byDeadline(graceDeadline(rollback.at, evidence, policy), evidence, meanwhile, offline);
 }

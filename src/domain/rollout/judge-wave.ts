@@ -37,7 +37,8 @@ export function breachOf(
   { maxFailed }: Policy,
 ): { wave: number; reason: string } | undefined {
   for (const [wave, { counts, accepted }] of tallies) {
-    const size = sizeOf(counts);
+    // As part of the whole, those that count neither way would count like successes.
+    const size = sizeOf(counts) - counts.unverified - counts.departed;
     const allowed = countOf(maxFailed, size, Math.floor) + accepted;
     if (counts.failed > allowed) {
       return {
@@ -49,9 +50,8 @@ export function breachOf(
   return undefined;
 }
 
-/** Agents of any wave on which there is no verdict yet. Nothing spreads while there are some. */
-export function undecided(tallies: Tallies): number {
-  const { pending, applying, soaking } = totalsOf(tallies);
+/** Agents on which there is no verdict yet. Nothing spreads while any wave has some. */
+export function undecided({ pending, applying, soaking }: TargetCounts): number {
   return pending + applying + soaking;
 }
 
@@ -64,12 +64,12 @@ export function freeSlots(counts: TargetCounts, { maxConcurrent }: Policy): numb
 /** Judges a running wave that is within its failure threshold. */
 export function judgeWave(wave: Wave, tallies: Tallies): Verdict {
   const counts = countsOf(tallies, wave.number);
-  const allStayedOffline = sizeOf(counts) === 0;
-  const summary = allStayedOffline ? 'its members stayed offline' : describeCounts(counts);
+  const isEmpty = sizeOf(counts) === 0;
+  const summary = isEmpty ? 'no member was online' : describeCounts(counts);
   const reason = `Wave ${wave.number}: ${summary}.`;
-  if (undecided(tallies) > 0) return { kind: 'wait', reason };
+  if (undecided(totalsOf(tallies)) > 0) return { kind: 'wait', reason };
 
-  const successes = allStayedOffline ? totalsOf(tallies).succeeded : counts.succeeded;
+  const successes = isEmpty ? totalsOf(tallies).succeeded : counts.succeeded;
   if (successes > 0 || wave.waived) return { kind: 'pass', reason };
   return {
     kind: 'unproven',

@@ -1,4 +1,5 @@
 import { can } from '../agent/capabilities.js';
+import { distinct } from '../collections.js';
 import type { BridgeSettings } from '../fleet/schema.js';
 import { ineligibility, type Candidate } from '../offer/eligibility.js';
 import { compileSelector, type Subject } from '../selector/match.js';
@@ -68,7 +69,7 @@ export interface PlannedWave {
   approval: boolean;
 }
 
-/** How the waves would fall if nobody came or went. An empty wave hands on its approval. */
+/** How the waves would fall if nobody came or went. A dropped wave hands on its approval. */
 export function planWaves(specs: WaveSpec[], members: Member[]): PlannedWave[] {
   const taken = new Set<Member>();
   let handedOn = false;
@@ -78,7 +79,7 @@ export function planWaves(specs: WaveSpec[], members: Member[]): PlannedWave[] {
     const agents = selection.kind === 'agents' ? selection.agents : [];
     for (const agent of agents) taken.add(agent);
     const needsApproval = handedOn || (spec.approval ?? false);
-    handedOn = needsApproval && agents.length === 0;
+    handedOn = needsApproval && selection.kind === 'nobody';
     return { number: index + 1, agents: agents.length, approval: needsApproval && !handedOn };
   });
 }
@@ -89,20 +90,23 @@ export function weakensApproval(
   override: WaveSpec[],
   members: Member[],
 ): boolean {
-  const theirs = agentsBeforeApprovals(override, members);
-  return agentsBeforeApprovals(original, members).some(
-    (allowed, index) => (theirs[index] ?? Infinity) > allowed,
-  );
+  // Offline members may or may not be back by the time that their wave starts.
+  const everyone = members.map((member) => ({ ...member, online: true }));
+  return [members, everyone].some((present) => {
+    const theirs = agentsBeforeApprovals(override, present);
+    return agentsBeforeApprovals(original, present).some(
+      (allowed, index) => (theirs[index] ?? Infinity) > allowed,
+    );
+  });
 }
 
 function agentsBeforeApprovals(specs: WaveSpec[], members: Member[]): number[] {
-  // Offline members count, since they may be back by the time that their wave starts.
-  const everyone = members.map((member) => ({ ...member, online: true }));
   const counts: number[] = [];
   let reached = 0;
-  for (const wave of planWaves(specs, everyone)) {
+  for (const wave of planWaves(specs, members)) {
     if (specs[wave.number - 1]?.approval) counts.push(reached);
     reached += wave.agents;
   }
-  return counts;
+  // The approval of a dropped wave merges with that of the next.
+  return distinct(counts);
 }

@@ -4,11 +4,10 @@
 /** What a rollout needs next. */
 export type Phase = 'open_wave' | 'watch_wave' | 'held' | 'promote' | 'verify_rollback' | 'ended';
 
-/** Where a rollout stands after one step. */
+/** Where a rollout stands after a step. Its reason stays out, since an error can quote a config. */
 export interface Standing {
   phase: Phase;
   state: string;
-  reason: string;
   wave: number;
   epoch: number;
   /** How long to wait before the next step, unless a signal comes first. */
@@ -26,6 +25,8 @@ export interface RolloutInput {
   fleet: string;
   /** Whether this Temporal namespace knows our search attributes. */
   searchable?: boolean;
+  /** The number of events after which it continues as new. */
+  longestHistory?: number;
 }
 
 export const ROLLOUT_WORKFLOW = 'rolloutWorkflow';
