@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { SimulatedAgent } from '../../src/dev/simulation/index.js';
 import { aConfig, labelOf, offersOf } from './configs.js';
@@ -6,14 +7,24 @@ import { eventually } from './until.js';
 
 export const QUICK_BACKOFF = { initialMs: 50, maxMs: 300 };
 
+/** `eventually`, but ever less often, so that tests that wait together do not starve the server. */
+export function polling(assertions) {
+  let tries = 0;
+  return eventually(async () => {
+    await delay(Math.min(30 * tries++, 300));
+    return assertions();
+  });
+}
+
 /**
  * A fleet that owns every agent of its own enrollment token. `agents` is a count, or a list of
  * options for simulated agents. `running` is the label of a config to deploy to them first.
+ * A concurrent test has to bring its own hooks, as `stack.test`: see `scenarios`.
  */
 export async function aFleet(stack, { agents = 0, running, token = {}, ...settings } = {}) {
   const { api } = stack;
   const name = uniqueName('fleet');
-  showLogsOnFailure(stack);
+  if (!stack.test) showLogsOnFailure(stack);
   const labels = { fleet: name };
   const enrollment = await api.post('/enrollment-tokens', { name, labels, ...token });
   await api.post('/fleets', { name, rules: [{ match: { 'labels.fleet': name } }], ...settings });
@@ -30,7 +41,7 @@ export async function aFleet(stack, { agents = 0, running, token = {}, ...settin
     async addAgent(options = {}) {
       const heartbeatMs = options.transport === 'http' ? 100 : undefined;
       const agent = new SimulatedAgent({ ...fleet.connection, heartbeatMs, ...options });
-      onTestFinished(() => agent.vanish());
+      (stack.test?.onTestFinished ?? onTestFinished)(() => agent.vanish());
       fleet.agents.push(agent);
       await agent.start();
       return agent;
@@ -55,10 +66,10 @@ export async function aFleet(stack, { agents = 0, running, token = {}, ...settin
       return rolloutHandle(api, created);
     },
     hasStats: (stats) =>
-      eventually(async () => expect((await fleet.get()).stats).toMatchObject(stats)),
+      polling(async () => expect((await fleet.get()).stats).toMatchObject(stats)),
     /** Waits until the API shows these fields on the agent, and returns all of it. */
     shows: (agent, fields) =>
-      eventually(async () => {
+      polling(async () => {
         const shown = await api.get(`/agents/${agent.id}`);
         expect(shown).toMatchObject(fields);
         return shown;
@@ -80,7 +91,7 @@ export async function aFleet(stack, { agents = 0, running, token = {}, ...settin
 }
 
 function reported(api, agent) {
-  return eventually(async () => {
+  return polling(async () => {
     const { capabilities, health, build } = await api.get(`/agents/${agent.id}`);
     if (capabilities.includes('ReportsHealth')) expect(health).not.toBeNull();
     if (capabilities.includes('ReportsAvailableComponents')) expect(build).not.toBeNull();
@@ -98,7 +109,7 @@ export function rolloutHandle(api, { id, version }) {
     act: (action, body = {}) => api.post(`${path}/actions/${action}`, body),
     /** Waits for a state, or for any fields, and returns the whole rollout. */
     reaches: (expected) =>
-      eventually(async () => {
+      polling(async () => {
         const shown = await rollout.get();
         const fields = typeof expected === 'string' ? { state: expected } : expected;
         expect(shown, shown.reason).toMatchObject(fields);
