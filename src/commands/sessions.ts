@@ -2,7 +2,7 @@ import { bindingRefusal, identityKey, type EnrollmentToken } from '../domain/acc
 import { attributesOf, hostNameOf, profileOf } from '../domain/agent/profile.js';
 import { undescribedProfile, type Description, type Profile } from '../domain/agent/profile.js';
 import { recordConfigReport } from '../domain/agent/config-progress.js';
-import { continues, follows, isClone } from '../domain/agent/sequence.js';
+import { follows, isAhead, isClone } from '../domain/agent/sequence.js';
 import { initialStatus, type Presence } from '../domain/agent/status.js';
 import { recordReturn } from '../domain/agent/trial.js';
 import { distinct, groupBy } from '../domain/collections.js';
@@ -132,9 +132,9 @@ class ClaimBatch {
       sequence: claim.sequence,
     };
     const isRival = status.transport === 'websocket' && isClone({ ...agent, ...status }, newcomer);
-    // A proxy may move an agent to another gateway and back.
-    const speaksOn = claim.displaced && !continues(status.sequence, claim.sequence);
-    if (online && (speaksOn || isRival)) return { kind: 'clone' };
+    // A proxy may move an agent away and back. Of two clones that take turns, one falls behind.
+    const isBehind = claim.displaced && !isAhead(status.sequence, claim.sequence);
+    if (online && (isBehind || isRival)) return { kind: 'clone' };
     return this.takeOver(claim, record);
   }
 

@@ -45,6 +45,7 @@ export class Conversation {
     const { status } = session;
     const now = clock.now();
     const before = { ...status };
+    const owedFullState = session.owesFullState;
     const { needsFullState, isComplete } = continuityOf(session, message);
 
     if (mayHaveLostOffer(session, message)) session.sentHash = undefined;
@@ -52,7 +53,10 @@ export class Conversation {
     const hasNews = this.record(session, message, isComplete, now);
     this.expectFullState(session, message, needsFullState);
     const needsComponents = builds.needsList(session);
-    if (session.isNew || hasNews || differs(before, status)) writeBehind.mark(session);
+    // No sequence number was stored while we waited.
+    const isInStepAgain = owedFullState && !session.owesFullState;
+    const hasChanged = hasNews || isInStepAgain || differs(before, status);
+    if (session.isNew || hasChanged) writeBehind.mark(session);
     session.isNew = false;
     session.isArriving = false;
     session.uidBytes = message.instanceUid;

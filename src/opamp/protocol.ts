@@ -1,6 +1,5 @@
 export { AgentCapability } from '../domain/agent/capabilities.js';
 
-export const DEFAULT_OPAMP_PORT = 4320;
 export const DEFAULT_OPAMP_PATH = '/v1/opamp';
 export const OPAMP_CONTENT_TYPE = 'application/x-protobuf';
 

@@ -150,6 +150,26 @@ test('of two clones on two gateways, one gets a uid of its own', async () => {
   ]);
 });
 
+test('clones on two gateways are told apart even if they name the same host', async () => {
+  const fleet = await aFleet(stack);
+  const attributes = { 'host.name': 'vm' };
+  const original = await aRawAgent(fleet, on(first, { attributes }));
+  const copy = await aRawAgent(fleet, on(second, { attributes, uid: original.uid }));
+  const bystanders = await aFleet(stack);
+  async function heartbeat(agent) {
+    // Heartbeats are far apart, so each gateway knows of the other's last claim by then.
+    for (const gateway of [first, second]) await written(bystanders, gateway);
+    const reply = await agent.send();
+    agent.uid = reply.newInstanceUid ?? agent.uid;
+    if (asksForFullState(reply)) await agent.send(agent.fullState());
+    return reply.newInstanceUid;
+  }
+
+  expect(await heartbeat(original)).toBeUndefined();
+  expect(await heartbeat(copy)).toHaveLength(16);
+  await fleet.hasStats({ agents: 2, online: 2 });
+});
+
 test('an agent that a proxy moves to another gateway and back is no clone', async () => {
   const fleet = await aFleet(stack);
   const agent = await aRawAgent(fleet, on(first));
@@ -157,6 +177,7 @@ test('an agent that a proxy moves to another gateway and back is no clone', asyn
   agent.line = await openSocket({ ...agent, url: second.opampUrl });
   await agent.send(health(false, 'away'));
   await fleet.shows(agent, { error: 'away' });
+  await agent.heartbeats(2);
 
   agent.line = home;
   expect((await agent.send(health(false, 'home'))).newInstanceUid).toBeUndefined();

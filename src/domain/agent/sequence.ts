@@ -8,8 +8,13 @@ export function isOpening(received: bigint): boolean {
   return received <= 1n;
 }
 
+/** Whether `received` can be a later message of the same run, with any number between. */
+export function isAhead(last: string | null, received: bigint): boolean {
+  return last === null || received > BigInt(last);
+}
+
 /** Whether it runs on unbroken. Any two new processes would seem to, so their start is no proof. */
-export function continues(last: string | null, received: bigint): boolean {
+function continues(last: string | null, received: bigint): boolean {
   return follows(last, received) && !isOpening(received);
 }
 
