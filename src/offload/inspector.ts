@@ -15,6 +15,7 @@ export class Inspector {
     minThreads: 0,
     maxThreads: 1,
     idleTimeout: 60_000,
+    resourceLimits: { maxYoungGenerationSizeMb: 4 },
   });
 
   constructor(readonly limits: ConfigLimits) {}

@@ -2,6 +2,15 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { messageOf } from '../domain/errors.js';
 
+/** Collecting these would stall a full gateway on every scrape. It counts its sockets itself. */
+const WALK_EVERY_SOCKET = [
+  'process_open_fds',
+  'nodejs_active_handles',
+  'nodejs_active_handles_total',
+  'nodejs_active_resources',
+  'nodejs_active_resources_total',
+];
+
 /** `/healthz`, `/readyz` and `/metrics`, for all roles of a process, on each of its ports. */
 export class Probes {
   readonly metrics = new Registry();
@@ -9,6 +18,7 @@ export class Probes {
 
   constructor() {
     collectDefaultMetrics({ register: this.metrics });
+    for (const name of WALK_EVERY_SOCKET) this.metrics.removeSingleMetric(name);
   }
 
   /** The process is ready while no `check` throws. */
