@@ -1,4 +1,5 @@
 import { createServer } from 'node:http';
+import { setFlagsFromString } from 'node:v8';
 import { toMillis } from '../domain/duration.js';
 import { closeServer, listenOn } from '../server/listen.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
@@ -11,9 +12,12 @@ import { CloseCode, WebSocketTransport } from './websocket.js';
 
 /** Longer than the 30 s between polls, so that a poller keeps its connection. */
 const KEEP_ALIVE_MS = 65_000;
+/** V8 would let the heap grow to four times what is live before it collects, and keep that. */
+const HEAP_SLACK_PERCENT = 30;
 
 export async function startGateway(context: RoleContext): Promise<RunningRole> {
   const { settings, database, databaseUrl, probes } = context;
+  setFlagsFromString(`--heap-growing-percent=${HEAP_SLACK_PERCENT}`);
   const core = assembleCore(context, () => dropInvalidTokens(core, sockets));
   const sockets = new WebSocketTransport(core);
   const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: AgentRequest };

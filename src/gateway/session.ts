@@ -73,15 +73,24 @@ export class Session {
   }
 
   facts(): AgentFacts | undefined {
-    if (!this.orders) return undefined;
-    const { capabilities, failures, goodVersion, flappingAttempt } = this.status;
+    const { profile, orders, status } = this;
+    if (!orders) return undefined;
+    // Field by field, since spreading the three takes several times as long as `resolve` itself.
     return {
-      ...this.profile,
-      ...this.orders,
-      capabilities,
-      failures,
-      goodVersion,
-      flappingAttempt,
+      described: profile.described,
+      kind: profile.kind,
+      type: profile.type,
+      bridgeMode: profile.bridgeMode,
+      fleet: orders.fleet,
+      pin: orders.pin,
+      pinVersion: orders.pinVersion,
+      admittedBy: orders.admittedBy,
+      admissionAttempt: orders.admissionAttempt,
+      retryAttempt: orders.retryAttempt,
+      capabilities: status.capabilities,
+      failures: status.failures,
+      goodVersion: status.goodVersion,
+      flappingAttempt: status.flappingAttempt,
     };
   }
 
