@@ -34,7 +34,7 @@ export function readMembers(
     `SELECT ${subjectColumns('$4')}, ${columns('a', ['described', 'bridgeMode', 'pin'])},
        s.capabilities, s.healthy, ${ONLINE} AS online, ${CUT_OFF_AT} AS "cutOffAt",
        coalesce(t.state <> 'skipped', false) AS taken,
-       concat_ws('|', coalesce(s.build_id, a.attributes ->> 'service.version'),
+       concat_ws('|', coalesce(s.build_id, s.components_hash), a.attributes ->> 'service.version',
          a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
      FROM ${WITH_PRESENCE}
        LEFT JOIN rollout_targets t ON t.rollout_id = $1 AND t.agent_id = a.id
