@@ -11,52 +11,64 @@ import {
 } from '@temporalio/workflow';
 import type { RolloutActivities } from '../activities/rollout.js';
 import { ROLLOUT_SIGNALS, SEARCH_ATTRIBUTES } from '../domain/rollout/standing.js';
-import type { RolloutInput, Standing } from '../domain/rollout/standing.js';
+import type { Phase, RolloutInput, Standing } from '../domain/rollout/standing.js';
 
 /** Far below Temporal's limits on events and signals, and quick to replay after a crash. */
 const LONGEST_HISTORY = 2000;
 
-/**
- * Opens each wave, watches it until it has its evidence, and promotes the version after the last.
- * People's decisions and agents' reports are in Postgres. A signal only ends the wait, and each
- * step returns where the rollout then stands, so this can start afresh at any point.
- */
 export async function rolloutWorkflow(input: RolloutInput): Promise<string> {
+  const rollout = await follow(input);
+
+  // Once for each wave. A pause, an approval or a rollback can end any of these phases.
+  while (rollout.isMovingForward()) {
+    await rollout.during('held', 'watchAdmitted', () => 'Watch the admitted agents');
+    await rollout.during('open_wave', 'openWave', (wave) => `Open wave ${wave}`);
+    await rollout.during('watch_wave', 'watchWave', (wave) => `Tally wave ${wave}`);
+    await rollout.during('promote', 'promote', () => 'Make the version the default');
+  }
+
+  await rollout.during('verify_rollback', 'verifyRollback', () => 'Check that the agents are back');
+  return rollout.state();
+}
+
+type StepName = Exclude<keyof RolloutActivities, 'readRollout'>;
+
+interface Followed {
+  state(): string;
+  isMovingForward(): boolean;
+  /** Takes `step` at each piece of news or deadline, for as long as the rollout is in `phase`. */
+  during(phase: Phase, step: StepName, summary: (wave: number) => string): Promise<void>;
+}
+
+/**
+ * People's decisions and agents' reports are in Postgres. A signal only ends a wait, and each step
+ * returns where the rollout then stands, so the workflow can start afresh at any point.
+ */
+async function follow(input: RolloutInput): Promise<Followed> {
+  const { rolloutId } = input;
   const waitForNews = listenForNews();
-  let standing = await activities('Read the rollout').readRollout(input.rolloutId);
+  let standing = await activities('Read the rollout').readRollout(rolloutId);
   publish(input, standing);
 
-  while (standing.phase !== 'ended') {
-    await waitForNews(standing);
-    const previous = standing;
-    standing = await takeStep(input.rolloutId, standing);
-    publish(input, standing, previous);
-    if (standing.phase !== 'ended' && isHistoryLong(input)) await continueAsNew(input);
-  }
-  return standing.state;
+  return {
+    state: () => standing.state,
+    isMovingForward: () => standing.phase !== 'verify_rollback' && standing.phase !== 'ended',
+    async during(phase, step, summary) {
+      while (standing.phase === phase) {
+        const { wave, epoch } = standing;
+        await waitForNews(standing);
+        const next = await activities(summary(wave))[step]({ rolloutId, epoch });
+        publish(input, next, standing);
+        standing = next;
+        if (next.phase !== 'ended' && isHistoryLong(input)) await continueAsNew(input);
+      }
+    },
+  };
 }
 
 function isHistoryLong({ longestHistory = LONGEST_HISTORY }: RolloutInput): boolean {
   const { historyLength, continueAsNewSuggested } = workflowInfo();
   return continueAsNewSuggested || historyLength > longestHistory;
-}
-
-function takeStep(rolloutId: string, { phase, wave, epoch }: Standing): Promise<Standing> {
-  const step = { rolloutId, epoch };
-  switch (phase) {
-    case 'open_wave':
-      return activities(`Open wave ${wave}`).openWave(step);
-    case 'watch_wave':
-      return activities(`Tally wave ${wave}`).watchWave(step);
-    case 'held':
-      return activities('Watch the admitted agents').watchAdmitted(step);
-    case 'promote':
-      return activities('Make the version the default').promote(step);
-    case 'verify_rollback':
-      return activities('Check that the agents are back').verifyRollback(step);
-    case 'ended':
-      return activities('Read the rollout').readRollout(rolloutId);
-  }
 }
 
 function listenForNews(): (standing: Standing) => Promise<void> {
