@@ -14,16 +14,20 @@ import { authenticate } from './authentication.js';
 import { answerChange, answerRead } from './dispatch.js';
 import { API_BASE, openApiDocument } from './openapi.js';
 import { answerProblems } from './problems.js';
-import type { Route, Services } from './route.js';
+import type { Route } from './route.js';
 import { routes } from './routes/index.js';
 
 /** Longer than the idle limits of clients and load balancers, so that they close first. */
 const KEEP_ALIVE_MS = 65_000;
 
+type Inspectors = Record<'reads' | 'changes', Inspector>;
+
 export async function startApi(context: RoleContext): Promise<RunningRole> {
   const { settings, database, probes } = context;
-  const inspector = new Inspector(configLimitsOf(settings));
-  const app = createApp(context, { settings, inspector });
+  // Two, so that a deploy's check never queues behind what people are looking at.
+  const limits = configLimitsOf(settings);
+  const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits) };
+  const app = createApp(context, inspectors);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (!probes.answer(request, response)) app(request, response);
   });
@@ -32,16 +36,16 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
     port: await listenOn(server, settings, '--port'),
     async stop() {
       await closeServer(server);
-      await inspector.close();
+      await Promise.all([inspectors.reads.close(), inspectors.changes.close()]);
     },
   };
 }
 
-function createApp(context: RoleContext, services: Services): Express {
+function createApp(context: RoleContext, inspectors: Inspectors): Express {
   const api = express.Router();
   const document = openApiDocument(routes);
   api.get('/openapi.json', (_request, response) => response.json(document));
-  const handlerOf = handlers(context, services);
+  const handlerOf = handlers(context, inspectors);
   for (const route of routes) api[route.method](route.path, handlerOf(route));
 
   return express()
@@ -55,7 +59,7 @@ function createApp(context: RoleContext, services: Services): Express {
     .use(answerProblems(context.log, context.settings.limits.apiBody));
 }
 
-function handlers(context: RoleContext, services: Services): (route: Route) => RequestHandler {
+function handlers(context: RoleContext, inspectors: Inspectors): (route: Route) => RequestHandler {
   const { settings, database, probes } = context;
   // Whatever the content type says: `curl -d` calls JSON a form.
   const readBody = promisify(express.json({ limit: settings.limits.apiBody, type: () => true }));
@@ -73,7 +77,8 @@ function handlers(context: RoleContext, services: Services): (route: Route) => R
 
     // Before the body is read, so that a stranger cannot make us parse one.
     const identity = await authenticate(database.manager, request);
-    const exchange = { ...identity, request, database, services };
+    const inspector = route.method === 'get' ? inspectors.reads : inspectors.changes;
+    const exchange = { ...identity, request, database, services: { settings, inspector } };
     if (route.method !== 'get') await readBody(request, response);
     const { status, body, headers } =
       route.method === 'get'

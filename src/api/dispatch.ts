@@ -5,7 +5,7 @@ import { assertMay } from '../domain/access/authority.js';
 import { nameSchema, reasonSchema } from '../domain/names.js';
 import { clip } from '../domain/text.js';
 import { parseInput } from '../domain/validation.js';
-import { inSnapshot, type Database } from '../store/database.js';
+import { inSnapshot, type Database, type Db } from '../store/database.js';
 import { fleetsOwnedBy } from '../store/fleets.js';
 import type { Identity } from './authentication.js';
 import { once } from './idempotency.js';
@@ -33,7 +33,8 @@ export async function answerRead(route: ReadRoute, exchange: Exchange): Promise<
   const query = parseInput(route.query, { ...request.query }, 'The query');
   const headers = {};
   const call = { ...callOf(exchange, headers), query };
-  const body = await inSnapshot(database, (db) => route.handle({ ...call, db }));
+  const read = (db: Db): Promise<unknown> => route.handle({ ...call, db });
+  const body = await (route.withoutSnapshot ? read(database.manager) : inSnapshot(database, read));
   return { status: 200, body, headers };
 }
 
@@ -45,7 +46,7 @@ export function answerChange(route: ChangeRoute, exchange: Exchange): Promise<An
   const key = route.method === 'post' ? request.get('Idempotency-Key') : undefined;
 
   return runCommand(database, { actor, reason, attempted }, async (tx) => {
-    const body = await admit(tx, route, request, input);
+    const body = await acceptedBody(tx, route, request, input);
     const work = (): Promise<Answer> => change(tx, route, exchange, body);
     if (!key || isDryRun(body)) return work();
     const repeatable = { credential, key, request: [request.path, input] };
@@ -56,7 +57,7 @@ export function answerChange(route: ChangeRoute, exchange: Exchange): Promise<An
 }
 
 /** Someone who could not make this change anywhere hears that, not what is wrong with the body. */
-async function admit(
+async function acceptedBody(
   tx: Tx,
   route: ChangeRoute,
   { params, query }: Request,

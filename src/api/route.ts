@@ -42,7 +42,9 @@ export interface ReadRoute<
   /** Every user may `read`. The audit log is narrowed to what the caller may see. */
   permission: 'read' | 'audit';
   query: z.ZodType<Query>;
-  /** Runs inside one snapshot. */
+  /** For a route that waits for the inspector, and must not keep a connection meanwhile. */
+  withoutSnapshot?: boolean;
+  /** Runs inside one snapshot, by default. */
   handle(call: Call<ParamsOf<Path>> & { db: Db; query: Query }): Promise<z.output<Response>>;
 }
 

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 
-export const timeSchema = z.iso.datetime({
-  offset: true,
-  error: 'Write a time as in RFC 3339, such as 2030-01-31T12:00:00Z.',
-});
+export const timeSchema = z.iso
+  .datetime({
+    offset: true,
+    error: 'Write a time as in RFC 3339, such as 2030-01-31T12:00:00Z.',
+  })
+  .refine((time) => !time.startsWith('0000'), 'Years count from 0001.');
 
 export const agentIdSchema = z.guid('An agent id is a UUID.').toLowerCase();
 

@@ -8,7 +8,7 @@ import { parseInput } from '../domain/validation.js';
 import { Users } from '../store/entities/access.js';
 import { Agents } from '../store/entities/agents.js';
 import { Fleets, Versions } from '../store/entities/fleets.js';
-import { lockFleet } from '../store/fleets.js';
+import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership, lockUsers } from '../store/locks.js';
 import { listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
@@ -26,7 +26,6 @@ export interface NewFleet extends FleetSettings {
 export async function previewFleet(tx: Tx, request: NewFleet): Promise<MembershipPreview> {
   const { name } = request;
   tx.authorize('administer', null, fleetScope(name));
-  await lockMembership(tx.db, 'exclusive');
   await assertUsersExist(tx, request.owners);
   if (await tx.db.existsBy(Fleets, { name })) {
     throw conflict('already_exists', `Fleet "${name}" exists.`, 'Choose another name.');
@@ -38,6 +37,8 @@ export async function previewFleet(tx: Tx, request: NewFleet): Promise<Membershi
 }
 
 export async function createFleet(tx: Tx, request: NewFleet): Promise<Fleet> {
+  tx.authorize('administer', null, fleetScope(request.name));
+  await lockMembership(tx.db, 'exclusive');
   await previewFleet(tx, request);
   const { name, rules, members } = request;
   const fleet = { name, rules, ...settingsOf(request), createdAt: tx.now };
@@ -57,9 +58,7 @@ export async function updateFleet(
   patch: Record<string, unknown>,
   ifMatch?: string,
 ): Promise<Fleet> {
-  await lockUsers(tx.db);
-  const before = await lockFleet(tx.db, name);
-  tx.authorize('govern', before, fleetScope(name));
+  const before = await lockToGovern(tx, name, () => lockUsers(tx.db));
   assertLeavesMembership(name, patch);
   assertUnchanged(ifMatch, fleetTag(before));
   const merged = mergePatch(settingsOf(before), patch);
@@ -93,8 +92,7 @@ export async function previewRulesChange(
   tx: Tx,
   { fleet: name, rules, ifMatch }: RulesChange,
 ): Promise<MembershipPreview & { fleet: Fleet }> {
-  await lockMembership(tx.db, 'exclusive');
-  const fleet = await lockFleet(tx.db, name);
+  const fleet = await getFleet(tx.db, name);
   tx.authorize('govern', fleet, fleetScope(name));
   assertUnchanged(ifMatch, fleetTag(fleet));
   return { fleet, ...(await previewRules(tx, { name, rules })) };
@@ -102,6 +100,7 @@ export async function previewRulesChange(
 
 /** Members stay, whether or not the new rules match them. */
 export async function setRules(tx: Tx, change: RulesChange): Promise<Fleet> {
+  await lockToGovern(tx, change.fleet, () => lockMembership(tx.db, 'exclusive'));
   const { fleet: before } = await previewRulesChange(tx, change);
   const fleet = { ...before, rules: change.rules };
   await insertAll(tx.db, Fleets, [fleet], 'replace');
@@ -115,9 +114,7 @@ export async function setRules(tx: Tx, change: RulesChange): Promise<Fleet> {
 }
 
 export async function deleteFleet(tx: Tx, name: string): Promise<void> {
-  await lockMembership(tx.db, 'exclusive');
-  const fleet = await lockFleet(tx.db, name);
-  tx.authorize('govern', fleet, fleetScope(name));
+  const fleet = await lockToGovern(tx, name, () => lockMembership(tx.db, 'exclusive'));
   await assertUnused(tx, name);
 
   await tx.db.update(Versions, { fleet: name }, { retired: true });
@@ -127,6 +124,15 @@ export async function deleteFleet(tx: Tx, name: string): Promise<void> {
     before: { ...settingsOf(fleet), rules: fleet.rules },
   });
   await joinByRule(tx);
+}
+
+/** `lockFirst` holds up everyone, so authority is checked before it as well as under it. */
+async function lockToGovern(tx: Tx, name: string, lockFirst: () => Promise<void>): Promise<Fleet> {
+  tx.authorize('govern', await getFleet(tx.db, name), fleetScope(name));
+  await lockFirst();
+  const fleet = await lockFleet(tx.db, name);
+  tx.authorize('govern', fleet, fleetScope(name));
+  return fleet;
 }
 
 async function assertUnused(tx: Tx, name: string): Promise<void> {

@@ -6,7 +6,7 @@ import { assignAgents, readSubjects, type OwnedSubject } from '../store/agents.j
 import { readRules } from '../store/fleets.js';
 import type { Scope, Tx } from './transaction.js';
 
-// Callers hold the membership lock: see `lockMembership`.
+// Callers that write hold the membership lock: see `lockMembership`.
 
 export const fleetScope = (name: string): Scope => ({ subject: `fleet/${name}`, fleets: [name] });
 

@@ -121,7 +121,8 @@ function assertWithinLimit(body: string, maxBytes: number): void {
 function assertNoErrors(errors: Finding[]): void {
   const [first] = errors;
   if (!first) return;
-  const place = first.line === undefined ? '' : `Line ${first.line}: `;
+  const needsPlace = first.line !== undefined && !first.message.startsWith('Line ');
+  const place = needsPlace ? `Line ${first.line}: ` : '';
   const others = errors.length > 1 ? ` There are ${errors.length} errors in all.` : '';
   throw invalid(
     'invalid_config',

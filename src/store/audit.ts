@@ -18,16 +18,20 @@ export interface AuditQuery {
   to?: string;
 }
 
-/** `within` limits it to events that touch one of those fleets. */
+/** An earlier fleet of the same name was somebody else's. */
+const OWNED = `EXISTS (SELECT FROM fleets f
+  WHERE f.name = ANY(e.fleets) AND ? = ANY(f.owners) AND e.time >= f.created_at)`;
+
+/** With `owner`, only the events that touch one of that user's fleets. */
 export function listAudit(
   db: Db,
   { fleet, agent, actor, action, subject, outcome, from, to }: AuditQuery,
-  within: string[] | undefined,
+  owner: string | undefined,
   page: PageRequest,
 ): Promise<Page<AuditEvent>> {
   const isGroup = action?.endsWith('*');
   const filter = new Filter()
-    .where('e.fleets && ?::text[]', within)
+    .where(OWNED, owner)
     .where('? = ANY(e.fleets)', fleet)
     .where('?::uuid = ANY(e.agents)', agent)
     .where('e.actor = ?', actor)

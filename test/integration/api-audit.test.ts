@@ -117,3 +117,17 @@ describe('tampering', () => {
     expect(await verify()).toMatchObject({ ok: false, fault: `Event ${seq} ${fault}.` });
   });
 });
+
+test('the owner of a new fleet does not read the events of an earlier one of its name', async () => {
+  const owner = await stack.user('viewer');
+  const { name, path } = await aFleet(stack);
+  await stack.api.delete(path);
+
+  await stack.api.post('/fleets', { name, owners: [owner.name] });
+
+  expect(await audit(`fleet=${name}`, owner)).toMatchObject([{ after: { owners: [owner.name] } }]);
+});
+
+test('a time that Postgres has no year for is refused', async () => {
+  expect((await stack.api.call('GET', '/audit?from=0000-01-01T00:00:00Z')).status).toBe(400);
+});

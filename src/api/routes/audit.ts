@@ -11,11 +11,9 @@ import { verificationSchema } from '../views/audit.js';
 
 const REMEDY = 'Ask an admin for the operator role, or to make you an owner of the fleet.';
 
-/** The fleets whose events the actor may read, or undefined for the whole log. */
-async function readableFleets(db: Db, actor: Actor, fleet?: string): Promise<string[] | undefined> {
-  if (actor.role !== 'viewer') return undefined;
+async function assertOwns(db: Db, actor: Actor, fleet: string | undefined): Promise<void> {
   const owned = await fleetsOwnedBy(db, actor.name);
-  if (fleet === undefined ? owned.length > 0 : owned.includes(fleet)) return owned;
+  if (fleet === undefined ? owned.length > 0 : owned.includes(fleet)) return;
   throw forbidden('A viewer reads only the audit events of fleets that they own.', REMEDY);
 }
 
@@ -37,8 +35,9 @@ export const auditRoutes = [
     },
     response: pageOf(auditEventSchema),
     async handle({ db, actor, query }) {
-      const within = await readableFleets(db, actor, query.fleet);
-      return mapPage(await listAudit(db, query, within, query), auditEventOf);
+      const owner = actor.role === 'viewer' ? actor.name : undefined;
+      if (owner) await assertOwns(db, actor, query.fleet);
+      return mapPage(await listAudit(db, query, owner, query), auditEventOf);
     },
   }),
 

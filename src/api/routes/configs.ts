@@ -68,6 +68,7 @@ export const configRoutes = [
     summary: 'Show a version with its text',
     permission: 'read',
     response: versionSchema,
+    withoutSnapshot: true,
     async handle({ db, actor, params, inspector }) {
       const version = await getVersion(db, params.id);
       const masked = !(await maySeeSecrets(db, actor, version));
@@ -86,6 +87,7 @@ export const configRoutes = [
     permission: 'read',
     query: { from: z.string().optional().describe('By default, the version before it.') },
     response: diffSchema,
+    withoutSnapshot: true,
     async handle({ db, actor, params, query, inspector }) {
       const to = await getVersion(db, params.id);
       const fromId = query.from ?? to.parent;

@@ -14,7 +14,6 @@ export const versionSummarySchema = z
     fleet: z.string(),
     name: z.string(),
     agentType: z.string(),
-    hash: z.string().describe('What agents report once they have it.'),
     fragment: z.boolean(),
     notes: z.array(findingSchema),
     requirements: requirementsSchema,
@@ -38,10 +37,20 @@ export const versionSchema = versionSummarySchema
 export type VersionView = z.infer<typeof versionSchema>;
 
 export function versionSummaryOf(version: VersionSummary): VersionSummaryView {
-  const { id, fleet, name, agentType, hash, fragment, notes, requirements } = version;
-  const { parent, message, author } = version;
-  const origin = { parent, message, author, createdAt: version.createdAt.toISOString() };
-  return { id, fleet, name, agentType, hash, fragment, notes, requirements, ...origin };
+  // Not its hash, against which a reader of the masked text could try passwords.
+  return {
+    id: version.id,
+    fleet: version.fleet,
+    name: version.name,
+    agentType: version.agentType,
+    fragment: version.fragment,
+    notes: version.notes,
+    requirements: version.requirements,
+    parent: version.parent,
+    message: version.message,
+    author: version.author,
+    createdAt: version.createdAt.toISOString(),
+  };
 }
 
 /** Only those who may edit a config see its secrets. */
