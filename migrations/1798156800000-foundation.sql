@@ -131,6 +131,7 @@ CREATE TABLE agent_status (
   running_hash text,
   running_version text,
   good_version text,
+  prior_good_version text,
   offered_hash text,
   offered_version text,
   offered_attempt bigint NOT NULL,

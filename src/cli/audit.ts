@@ -42,7 +42,7 @@ async function list(options: ListOptions & Partial<Record<Filter, string>>): Pro
     ACTION: (event) => event.action,
     OUTCOME: (event) => event.outcome,
     SUBJECT: (event) => event.subject,
-    REASON: (event) => event.reason,
+    REASON: reasonOf,
   });
 }
 
@@ -58,4 +58,10 @@ async function verify(options: ReadOptions): Promise<void> {
   }
   say.done(`the audit log is whole: ${events}`);
   if (!options.json) print(answer.head);
+}
+
+/** A person's reason, else Tidegate's own for what it did or refused. */
+function reasonOf({ reason, after }: AuditEventView): string | null {
+  const own = after as { reason?: string; code?: string } | null;
+  return reason ?? own?.reason ?? own?.code ?? null;
 }

@@ -15,7 +15,8 @@ export interface News {
   description?: { attributes: Attributes; identityKey: string | null };
   health?: ReportedDocument;
   build?: BuildRow;
-  failure?: { fleet: string; version: string; error: string };
+  /** Without the error, which can quote a secret that the audit log could then never lose. */
+  failure?: { fleet: string; version: string };
 }
 
 export interface Report extends News {
@@ -31,8 +32,9 @@ export async function recordReports(tx: Tx, reports: Report[]): Promise<void> {
   const statuses = reports.map((report) => report.status);
   const healthTrees = reports.flatMap((report) => report.health ?? []);
   const builds = reports.flatMap((report) => report.build ?? []);
-  await writeStatuses(tx.db, statuses);
+  // Documents first: they lock the agents, which come before their statuses.
   await writeDocuments(tx.db, healthTrees);
+  await writeStatuses(tx.db, statuses);
   await insertAll(tx.db, Builds, [...new Map(builds.map((b) => [b.id, b])).values()], 'keep');
   await raiseFailures(tx, reports);
 }
@@ -74,9 +76,9 @@ async function raiseFailures(tx: Tx, reports: Report[]): Promise<void> {
   if (failures.size === 0) return;
 
   const fresh = await claimEventKeys(tx.db, [...failures.keys()]);
-  for (const [key, { fleet, version, error, agent }] of failures) {
+  for (const [key, { fleet, version, agent }] of failures) {
     if (!fresh.has(key)) continue;
     const scope = { subject: `version/${version}`, fleets: [fleet], agents: [agent] };
-    tx.audit('config.failed', scope, { after: { version, error } });
+    tx.audit('config.failed', scope, { after: { version } });
   }
 }

@@ -170,7 +170,7 @@ class ClaimBatch {
       this.rebound.push({ id, instanceUid: claim.uid, tokenId: claim.token.id, fingerprint: null });
     }
     if (instanceUid !== claim.uid) {
-      recordConfigReport(status, { hash: null, state: 'unset', error: '' }, undefined);
+      recordConfigReport(status, { hash: null, state: 'unset', error: '' }, undefined, this.tx.now);
     }
     Object.assign(status, this.holder, { transport: claim.transport });
     this.statuses.push(status);

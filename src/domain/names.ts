@@ -29,7 +29,7 @@ export const labelKeySchema = z
 
 export const labelValueSchema = z.string().max(256);
 
-export const MAX_LABELS = 64;
+const MAX_LABELS = 64;
 
 /** The shape of both an enrollment token's labels and an agent's tags. */
 export const labelsSchema = z

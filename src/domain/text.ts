@@ -1,7 +1,7 @@
 const UNSTORABLE = /[\0\p{Surrogate}]/gu;
 
 /** Postgres refuses NUL and half a surrogate pair, and one such string would fail a whole batch. */
-export function storable(text: string): string {
+function storable(text: string): string {
   return text.replace(UNSTORABLE, '\uFFFD');
 }
 

@@ -1,7 +1,8 @@
-import { forgiveFailure, updateLastGood } from '../domain/agent/config-progress.js';
+import { forgiveFailure } from '../domain/agent/config-progress.js';
+import { updateLastGood } from '../domain/agent/last-good.js';
 import { follows } from '../domain/agent/sequence.js';
 import type { AgentStatus } from '../domain/agent/status.js';
-import { beginTrial, recordSignOfLife, updateTrial } from '../domain/agent/trial.js';
+import { awaitsWord, beginTrial, recordSignOfLife, updateTrial } from '../domain/agent/trial.js';
 import { resolve, type Resolution } from '../domain/offer/resolve.js';
 import { encodeServerMessage } from '../opamp/codec.js';
 import type { AgentMessage } from '../opamp/messages.js';
@@ -77,12 +78,20 @@ export class Conversation {
     if (session.ended) return;
     this.reconsider(session, this.options.clock.now());
     // One that is arriving gets what is due with the reply to its first message.
-    if (!session.isArriving) this.send(session);
+    if (session.isArriving) return;
+    this.send(session);
+    if (awaitsWord(session.status)) session.link.ping();
   }
 
   /** Its socket answered a ping. */
   heard(session: Session): void {
-    recordSignOfLife(session.status, this.options.clock.now());
+    const { status } = session;
+    const now = this.options.clock.now();
+    recordSignOfLife(status, now);
+    if (awaitsWord(status)) {
+      updateTrial(status, now);
+      this.options.writeBehind.mark(session);
+    }
     this.watchSoak(session);
   }
 
@@ -101,7 +110,7 @@ export class Conversation {
     }
     if (message.health) takeHealth(session, message.health, now);
     if (message.remoteConfigStatus || isComplete) {
-      takeConfigStatus(session, message.remoteConfigStatus);
+      takeConfigStatus(session, message.remoteConfigStatus, now);
     }
     if (message.effectiveConfig) takeEffectiveConfig(session, message.effectiveConfig, now);
     if (message.availableComponents) {
@@ -110,7 +119,7 @@ export class Conversation {
 
     updateTrial(status, now);
     forgiveFailure(status);
-    updateLastGood(status);
+    updateLastGood(status, session.resolution?.hold !== undefined);
     if (status.failures !== failures || status.goodVersion !== goodVersion) {
       this.reconsider(session, now);
     }
@@ -142,8 +151,7 @@ export class Conversation {
 
     const { failure, desired } = resolution;
     if (failure && failure !== earlier?.failure && facts.fleet && desired?.version) {
-      const { error } = failure;
-      session.note({ failure: { fleet: facts.fleet, version: desired.version, error } });
+      session.note({ failure: { fleet: facts.fleet, version: desired.version } });
       writeBehind.mark(session);
     }
     if (resolution.kind !== 'offer') return;

@@ -21,7 +21,7 @@ const ENVELOPE_BYTES = 64;
 /** A restart that arrives much later than it was asked for would be a surprise. */
 const RESTART_VALID_MS = 5 * 60_000;
 /** A poller that never acknowledges gets the offer this often, and then ever more rarely. */
-const EAGER_REPEATS = 8;
+const EAGER_REPEATS = 16;
 
 export type Reply = Pick<ServerMessage, 'flags' | 'newInstanceUid'>;
 
@@ -91,7 +91,7 @@ export class Delivery {
       const error =
         `The offer has ${encoded.length} bytes, and a message may have ${maxMessageBytes}. ` +
         'Shorten the config, or raise limits.opampMessage and retry.';
-      recordFailure(status, offer.content.hash, offer.attempt, error);
+      recordFailure(status, { hash: offer.content.hash, attempt: offer.attempt, error });
       return undefined;
     }
     if (session.sentHash !== offer.content.hash) session.unansweredPolls = 0;

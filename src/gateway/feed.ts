@@ -134,5 +134,10 @@ export class Feed {
 
 /** Any of these may be, or become, the last good version that it is sent back to. */
 function versionsRememberedBy({ status }: Session): (string | null)[] {
-  return [status.goodVersion, status.runningVersion, status.offeredVersion];
+  return [
+    status.goodVersion,
+    status.priorGoodVersion,
+    status.runningVersion,
+    status.offeredVersion,
+  ];
 }

@@ -35,9 +35,13 @@ export function healthReportOf(tree: HealthNode, startTime: bigint): HealthRepor
   return {
     healthy: tree.healthy,
     status: tree.status,
-    error: tree.healthy ? '' : firstError(tree),
+    error: tree.healthy ? '' : firstError(tree) || statusAsError(tree),
     startTime: startTime === 0n ? null : startTime.toString(),
   };
+}
+
+function statusAsError({ status }: HealthNode): string {
+  return /error/i.test(status) ? status : '';
 }
 
 function firstError(node: HealthNode): string {

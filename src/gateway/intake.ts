@@ -55,14 +55,18 @@ export function takeHealth(session: Session, health: Health, now: Date): void {
 }
 
 /** `reported` is undefined for an agent that has said that it has no remote config. */
-export function takeConfigStatus(session: Session, reported: RemoteConfigStatus | undefined): void {
+export function takeConfigStatus(
+  session: Session,
+  reported: RemoteConfigStatus | undefined,
+  now: Date,
+): void {
   const { status, resolution } = session;
   const report: ConfigReport = {
     hash: reported?.hash.length ? reported.hash.toString('hex', 0, 64) : null,
     state: reported?.status ?? 'unset',
     error: reported?.status === 'failed' ? cleanError(reported.error) : '',
   };
-  recordConfigReport(status, report, resolution?.kind === 'offer' ? resolution : undefined);
+  recordConfigReport(status, report, resolution?.kind === 'offer' ? resolution : undefined, now);
 }
 
 export function takeEffectiveConfig(session: Session, files: ConfigFile[], now: Date): void {

@@ -122,7 +122,8 @@ export class Switchboard {
         const isFutile = this.descriptionRequests.add(call.uid) > MAX_DESCRIPTION_REQUESTS;
         return isFutile ? reply(call, {}) : askForDescription(call);
       }
-      default:
+      case 'held':
+      case 'wait':
         if (!held || held.ended) return this.claim(call);
         return this.options.conversation.answer(held, call.message);
     }

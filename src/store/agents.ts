@@ -117,7 +117,9 @@ export async function liftPins(db: Db, fleet: string, agentType: string): Promis
   const lifted = await query<{ id: string }>(
     db,
     `UPDATE agents SET pin = NULL, pin_version = NULL
-     WHERE fleet = $1 AND type = $2 AND pin IS NOT NULL RETURNING id`,
+     WHERE id IN (SELECT id FROM agents WHERE fleet = $1 AND type = $2 AND pin IS NOT NULL
+                  ORDER BY id FOR NO KEY UPDATE)
+     RETURNING id`,
     [fleet, agentType],
   );
   return lifted.map(({ id }) => id);

@@ -1,9 +1,9 @@
 import { DataSource, type EntityManager } from 'typeorm';
-import { ApiTokens, EnrollmentTokens, Users } from './entities/access.js';
-import { Agents, Builds, Documents, Gateways, Statuses } from './entities/agents.js';
-import { Configs, Defaults, Fleets, Versions } from './entities/fleets.js';
-import { AuditEvents, Changes, Ledger, Outbox, RaisedEvents, Replays } from './entities/ledger.js';
-import { Rollouts, Targets } from './entities/rollouts.js';
+import * as access from './entities/access.js';
+import * as agents from './entities/agents.js';
+import * as fleets from './entities/fleets.js';
+import * as ledger from './entities/ledger.js';
+import * as rollouts from './entities/rollouts.js';
 import { loadMigrations } from './migrate.js';
 
 export type Database = DataSource;
@@ -11,13 +11,9 @@ export type Database = DataSource;
 /** The pool, or one transaction. */
 export type Db = EntityManager;
 
-const ENTITIES = [
-  ...[Users, ApiTokens, EnrollmentTokens],
-  ...[Fleets, Defaults, Configs, Versions],
-  ...[Agents, Statuses, Documents, Builds, Gateways],
-  ...[Rollouts, Targets],
-  ...[Ledger, Changes, AuditEvents, Outbox, RaisedEvents, Replays],
-];
+const ENTITIES = [access, agents, fleets, ledger, rollouts].flatMap((tables) =>
+  Object.values(tables),
+);
 
 export async function openDatabase(url: string, poolSize = 10): Promise<Database> {
   const database = new DataSource({
@@ -35,7 +31,7 @@ export async function openDatabase(url: string, poolSize = 10): Promise<Database
     extra: {
       keepAlive: true,
       query_timeout: 120_000,
-      // A frozen process must not keep the ledger locked against all others.
+      // A frozen process must not keep its locks against all others.
       idle_in_transaction_session_timeout: 30_000,
     },
   });

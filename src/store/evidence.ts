@@ -78,12 +78,27 @@ export interface ObservedTarget extends TargetRow, Evidence, Candidate {
 }
 
 const REPORTS = columns('s', [
-  ...['capabilities', 'departed', 'healthy', 'healthError'],
-  ...['reportedHash', 'reportedState', 'failures'],
-  ...['trialHash', 'trialAttempt', 'appliedAt', 'cameUp', 'soakedMs', 'relapse', 'relapseCountsAt'],
+  'capabilities',
+  'departed',
+  'healthy',
+  'healthError',
+  'reportedHash',
+  'reportedState',
+  'failures',
+  'trialHash',
+  'trialAttempt',
+  'appliedAt',
+  'cameUp',
+  'soakedMs',
+  'relapse',
+  'relapseCountsAt',
 ]);
 
 const IS_MEMBER = 'coalesce(a.fleet = $2 AND a.type = $3, false)';
+
+/** One replica that keeps restarting must not put off the timeouts of the others' agents. */
+const RECOVERED_AT = `CASE WHEN g.expires_at > now() THEN g.serving_since
+  ELSE (SELECT coalesce(max(serving_since), 'epoch') FROM gateways) END`;
 
 /** Leaves out the agents about which there can be no news, which in a large wave is most. */
 const WORTH_A_LOOK = {
@@ -111,7 +126,7 @@ export function readObservedTargets(
        ${ONLINE} AS online, ${PRESENCE_AT} AS "presenceAt",
        CASE WHEN ${ONLINE} THEN g.renewed_at
             ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END AS "witnessedUntil",
-       (SELECT coalesce(max(serving_since), 'epoch') FROM gateways) AS "recoveredAt"
+       ${RECOVERED_AT} AS "recoveredAt"
      FROM rollout_targets t
        LEFT JOIN agents a ON a.id = t.agent_id
        LEFT JOIN agent_status s ON s.agent_id = t.agent_id

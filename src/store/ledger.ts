@@ -14,13 +14,15 @@ export interface Journal {
   outbox: OutboxMessage[];
 }
 
-const HEAD = `SELECT ${columns('l', ['revision', 'auditSeq', 'auditHash'])},
-  clock_timestamp() AS now FROM ledger l`;
+const HEAD = `${columns('l', ['revision', 'auditSeq', 'auditHash'])}, clock_timestamp() AS now`;
+
+/** A process that freezes with the lock loses it before other gateways' leases can lapse. */
+const SHORT_FUSE = `set_config('idle_in_transaction_session_timeout', '5s', true)`;
 
 type Head = Omit<LedgerRow, 'id'> & { now: Date };
 
 export function readHead(db: Db): Promise<Head> {
-  return queryOne<Head>(db, HEAD);
+  return queryOne<Head>(db, `SELECT ${HEAD} FROM ledger l`);
 }
 
 /** The last step of a transaction. From here to the commit it holds the lock that all others need. */
@@ -28,7 +30,7 @@ export async function writeJournal(db: Db, { audit, changed, outbox }: Journal):
   const hasChanges = changed.fleets.length + changed.agents.length + changed.tokens.length > 0;
   if (!hasChanges && audit.length === 0 && outbox.length === 0) return;
 
-  const head = await queryOne<Head>(db, `${HEAD} FOR UPDATE`);
+  const head = await queryOne<Head>(db, `SELECT ${HEAD}, ${SHORT_FUSE} FROM ledger l FOR UPDATE`);
   const revision = head.revision + (hasChanges ? 1 : 0);
   const events: AuditEvent[] = [];
   let chain = { seq: head.auditSeq, hash: head.auditHash };

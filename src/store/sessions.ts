@@ -2,7 +2,7 @@ import type { Profile } from '../domain/agent/profile.js';
 import type { Assignment } from '../domain/offer/resolve.js';
 import { ASSIGNMENT, ONLINE, WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
-import { Documents, Statuses } from './entities/agents.js';
+import { Statuses } from './entities/agents.js';
 import type { AgentRow, DocumentRow, StatusRow } from './entities/agents.js';
 import { columns, propertiesOf, query, recordset, updateAll } from './sql.js';
 
@@ -104,7 +104,6 @@ const WITHOUT_BODIES = (files: string): string => `(
  */
 export async function writeDocuments(db: Db, documents: ReportedDocument[]): Promise<void> {
   if (documents.length === 0) return;
-  const source = recordset(Documents, propertiesOf(Documents)).replace('v(', 'v(session bigint, ');
   await query(
     db,
     `INSERT INTO agent_documents AS d (agent_id, kind, hash, content, reported_at)
@@ -112,7 +111,8 @@ export async function writeDocuments(db: Db, documents: ReportedDocument[]): Pro
        CASE WHEN v.kind = 'effective_config' AND (a.kind = 'bridge' OR NOT a.described)
             THEN ${WITHOUT_BODIES('v.content')} ELSE v.content END,
        v."reportedAt"
-     FROM ${source}
+     FROM json_to_recordset($1) AS v("agentId" uuid, session bigint, kind text, hash text,
+                                     content jsonb, "reportedAt" timestamptz)
        JOIN agents a ON a.id = v."agentId"
        JOIN agent_status s ON s.agent_id = a.id
      WHERE s.session = v.session OR (v.kind = 'effective_config' AND s.effective_hash = v.hash)

@@ -113,7 +113,7 @@ export function isBadData(error: unknown): boolean {
 }
 
 export function isOutage(error: unknown): boolean {
-  if (/^(08|53|57P|E[A-Z_]+$)/.test(sqlStateOf(error))) return true;
+  if (/^(08|25P03|53|57P|E[A-Z_]+$)/.test(sqlStateOf(error))) return true;
   const lost = /connection terminated|timeout|not queryable|already released/i;
   return error instanceof Error && lost.test(error.message);
 }

@@ -120,6 +120,14 @@ export async function returnToFallbacks(
   rolloutId: string,
   attempt: number,
 ): Promise<string[]> {
+  // In the order in which gateways lock them, or a deadlock could hold up the rollback.
+  await query(
+    db,
+    `SELECT FROM agents WHERE id IN
+       (SELECT agent_id FROM rollout_targets WHERE rollout_id = $1 AND attempt IS NOT NULL)
+     ORDER BY id FOR NO KEY UPDATE`,
+    [rolloutId],
+  );
   const returned = await query<{ id: string }>(
     db,
     `UPDATE agents a SET retry_attempt = $2,

@@ -70,7 +70,7 @@ class Poller {
     }
     this.finished = this.worker
       .run()
-      .then(() => connection.close())
+      .finally(() => connection.close())
       .catch((error) => {
         log.error(`The Temporal worker stopped: ${messageOf(error)}`);
         this.pump.runIn(1000);

@@ -40,7 +40,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     await agent.hears(() => !agent.offers.at(-1).hash.equals(first.hash));
     await agent.heartbeats(50);
 
-    expect(agent.offers.length - 1).toBe(transport === 'http' ? 11 : 1);
+    expect(agent.offers.length - 1).toBe(transport === 'http' ? 18 : 1);
     const { counts, failures } = await rollout.reaches('paused');
     expect(counts).toMatchObject({ succeeded: 0, failed: 1 });
     expect(failures[0].error).toContain('500ms');

@@ -210,7 +210,7 @@ test('a failed config stays held through restarts, until a retry or a new deploy
   await offersAre(other, [...once, 'bad', 'good']);
   await fleet.hasStats({ failing: 2 });
   expect(await auditEvents(stack, { fleet: fleet.name, action: 'config.failed' })).toMatchObject([
-    { after: { version: bad, error: 'boom' } },
+    { after: { version: bad } },
   ]);
 });
 

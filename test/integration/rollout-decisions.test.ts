@@ -235,3 +235,28 @@ scenario('the audit log tells who did what to a rollout, refusals too', async (s
   expect(trail[5]).toMatchObject({ reason: 'graphs are flat', fleets: [fleet.name] });
   expect(waves[1].approvedBy).toBe(operator.name);
 });
+
+scenario("a person's pause outlasts a failure and its retry", async (stack) => {
+  const script = aScript({ new: 'hang' });
+  const fleet = await aFleet(stack, { agents: [{ behaviour: script.behaviour }], running: 'old' });
+  const [agent] = fleet.agents;
+  const rollout = await fleet.rollOut('new', { onFailure: 'pause' });
+  await hasBeenOffered(agent, ['old', 'new']);
+  await rollout.act('pause');
+
+  script.finish(agent, { fail: 'boom' });
+  await targetReaches(rollout, agent, 'failed');
+
+  expect(await rollout.act('retry-failed')).toMatchObject({ state: 'paused' });
+});
+
+scenario("an agent's error shows on the rollout, but stays out of the audit log", async (stack) => {
+  const fleet = await aFleet(stack, { agents: 1, running: 'old' });
+
+  const rollout = await fleet.rollOut(aConfig('bad', 'fail cannot use "quoted-setting"'));
+
+  expect((await rollout.reaches('rolled_back')).reason).toContain('quoted-setting');
+  const { items } = await stack.api.get(`/audit?fleet=${fleet.name}`);
+  expect(items.map(({ action }) => action)).toContain('config.failed');
+  expect(JSON.stringify(items)).not.toContain('quoted-setting');
+});

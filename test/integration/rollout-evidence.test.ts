@@ -1,15 +1,17 @@
-import { expect } from 'vitest';
+import { expect, test } from 'vitest';
 import { SUPERVISOR_CAPABILITIES } from '../../src/dev/simulation/index.js';
 import { AgentCapability } from '../../src/opamp/protocol.js';
 import { aConfig, offersOf } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
 import { aScript, hasBeenOffered, inRing, ring } from '../support/rollouts.js';
 import { successesByWave, targetReaches } from '../support/rollouts.js';
+import { aRawAgent, configStatus } from '../support/raw-agent.js';
 import { scenarios } from '../support/scenarios.js';
 import { useStack } from '../support/stack.js';
 import { eventually } from '../support/until.js';
 
-const scenario = scenarios(useStack());
+const sharedStack = useStack();
+const scenario = scenarios(sharedStack);
 
 /** A canary in ring `a`, and one agent that must not be harmed. */
 async function aCanaryFleet(stack, canaryOptions = {}, fleetOptions = {}) {
@@ -234,4 +236,37 @@ scenario('failures are grouped by their error, the commonest first', async (stac
     { error: 'port in use', count: 3, agents: ids.toSpliced(1, 1).sort() },
     { error: 'no disk', count: 1, agents: [ids[1]] },
   ]);
+});
+
+test('a retry succeeds although the agent restates its old FAILED first', async () => {
+  const fleet = await aFleet(sharedStack);
+  const agent = await aRawAgent(fleet);
+  await fleet.shows(agent, { healthy: true });
+  const rollout = await fleet.rollOut('new', { onFailure: 'pause' });
+  const offer = await agent.offerOf('new');
+  await agent.send(configStatus('failed', offer, 'boom'));
+  await rollout.reaches('paused');
+
+  await rollout.act('retry-failed');
+  await agent.hears(() => agent.offers.length === 2);
+  await agent.send(configStatus('failed', offer, 'boom'));
+  await agent.send(configStatus('applied', offer));
+
+  await rollout.reaches('completed');
+  await fleet.shows(agent, { config: { status: 'applied', error: null } });
+});
+
+test('a version that crashed is not what a later failure falls back to', async () => {
+  const fleet = await aFleet(sharedStack, { agents: 1, running: 'good' });
+  const [agent] = fleet.agents;
+  await fleet.deploy(aConfig('crashing', 'crash exit code=1'));
+  await fleet.shows(agent, { error: 'exit code=1' });
+
+  await fleet.deploy(aConfig('refused', 'fail boom'));
+
+  await fleet.shows(agent, {
+    healthy: true,
+    config: { running: fleet.version, status: 'degraded' },
+  });
+  expect(offersOf(agent)).toEqual(['good', 'crashing', 'refused', 'good']);
 });

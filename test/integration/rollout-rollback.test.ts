@@ -48,7 +48,7 @@ scenario('crossing the threshold raises failed, and later rolled_back', async (s
 
   const events = (await auditTrail(stack.api, rollout)).slice(-2);
   expect(events).toMatchObject([
-    { action: 'rollout.failed', after: { reason: expect.stringContaining('no disk') } },
+    { action: 'rollout.failed', after: { reason: 'Wave 1: 1 of 1 failed, 0 allowed.' } },
     { action: 'rollout.rolled_back' },
   ]);
   expect(offersOf(fleet.agents[0])).toEqual(['old', 'bad', 'old']);

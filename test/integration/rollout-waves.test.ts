@@ -272,3 +272,17 @@ scenario('a window that closes holds back an approved wave, but no rollback', as
   await rollout.reaches('rolled_back');
   expect(fleet.agents.map(offersOf)).toEqual([['old', 'new', 'old'], ['old']]);
 });
+
+scenario('an approval also guards the agents that only promotion reaches', async (stack) => {
+  const fleet = await aFleet(stack, { agents: [{}, { capabilities: WITHOUT_STATUS }] });
+  const [, unverifiable] = fleet.agents;
+
+  const waves = [{ size: 'canary' }, { size: '50%', approval: true }];
+  const rollout = await fleet.rollOut('new', { waves });
+  const { wave } = await rollout.reaches('waiting_approval');
+  expect(offersOf(unverifiable)).toEqual([]);
+
+  await rollout.act('approve', { wave });
+  await rollout.reaches('completed');
+  await hasBeenOffered(unverifiable, ['new']);
+});

@@ -1,7 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { promote, verifyRollback } from '../../dist/commands/rollouts/endings.js';
 import { openWave, watchAdmitted, watchWave } from '../../dist/commands/rollouts/waves.js';
 import { runAsSystem } from '../../dist/commands/transaction.js';
+import { expireAgents } from '../../dist/commands/upkeep.js';
 import { openDatabase } from '../../dist/store/database.js';
 import { offersOf } from '../support/configs.js';
 import { aFleet, polling } from '../support/fleet.js';
@@ -38,6 +39,35 @@ async function expectNothingWritten(rollout, steps, epoch) {
   for (const step of steps) await take(step, rollout, epoch);
   expect(await allStoredOf(rollout)).toEqual(before);
 }
+
+async function aVanishedCanary(policy, settings) {
+  const fleet = await aFleet(stack, { agents: [{ behaviour: () => 'hang' }, {}], ...settings });
+  const [canary, bystander] = fleet.agents;
+  bystander.vanish();
+  await fleet.hasStats({ online: 1 });
+  const rollout = await fleet.rollOut('new', policy);
+  await takeUntil('watch_wave', openWave, rollout, 1);
+  canary.vanish();
+  await fleet.hasStats({ online: 0 });
+  return { fleet, rollout, canary };
+}
+
+test('retention spares an agent that a live rollout has admitted', async () => {
+  const { fleet, canary } = await aVanishedCanary({}, { token: { retention: '1ms' } });
+
+  await runAsSystem(database, (tx) => expireAgents(tx, '7d'));
+
+  const { items } = await stack.api.get(`/agents?fleet=${fleet.name}`);
+  expect(items.map(({ id }) => id)).toEqual([canary.id]);
+});
+
+test("a replica that keeps restarting does not put off other gateways' timeouts", async () => {
+  const { rollout } = await aVanishedCanary({ offlineGrace: '100ms' });
+  await stack.sql(`INSERT INTO gateways VALUES ('restless', now() + '1h', now(), now())`);
+  onTestFinished(() => stack.sql(`DELETE FROM gateways WHERE id = 'restless'`));
+
+  await takeUntil('verify_rollback', watchWave, rollout, 1);
+});
 
 test('a step that runs twice, even at once, does its work once', async () => {
   const fleet = await aFleet(stack, { agents: 2, running: 'old' });

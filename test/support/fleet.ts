@@ -5,7 +5,7 @@ import { aConfig, labelOf, offersOf } from './configs.js';
 import { showLogsOnFailure, uniqueName } from './stack.js';
 import { eventually } from './until.js';
 
-export const QUICK_BACKOFF = { initialMs: 50, maxMs: 300 };
+const QUICK_BACKOFF = { initialMs: 50, maxMs: 300 };
 
 /** `eventually`, but ever less often, so that tests that wait together do not starve the server. */
 export function polling(assertions) {

@@ -6,9 +6,10 @@ import { rolloutStateSchema, targetStateSchema } from '../../domain/rollout/mode
 import { waveStateSchema, type Rollout, type Wave } from '../../domain/rollout/model.js';
 import { policySchema, waveSpecSchema } from '../../domain/rollout/policy.js';
 import { rolloutWorkflowId } from '../../domain/rollout/standing.js';
+import { clip } from '../../domain/text.js';
 import type { Settings } from '../../server/settings.js';
 import type { Db } from '../../store/database.js';
-import { readFailures, readTallies } from '../../store/targets.js';
+import { readFailures, readTallies, type FailureGroup } from '../../store/targets.js';
 import { timeOf, timeSchema } from '../schemas.js';
 
 const countsSchema = z.record(targetStateSchema, z.number()).meta({ id: 'TargetCounts' });
@@ -54,7 +55,8 @@ export async function rolloutOf(
   rollout: Rollout,
   settings: Settings,
 ): Promise<RolloutView> {
-  const { id, fleet, agentType, version, fromVersion, state, reason } = rollout;
+  const { id } = rollout;
+  const failures = await readFailures(db, id);
   const tallies = await readTallies(db, id);
   const waves = wavesToShow(rollout).map((wave) => ({
     number: wave.number,
@@ -66,11 +68,17 @@ export async function rolloutOf(
   }));
   const workflowId = rolloutWorkflowId(id);
   return {
-    ...{ id, fleet, agentType, version, fromVersion, state, reason },
+    id,
+    fleet: rollout.fleet,
+    agentType: rollout.agentType,
+    version: rollout.version,
+    fromVersion: rollout.fromVersion,
+    state: rollout.state,
+    reason: reasonOf(rollout, failures),
     wave: Math.min(rollout.wave, waves.length),
     waves,
     counts: totalsOf(tallies),
-    failures: await readFailures(db, id),
+    failures,
     policy: rollout.policy,
     requester: rollout.requester,
     supersededBy: rollout.supersededBy,
@@ -79,6 +87,14 @@ export async function rolloutOf(
     createdAt: rollout.createdAt.toISOString(),
     endedAt: timeOf(rollout.endedAt),
   };
+}
+
+/** The stored reason goes into the audit log for good, so an agent's words are added only here. */
+function reasonOf(rollout: Rollout, [commonest]: FailureGroup[]): string {
+  const { reason, state, pauseCause, waves } = rollout;
+  const hasFailed = pauseCause === 'failures' || waves.some((wave) => wave.state === 'failed');
+  if (!commonest || !hasFailed || state === 'superseded') return reason;
+  return `${reason} Error: ${JSON.stringify(clip(commonest.error, 200))}.`;
 }
 
 /** The wave that was added to take the rest is not worth showing once there was no rest. */

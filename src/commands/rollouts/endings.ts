@@ -87,6 +87,6 @@ async function conclude({ tx, rollout }: StepContext): Promise<void> {
   const totals = totalsOf(await readTallies(tx.db, rollout.id));
   const restored = `${rollout.reason} ${counted(totals.restored, 'agent')} restored.`;
   if (totals.rollback_failed === 0) return end(tx, rollout, 'rolled_back', restored);
-  const stuck = `${totals.rollback_failed} did not confirm, and keep their offer: check their hosts.`;
+  const stuck = `${totals.rollback_failed} could not be confirmed: see each target's error.`;
   end(tx, rollout, 'rollback_failed', `${restored} ${stuck}`);
 }

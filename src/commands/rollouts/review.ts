@@ -3,11 +3,10 @@ import type { Judgement } from '../../domain/rollout/evidence.js';
 import { judgeTarget } from '../../domain/rollout/judge-target.js';
 import { breachOf, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { describeWindows, isOpen } from '../../domain/rollout/windows.js';
-import { clip } from '../../domain/text.js';
 import { Targets } from '../../store/entities/rollouts.js';
 import { readObservedTargets, type ObservedTarget } from '../../store/evidence.js';
 import { updateAll } from '../../store/sql.js';
-import { readFailures, readTallies } from '../../store/targets.js';
+import { readTallies } from '../../store/targets.js';
 import { admitWaiting } from './admission.js';
 import type { StepContext } from './step.js';
 import { announce, beginRollback, pause } from './transitions.js';
@@ -77,13 +76,11 @@ async function actOnBreach(
   { tx, rollout }: StepContext,
   breach: { wave: number; reason: string },
 ): Promise<void> {
-  const [commonest] = await readFailures(tx.db, rollout.id);
-  const error = commonest ? ` Error: ${JSON.stringify(clip(commonest.error, 200))}.` : '';
-  const reason = breach.reason + error;
-
+  const { reason } = breach;
   if (rollout.policy.onFailure === 'pause') {
-    const isNews = rollout.pauseCause !== 'failures';
-    pause(rollout, 'failures', reason);
+    const isNews = rollout.pauseCause !== 'failures' && rollout.pauseCause !== 'person';
+    // A person's pause stays theirs, so that nothing but a resume ends it.
+    pause(rollout, rollout.pauseCause === 'person' ? 'person' : 'failures', reason);
     if (isNews) announce(tx, 'paused', rollout);
     return;
   }

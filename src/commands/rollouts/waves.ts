@@ -1,4 +1,5 @@
 import { after, later, toMillis } from '../../domain/duration.js';
+import { ineligibility } from '../../domain/offer/eligibility.js';
 import { judgeWave, totalsOf, undecided, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { currentWave, type Rollout, type Wave } from '../../domain/rollout/model.js';
 import { waveKeys } from '../../domain/rollout/policy.js';
@@ -29,8 +30,9 @@ export function openWave(tx: Tx, step: Step): Promise<Standing> {
     if (waitsForReconnects(context, waiting)) return;
 
     const selection = selectWave(wave.spec, waiting, taken);
+    const hasEffect = selection.kind !== 'nobody' || precedesSpread(context, wave, members);
+    if (hasEffect && wave.needsApproval && !wave.approvedBy) return askForApproval(context, wave);
     if (selection.kind === 'nobody') return drop(context, wave);
-    if (wave.needsApproval && wave.approvedBy === null) return askForApproval(context, wave);
     if (waitsForWindow(context, `Wave ${wave.number}`)) return;
     if (selection.kind === 'offline') return awaitMembers(context, wave, selection.members);
     await start(context, wave, selection.agents);
@@ -83,6 +85,16 @@ async function start(context: StepContext, wave: Wave, agents: { id: string }[])
   await enlist(context, wave, agents);
   await admitWaiting(context, await readTallies(tx.db, rollout.id));
   announce(tx, 'wave_started', rollout);
+}
+
+/** After the last wave, promotion reaches the agents that no wave could admit. */
+function precedesSpread(
+  { rollout, fleet }: StepContext,
+  wave: Wave,
+  members: RolloutMember[],
+): boolean {
+  if (wave.number < rollout.waves.length) return false;
+  return members.some((member) => !member.taken && !ineligibility(member, fleet.bridge));
 }
 
 function drop({ tx, rollout }: StepContext, wave: Wave): void {

@@ -1,7 +1,10 @@
-import { LOCAL_CONFIG, type Content } from '../offer/content.js';
-import { hasApplied, type AgentStatus, type ConfigProgress, type ReportedState } from './status.js';
+import { after } from '../duration.js';
+import type { Content } from '../offer/content.js';
+import type { AgentStatus, ConfigFailure, ConfigProgress, ReportedState } from './status.js';
 
 const REMEMBERED_FAILURES = 8;
+const RESTATEMENT_MS = 2000;
+const NO_CAUSE = 'The agent reported FAILED and gave no cause.';
 
 export interface ConfigReport {
   hash: string | null;
@@ -25,28 +28,27 @@ export function recordConfigReport(
   status: ConfigProgress,
   { hash, state, error }: ConfigReport,
   expected: Expectation | undefined,
+  now: Date,
 ): void {
+  const isRestated = hash === status.reportedHash && state === status.reportedState;
   status.reportedHash = hash;
   status.reportedState = hash === null ? 'unset' : state;
   if (hash === null) {
     status.runningHash = null;
     status.runningVersion = null;
   } else if (state === 'failed') {
-    recordFailure(status, hash, attemptOf(status, hash, expected), error);
+    // An agent that sends all of its state each time restates FAILED until the retry has begun.
+    const countsAt = isRestated ? after(now, RESTATEMENT_MS).toISOString() : undefined;
+    const attempt = attemptOf(status, hash, expected);
+    recordFailure(status, { hash, attempt, error: error || NO_CAUSE, countsAt });
   } else if (state === 'applied') {
     recordApplied(status, hash, expected);
   }
 }
 
-export function recordFailure(
-  status: ConfigProgress,
-  hash: string,
-  attempt: number,
-  error: string,
-): void {
-  const failure = { hash, attempt, error: error || 'The agent reported FAILED and gave no cause.' };
-  const known = status.failures.find((each) => each.hash === hash);
-  if (known?.attempt === attempt && known.error === failure.error) return;
+export function recordFailure(status: ConfigProgress, failure: ConfigFailure): void {
+  const known = status.failures.find(({ hash }) => hash === failure.hash);
+  if (known?.attempt === failure.attempt && known.error === failure.error) return;
   const others = status.failures.filter((each) => each !== known);
   status.failures = [...others, failure].slice(-REMEMBERED_FAILURES);
 }
@@ -67,23 +69,15 @@ function recordApplied(status: ConfigProgress, hash: string, expected?: Expectat
   status.runningHash = hash;
 }
 
-/** APPLIED alone does not make a version good: a collector can crash on what it accepted. */
-export function updateLastGood(status: AgentStatus): void {
-  const { runningHash, runningVersion } = status;
-  if (!hasApplied(status, runningHash) || status.healthy === false) return;
-  if (status.failures.some((failure) => failure.hash === runningHash)) return;
-  if (runningVersion !== null || runningHash === LOCAL_CONFIG.hash) {
-    status.goodVersion = runningVersion;
-  }
-}
-
-/** Forgets a failure once the same config has been applied under a later decision. */
-export function forgiveFailure(status: ConfigProgress): void {
-  const isForgiven = (failure: { hash: string; attempt: number }): boolean =>
-    failure.hash === status.offeredHash &&
-    failure.attempt < status.offeredAttempt &&
-    hasApplied(status, failure.hash);
-  if (status.failures.some(isForgiven)) {
-    status.failures = status.failures.filter((failure) => !isForgiven(failure));
+/** Forgets a failure of the latest offer once the agent has shown otherwise. */
+export function forgiveFailure(status: AgentStatus): void {
+  const { offeredHash, reportedHash, reportedState } = status;
+  const failure = status.failures.find(({ hash }) => hash === offeredHash);
+  if (!failure || reportedHash !== offeredHash) return;
+  const wasRestatement = failure.countsAt !== undefined && reportedState !== 'failed';
+  // A supervisor says APPLIED to any text that it already has, even one that crashes.
+  const runsWell = reportedState === 'applied' && status.healthy !== false;
+  if (wasRestatement || runsWell) {
+    status.failures = status.failures.filter((each) => each !== failure);
   }
 }

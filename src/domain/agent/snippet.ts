@@ -6,7 +6,7 @@ export function connectSnippet(opampUrl: string, token: string): string {
     Authorization: Bearer ${token}
 capabilities:
   accepts_remote_config: true
-  # reports_remote_config: true # add this on supervisors older than v0.163
+  # reports_remote_config: true # only for supervisors older than v0.161
   reports_effective_config: true
   reports_health: true
   reports_available_components: true

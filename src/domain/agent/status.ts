@@ -5,6 +5,8 @@ export interface ConfigFailure {
   /** The decision under which it failed. A later decision has a higher number. */
   attempt: number;
   error: string;
+  /** Set when the report may only repeat the one before a retry: when to believe it. */
+  countsAt?: string;
 }
 
 export interface Presence {
@@ -40,6 +42,8 @@ export interface ConfigProgress {
   runningVersion: string | null;
   /** The last version that it ran without being unhealthy. */
   goodVersion: string | null;
+  /** The good version before that, in case the last one turns out not to be. */
+  priorGoodVersion: string | null;
   offeredHash: string | null;
   offeredVersion: string | null;
   offeredAttempt: number;
@@ -95,6 +99,7 @@ export function initialStatus(transport: Presence['transport'], now: Date): Agen
     runningHash: null,
     runningVersion: null,
     goodVersion: null,
+    priorGoodVersion: null,
     offeredHash: null,
     offeredVersion: null,
     offeredAttempt: 0,

@@ -9,6 +9,7 @@ import { hasApplied, type AgentStatus } from './status.js';
 const FAREWELL_MS = 2000;
 const ANNOUNCED_FAREWELL_MS = 15_000;
 const STOPPING = /^StatusStopp/i;
+const RESTARTING = /start|stop/i;
 const SHUTDOWN = /^supervisor is shut/i;
 
 /** Some agents report APPLIED first and restart just after. Past this, they are taken to be up. */
@@ -27,8 +28,15 @@ export function beginTrial(status: AgentStatus, hash: string, attempt: number, n
   status.relapse = null;
   status.relapseCountsAt = null;
   expectRestart(status);
+  // It has been sent something else since its last APPLIED, which may have frozen it.
+  if (status.offeredHash !== null && status.offeredHash !== hash) return;
   status.cameUp = hasApplied(status, hash) && status.healthy === true;
   updateTrial(status, now);
+}
+
+/** Whether its last report fits the trial, but counts only after a new sign of life. */
+export function awaitsWord(status: AgentStatus): boolean {
+  return status.appliedAt === null && hasApplied(status, status.trialHash);
 }
 
 /** After a restart that we asked for or were told of, the agent has to come up and soak anew. */
@@ -88,9 +96,11 @@ function relapseIn(
 ): string | undefined {
   if (before.soakedMs === null) return undefined;
   if (!report.healthy && report.error !== '') return report.error;
-  if (!before.cameUp) return undefined;
-  if (!report.healthy) return `Turned unhealthy${report.status && ` (${report.status})`}.`;
-  return restarted ? 'Restarted again after it came up.' : undefined;
+  if (report.healthy) {
+    return restarted && before.cameUp ? 'Restarted again after it came up.' : undefined;
+  }
+  if (!before.cameUp && RESTARTING.test(report.status)) return undefined;
+  return `Turned unhealthy${report.status && ` (${report.status})`}.`;
 }
 
 /** Starts or stops the soak. Called once all parts of a message are recorded. */

@@ -3,7 +3,7 @@ import { defaultConfigLimits, type ConfigLimits } from './limits.js';
 import { checkCollectorConfig } from './otelcol/check.js';
 import { storageProblem } from './source.js';
 
-export { defaultConfigLimits, type ConfigLimits };
+export { defaultConfigLimits };
 
 interface ConfigFile {
   body: string;

@@ -34,7 +34,7 @@ const CAVEATS: Record<Caveat, string> = {
   read_only:
     'read-only. Run the collector under a supervisor with capabilities.accepts_remote_config: true.',
   unverifiable:
-    'no config status, so rollouts cannot verify them. Set capabilities.reports_remote_config: true.',
+    'no config status, so rollouts cannot verify them. On a supervisor older than v0.161, set capabilities.reports_remote_config: true.',
   no_health: 'no health, so only their status is judged. Set capabilities.reports_health: true.',
   pinned: 'pinned. A deploy or a completed rollout lifts the pin.',
   offline: 'offline. They get the default when they return.',

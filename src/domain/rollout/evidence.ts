@@ -1,4 +1,4 @@
-import type { AgentStatus, Trial } from '../agent/status.js';
+import type { AgentStatus, ConfigFailure, Trial } from '../agent/status.js';
 import { hasAnnouncedShutdown } from '../agent/trial.js';
 import { after, later, toMillis } from '../duration.js';
 import type { TargetState } from './model.js';
@@ -75,8 +75,19 @@ export function failureOf(
   { failures }: Evidence,
   hash: string | null,
   attempt: number,
-): string | undefined {
-  return failures.find((failure) => failure.hash === hash && failure.attempt >= attempt)?.error;
+): ConfigFailure | undefined {
+  return failures.find((failure) => failure.hash === hash && failure.attempt >= attempt);
+}
+
+/** A FAILED that may only repeat the one before a retry has to stand for a moment. */
+export function onceCertain(
+  { error, countsAt }: ConfigFailure,
+  evidence: Evidence,
+  meanwhile: TargetState,
+  state: TargetState,
+): Judgement {
+  if (countsAt === undefined) return { state, error };
+  return byDeadline(new Date(countsAt), evidence, meanwhile, { state, error });
 }
 
 /** Evidence from before the decision, or on another config, proves nothing. */

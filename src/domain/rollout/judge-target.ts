@@ -5,6 +5,7 @@ import {
   failureOf,
   graceDeadline,
   isOnTrial,
+  onceCertain,
   takenAtItsWord,
   timeoutError,
   type Evidence,
@@ -17,7 +18,7 @@ import type { Policy } from './policy.js';
 /** How long a collector may take to report good health after its APPLIED. */
 const HEALTH_LAG_MS = 2000;
 /** How long one that was well may report an error on the new config before that counts. */
-const STARTUP_ERROR_MS = 15_000;
+const STARTUP_ERROR_MS = { least: 5000, most: 15_000 };
 
 /** Judges one agent of a rollout that moves forward. Silence never counts as success. */
 export function judgeTarget(target: Target, reported: Evidence, policy: Policy): Judgement {
@@ -26,7 +27,7 @@ export function judgeTarget(target: Target, reported: Evidence, policy: Policy):
     return judgeWaiting(target, evidence, policy);
   }
   const failure = failureOf(evidence, target.hash, target.attempt);
-  if (failure !== undefined) return { state: 'failed', error: failure };
+  if (failure) return onceCertain(failure, evidence, 'applying', 'failed');
 
   const onTrial = isOnTrial(evidence, target.hash, target.attempt);
   if (onTrial && evidence.relapse !== null && evidence.relapseCountsAt !== null) {
@@ -79,7 +80,8 @@ function judgeUnproven(
   if (appliedAt !== null && evidence.healthError !== '') {
     // After an absence or an outage, the error on record may be one that is long over.
     const starts = [appliedAt, target.since, evidence.presenceAt, evidence.recoveredAt];
-    deadlines.push(starts.reduce(later).getTime() + STARTUP_ERROR_MS);
+    const { least, most } = STARTUP_ERROR_MS;
+    deadlines.push(starts.reduce(later).getTime() + Math.min(most, Math.max(least, target.soakMs)));
   }
   return byDeadline(new Date(Math.min(...deadlines)), evidence, 'applying', {
     state: 'failed',
@@ -104,7 +106,7 @@ export function judgeRestoration(
     return stuck('This Bridge has no earlier version to return to. Deploy one to its fleet.');
   }
   const failure = failureOf(evidence, hash, rollback.attempt);
-  if (failure !== undefined) return stuck(failure);
+  if (failure) return onceCertain(failure, evidence, 'applying', 'rollback_failed');
 
   const isBack = isOnTrial(evidence, hash, rollback.attempt) && evidence.appliedAt !== null;
   if (isBack && (evidence.healthy !== false || target.baselineHealthy === false)) {

@@ -113,6 +113,7 @@ export const Statuses = table<StatusRow>(
     runningHash: optional(text),
     runningVersion: optional(text),
     goodVersion: optional(text),
+    priorGoodVersion: optional(text),
     offeredHash: optional(text),
     offeredVersion: optional(text),
     offeredAttempt: bigint,

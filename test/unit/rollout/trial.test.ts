@@ -122,7 +122,7 @@ test.each([
     'a first restart just after APPLIED',
     [
       [1, applied],
-      [1.5, down({})],
+      [1.5, down({ status: 'StatusStarting' })],
       [2, up('2')],
     ],
   ],
@@ -136,4 +136,14 @@ test('a first restart long after APPLIED is a relapse', () => {
     [9, up('2')],
   ];
   expect(statusAfter(events).relapse).toBe(RESTARTED);
+});
+
+test('bad health just after APPLIED is a relapse, even without a cause', () => {
+  const status = statusAfter([
+    [1, applied],
+    [1.5, down({})],
+    [2, up('1')],
+  ]);
+
+  expect(status.relapse).toBe('Turned unhealthy.');
 });

@@ -56,7 +56,7 @@ export function emptyScalar(offset: number): YamlScalar {
   return { kind: 'scalar', text: '', style: 'plain', start: offset, end: offset };
 }
 
-export function isUnquoted(node: YamlScalar): boolean {
+function isUnquoted(node: YamlScalar): boolean {
   return node.style === 'plain' || node.style === 'flow';
 }
 
