@@ -79,7 +79,7 @@ export function readRoute<
 >(
   route: Omit<ReadRoute<Path, Fields<Shape>, Response>, 'method' | 'query'> & { query?: Shape },
 ): Route {
-  return { ...route, method: 'get', query: z.strictObject(route.query ?? {}) } as ReadRoute;
+  return { ...route, method: 'get', query: z.strictObject(route.query ?? {}) };
 }
 
 export function changeRoute<
@@ -87,5 +87,5 @@ export function changeRoute<
   Response extends z.ZodType,
   Shape extends z.ZodRawShape = Record<never, never>,
 >(route: Omit<ChangeRoute<Path, Fields<Shape>, Response>, 'body'> & { body?: Shape }): Route {
-  return { ...route, body: z.strictObject({ ...route.body, reason: reasonSchema }) } as ChangeRoute;
+  return { ...route, body: z.strictObject({ ...route.body, reason: reasonSchema }) };
 }

@@ -14,7 +14,10 @@ export function storableJson<Value>(value: Value): Value {
   if (typeof value === 'string') return storable(value) as Value;
   if (Array.isArray(value)) return value.map(storableJson) as Value;
   if (value === null || typeof value !== 'object') return value;
-  const entries = Object.entries(value).map(([key, item]) => [storable(key), storableJson(item)]);
+  const entries = Object.entries(value as Record<string, unknown>).map(([key, item]) => [
+    storable(key),
+    storableJson(item),
+  ]);
   return Object.fromEntries(entries) as Value;
 }
 

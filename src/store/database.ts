@@ -11,9 +11,7 @@ export type Database = DataSource;
 /** The pool, or one transaction. */
 export type Db = EntityManager;
 
-const ENTITIES = [access, agents, fleets, ledger, rollouts].flatMap((tables) =>
-  Object.values(tables),
-);
+const ENTITIES = Object.values({ ...access, ...agents, ...fleets, ...ledger, ...rollouts });
 
 export async function openDatabase(url: string, poolSize = 10): Promise<Database> {
   const database = new DataSource({

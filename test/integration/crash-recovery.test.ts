@@ -1,10 +1,11 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { offersOf } from '../support/configs.js';
-import { aFleet, polling } from '../support/fleet.js';
+import { aFleet } from '../support/fleet.js';
 import { aScript, auditTrail, hasBeenOffered, inRing, ring } from '../support/rollouts.js';
 import { successesByWave, targetReaches } from '../support/rollouts.js';
 import { startPrivateServices } from '../support/services.js';
 import { startStack } from '../support/stack.js';
+import { eventually } from '../support/until.js';
 
 const SERVICES = ['postgres', 'temporal'];
 let services;
@@ -85,7 +86,7 @@ test('a long outage of the gateway rolls nothing back, and shrinks no wave', asy
 
   await kill('gateway');
   straggler.vanish();
-  await polling(async () => {
+  await eventually(async () => {
     const silent = `SELECT FROM gateways HAVING max(renewed_at) < now() - interval '9 seconds'`;
     expect(await stack.sql(silent)).toHaveLength(1);
   });

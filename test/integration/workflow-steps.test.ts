@@ -5,12 +5,13 @@ import { runAsSystem } from '../../dist/commands/transaction.js';
 import { expireAgents } from '../../dist/commands/upkeep.js';
 import { openDatabase } from '../../dist/store/database.js';
 import { offersOf } from '../support/configs.js';
-import { aFleet, polling } from '../support/fleet.js';
+import { aFleet } from '../support/fleet.js';
 import { recordIfAsked } from '../support/histories.js';
 import { aScript, auditTrail, hasBeenOffered, inRing, ring } from '../support/rollouts.js';
 import { successesByWave } from '../support/rollouts.js';
 import { useStack } from '../support/stack.js';
 import { useTemporal } from '../support/temporal.js';
+import { eventually } from '../support/until.js';
 
 // There is no worker until the last test, so the others take the workflow's steps themselves.
 const stack = useStack({ processes: ['api,gateway'] });
@@ -26,7 +27,7 @@ const take = (step, { id }, epoch) =>
   runAsSystem(database, (tx) => step(tx, { rolloutId: id, epoch }));
 
 const takeUntil = (phase, ...step) =>
-  polling(async () => expect((await take(...step)).phase).toBe(phase));
+  eventually(async () => expect((await take(...step)).phase).toBe(phase));
 
 async function allStoredOf(rollout) {
   const [shown, targets] = [await rollout.get(), await rollout.targets()];

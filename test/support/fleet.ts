@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import { SimulatedAgent } from '../../src/dev/simulation/index.js';
 import { aConfig, labelOf, offersOf } from './configs.js';
@@ -6,15 +5,6 @@ import { showLogsOnFailure, uniqueName } from './stack.js';
 import { eventually } from './until.js';
 
 const QUICK_BACKOFF = { initialMs: 50, maxMs: 300 };
-
-/** `eventually`, but ever less often, so that tests that wait together do not starve the server. */
-export function polling(assertions) {
-  let tries = 0;
-  return eventually(async () => {
-    await delay(Math.min(30 * tries++, 300));
-    return assertions();
-  });
-}
 
 /**
  * A fleet that owns every agent of its own enrollment token. `agents` is a count, or a list of
@@ -66,10 +56,10 @@ export async function aFleet(stack, { agents = 0, running, token = {}, ...settin
       return rolloutHandle(api, created);
     },
     hasStats: (stats) =>
-      polling(async () => expect((await fleet.get()).stats).toMatchObject(stats)),
+      eventually(async () => expect((await fleet.get()).stats).toMatchObject(stats)),
     /** Waits until the API shows these fields on the agent, and returns all of it. */
     shows: (agent, fields) =>
-      polling(async () => {
+      eventually(async () => {
         const shown = await api.get(`/agents/${agent.id}`);
         expect(shown).toMatchObject(fields);
         return shown;
@@ -91,7 +81,7 @@ export async function aFleet(stack, { agents = 0, running, token = {}, ...settin
 }
 
 function reported(api, agent) {
-  return polling(async () => {
+  return eventually(async () => {
     const { capabilities, health, build } = await api.get(`/agents/${agent.id}`);
     if (capabilities.includes('ReportsHealth')) expect(health).not.toBeNull();
     if (capabilities.includes('ReportsAvailableComponents')) expect(build).not.toBeNull();
@@ -109,7 +99,7 @@ export function rolloutHandle(api, { id, version }) {
     act: (action, body = {}) => api.post(`${path}/actions/${action}`, body),
     /** Waits for a state, or for any fields, and returns the whole rollout. */
     reaches: (expected) =>
-      polling(async () => {
+      eventually(async () => {
         const shown = await rollout.get();
         const fields = typeof expected === 'string' ? { state: expected } : expected;
         expect(shown, shown.reason).toMatchObject(fields);

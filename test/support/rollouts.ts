@@ -1,6 +1,5 @@
 import { expect } from 'vitest';
 import { labelOf, offersOf } from './configs.js';
-import { polling } from './fleet.js';
 import { eventually } from './until.js';
 
 /** Options for an agent that `ring(name)` selects, so that a test knows who goes when. */
@@ -34,7 +33,7 @@ export function hasBeenOffered(agent, labels) {
 /** Waits until the rollout lists the agent with this state, or with these fields. */
 export function targetReaches(rollout, agent, expected) {
   const fields = typeof expected === 'string' ? { state: expected } : expected;
-  return polling(async () => {
+  return eventually(async () => {
     const targets = await rollout.targets();
     expect(targets.find((target) => target.agent === agent.id)).toMatchObject(fields);
   });

@@ -1,6 +1,7 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { vi } from 'vitest';
 
-const PATIENCE = { timeout: 45_000, interval: 40 };
+const PATIENCE_MS = 45_000;
 
 /** Waits until `condition` gives something truthy, and returns that. */
 export function until(condition) {
@@ -11,7 +12,13 @@ export function until(condition) {
   });
 }
 
-/** Repeats `assertions` until they hold. */
+/** Repeats `assertions` until they hold, ever less often, so that waiting starves no server. */
 export function eventually(assertions) {
-  return vi.waitFor(assertions, PATIENCE);
+  let tries = 0;
+  const attempt = async () => {
+    if (tries > 0) await delay(Math.min(25 * tries, 300));
+    tries += 1;
+    return assertions();
+  };
+  return vi.waitFor(attempt, { timeout: PATIENCE_MS, interval: 20 });
 }
