@@ -127,7 +127,7 @@ async function readSettingsFile(file: string): Promise<unknown> {
       kind: 'malformed',
       code: 'invalid_settings',
       message: `The settings in ${file} cannot be read: ${cause.replace(/[.:]$/, '')}.`,
-      remedy: 'Pass -c the path of a YAML file.',
+      remedy: 'Correct the file, or pass -c the path of another.',
     });
   }
 }

@@ -1,5 +1,6 @@
 import { LOCAL_CONFIG } from '../offer/content.js';
 import { hasApplied, type AgentStatus } from './status.js';
+import { isShuttingDown } from './trial.js';
 
 /** A collector that falls ill this soon after a config came is taken to be ill because of it. */
 const PROBATION_MS = 10 * 60_000;
@@ -25,6 +26,7 @@ export function updateLastGood(status: AgentStatus, isHeld: boolean): void {
 
 function crashedEarly(status: AgentStatus): boolean {
   if (status.healthy !== false || status.trialHash !== status.runningHash) return false;
+  if (isShuttingDown(status)) return false;
   const fellIllAt = status.relapseCountsAt ?? status.lastUnhealthyAt;
   if (status.appliedAt === null || fellIllAt === null) return false;
   return fellIllAt.getTime() - status.appliedAt.getTime() < PROBATION_MS;

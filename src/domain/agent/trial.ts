@@ -89,6 +89,10 @@ export function hasAnnouncedShutdown(
   return status.healthy === false && SHUTDOWN.test(status.healthError);
 }
 
+export function isShuttingDown(status: AgentStatus): boolean {
+  return STOPPING.test(status.healthStatus) || hasAnnouncedShutdown(status);
+}
+
 function relapseIn(
   report: HealthReport,
   before: AgentStatus,

@@ -27,9 +27,9 @@ function anAgent(...applied) {
       recordConfigReport(status, { hash, state, error: '' }, undefined, now);
       settle(false);
     },
-    turns(healthy, { isHeld = false } = {}) {
+    turns(healthy, { isHeld = false, ...report } = {}) {
       const error = healthy ? '' : 'exit code=1';
-      recordHealth(status, { healthy, status: '', error, startTime: null }, now);
+      recordHealth(status, { healthy, status: '', error, startTime: null, ...report }, now);
       settle(isHeld);
     },
   };
@@ -73,6 +73,17 @@ test.each([
 
   expect(agent.status.goodVersion).toBe('b');
 });
+
+test.each([{ error: 'Supervisor is shutdown' }, { status: 'StatusStopping', error: '' }])(
+  'a version stays good through a shutdown that reports %j',
+  (report) => {
+    const agent = anAgent('a', 'b');
+
+    agent.turns(false, report);
+
+    expect(agent.status.goodVersion).toBe('b');
+  },
+);
 
 test('an APPLIED from before an unanswered offer does not show that the agent is back', () => {
   const agent = anAgent('a');
