@@ -11,7 +11,13 @@ export type Database = DataSource;
 /** The pool, or one transaction. */
 export type Db = EntityManager;
 
-const ENTITIES = Object.values({ ...access, ...agents, ...fleets, ...ledger, ...rollouts });
+const ENTITIES = [
+  ...Object.values(access),
+  ...Object.values(agents),
+  ...Object.values(fleets),
+  ...Object.values(ledger),
+  ...Object.values(rollouts),
+];
 
 export async function openDatabase(url: string, poolSize = 10): Promise<Database> {
   const database = new DataSource({
