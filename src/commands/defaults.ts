@@ -3,12 +3,12 @@ import { Defaults, type DefaultRow } from '../store/entities/fleets.js';
 import { insertAll } from '../store/sql.js';
 import type { Tx } from './transaction.js';
 
-/** Makes a version the default and lifts the pins. Returns the version that was the default. */
+/** Makes a version the default and lifts the pins. */
 export async function setDefault(
   tx: Tx,
   served: Omit<DefaultRow, 'replacedVersion'>,
   direction: 'forward' | 'back',
-): Promise<string | null> {
+): Promise<void> {
   const { fleet, agentType, version } = served;
   const before = await tx.db.findOneBy(Defaults, { fleet, agentType });
   // Deploying the default anew replaces nothing, and must not cost the way back.
@@ -18,5 +18,4 @@ export async function setDefault(
   await insertAll(tx.db, Defaults, [{ ...served, replacedVersion }], 'replace');
   tx.touch('fleets', [fleet]);
   tx.touch('agents', await liftPins(tx.db, fleet, agentType));
-  return before?.version ?? null;
 }

@@ -5,14 +5,14 @@ import { reachOf, type Reach } from '../domain/offer/reach.js';
 import type { Inspector } from '../offload/inspector.js';
 import { readMemberGroups } from '../store/agents.js';
 import { Defaults, type DefaultRow } from '../store/entities/fleets.js';
-import { getFleet, lockFleet } from '../store/fleets.js';
+import { lockFleet } from '../store/fleets.js';
 import { findLiveRollout } from '../store/rollouts.js';
 import { nextNumber } from '../store/sql.js';
 import { setDefault } from './defaults.js';
 import { fleetScope } from './membership.js';
 import { supersede } from './rollouts/transitions.js';
 import type { Tx } from './transaction.js';
-import { deployableVersion } from './versions.js';
+import { lockForDelivery } from './versions.js';
 
 export interface Deployment {
   fleet: string;
@@ -36,10 +36,8 @@ export async function deploy(
   request: DeployRequest,
   inspector: Inspector,
 ): Promise<Deployment> {
-  tx.authorize('operate', await getFleet(tx.db, request.fleet), fleetScope(request.fleet));
-  const { id, agentType } = await deployableVersion(tx, request.fleet, request.version, inspector);
-  const fleet = await lockFleet(tx.db, request.fleet);
-  const deployment = await describe(tx, fleet, agentType, id);
+  const { fleet, version } = await lockForDelivery(tx, request, inspector);
+  const deployment = await describe(tx, fleet, version.agentType, version.id);
   if (!request.dryRun) await carryOut(tx, deployment, 'deploy');
   return deployment;
 }

@@ -2,6 +2,7 @@ import { DEFAULT_AGENT_TYPE, type AgentType } from '../domain/agent/types.js';
 import type { Finding } from '../domain/config/finding.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
+import type { Fleet } from '../domain/fleet/schema.js';
 import { sha256 } from '../domain/hash.js';
 import { nameSchema } from '../domain/names.js';
 import { deliveryKey, hashFiles } from '../domain/offer/content.js';
@@ -11,6 +12,7 @@ import { Configs, Versions, type ConfigRow, type VersionRow } from '../store/ent
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { insertAll } from '../store/sql.js';
 import { getVersion } from '../store/versions.js';
+import { fleetScope } from './membership.js';
 import { newId } from './secrets.js';
 import type { Tx } from './transaction.js';
 
@@ -74,8 +76,19 @@ export async function saveVersion(
   return version;
 }
 
+/** How a deploy and a rollout both begin. The check comes before the lock, which a rollback needs. */
+export async function lockForDelivery(
+  tx: Tx,
+  request: { fleet: string; version: string },
+  inspector: Inspector,
+): Promise<{ fleet: Fleet; version: VersionRow }> {
+  tx.authorize('operate', await getFleet(tx.db, request.fleet), fleetScope(request.fleet));
+  const version = await deployableVersion(tx, request.fleet, request.version, inspector);
+  return { fleet: await lockFleet(tx.db, request.fleet), version };
+}
+
 /** Checks a version again, since the rules may have learned something since it was saved. */
-export async function deployableVersion(
+async function deployableVersion(
   tx: Tx,
   fleet: string,
   id: string,

@@ -10,13 +10,11 @@ import type { Member, PlannedWave } from '../../domain/rollout/selection.js';
 import type { Inspector } from '../../offload/inspector.js';
 import { Defaults } from '../../store/entities/fleets.js';
 import { readMembers } from '../../store/evidence.js';
-import { getFleet, lockFleet } from '../../store/fleets.js';
 import { findLiveRollout, saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
-import { fleetScope } from '../membership.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
-import { deployableVersion } from '../versions.js';
+import { lockForDelivery } from '../versions.js';
 import { rolloutScope, startWorkflow } from './transitions.js';
 
 export interface RolloutRequest {
@@ -36,9 +34,8 @@ export async function planRollout(
   request: RolloutRequest,
   inspector: Inspector,
 ): Promise<RolloutPlan> {
-  tx.authorize('operate', await getFleet(tx.db, request.fleet), fleetScope(request.fleet));
-  const { id, agentType } = await deployableVersion(tx, request.fleet, request.version, inspector);
-  const fleet = await lockFleet(tx.db, request.fleet);
+  const { fleet, version } = await lockForDelivery(tx, request, inspector);
+  const { id, agentType } = version;
   await assertNoneLive(tx, fleet, agentType);
 
   const policy = policyFrom(fleet.rollout, request.policy);
