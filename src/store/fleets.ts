@@ -78,8 +78,13 @@ export interface Surroundings {
   versions: VersionRefs;
 }
 
-export async function readSurroundings(db: Db, agents: AgentFacts[]): Promise<Surroundings> {
-  const plans = await readPlans(db, distinct(agents.map((agent) => agent.fleet)));
+/** Name the `fleets` where some may have none of these agents. */
+export async function readSurroundings(
+  db: Db,
+  agents: AgentFacts[],
+  fleets = distinct(agents.map((agent) => agent.fleet)),
+): Promise<Surroundings> {
+  const plans = await readPlans(db, fleets);
   const own = agents.flatMap((agent) => [agent.pinVersion, agent.goodVersion]);
   return {
     planOf: ({ fleet }) => (fleet === null ? undefined : plans.get(fleet)),

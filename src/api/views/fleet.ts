@@ -8,7 +8,7 @@ import { configStatus } from '../../domain/offer/standing.js';
 import { policyFrom, policyOverridesSchema, policySchema } from '../../domain/rollout/policy.js';
 import { readMemberGroups, type MemberGroup } from '../../store/agents.js';
 import type { Db } from '../../store/database.js';
-import { readPlans, readSurroundings, type Surroundings } from '../../store/fleets.js';
+import { readSurroundings, type Surroundings } from '../../store/fleets.js';
 import { timeSchema } from '../schemas.js';
 
 const statsSchema = z
@@ -40,12 +40,11 @@ export type FleetView = z.infer<typeof fleetSchema>;
 /** Reads what these fleets' views share, and returns the function that makes each. */
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
   const names = fleets.map(({ name }) => name);
-  const plans = await readPlans(db, names);
   const groups = (await readMemberGroups(db, names)).filter(({ kind }) => kind !== 'bridge');
-  const surroundings = await readSurroundings(db, groups);
+  const surroundings = await readSurroundings(db, groups, names);
 
   return ({ name, owners, rules, rollout, bridge, createdAt }) => {
-    const defaults = [...(plans.get(name)?.defaults ?? [])];
+    const defaults = [...(surroundings.planOf({ fleet: name })?.defaults ?? [])];
     const members = groups.filter(({ fleet }) => fleet === name);
     return {
       name,
