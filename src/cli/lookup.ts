@@ -2,16 +2,16 @@
 import type { AgentView } from '../api/views/agent.js';
 import type { RolloutView } from '../api/views/rollout.js';
 import type { ConfigView } from '../api/views/version.js';
+import { UUID_SHAPE } from '../domain/agent/id.js';
 import { path, type Api } from './client.js';
 import { Failure, Misuse } from './errors.js';
 import { hint } from './hint.js';
 
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const ULID = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/;
 const NAMESAKES_SHOWN = 10;
 
 export async function agentIdOf(api: Api, idOrName: string): Promise<string> {
-  if (UUID.test(idOrName)) return idOrName.toLowerCase();
+  if (UUID_SHAPE.test(idOrName)) return idOrName.toLowerCase();
   // A backslash makes a selector take the next character as it is.
   const match = `name=${idOrName.replace(/[\\*?,|=~\s]/g, '\\$&')}`;
   const { items, total } = await api.list<AgentView>('/agents', { match }, NAMESAKES_SHOWN);

@@ -1,11 +1,11 @@
 import { randomFillSync } from 'node:crypto';
 import { ulidToUUID } from 'ulid';
+import { UUID_SHAPE } from '../domain/agent/id.js';
 
 const UID_BYTES = 16;
 const ULID_LENGTH = 26;
 // 26 characters hold 130 bits, so the first is at most 7.
 const ULID_TEXT = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/i;
-const UUID_TEXT = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** UUID text for 16 bytes, or for the ULID text that older agents send; otherwise undefined. */
 export function uidToText(bytes: Buffer): string | undefined {
@@ -25,7 +25,7 @@ export function uidToText(bytes: Buffer): string | undefined {
 }
 
 export function uidFromText(text: string): Buffer {
-  if (!UUID_TEXT.test(text)) {
+  if (!UUID_SHAPE.test(text)) {
     throw new Error(`"${text}" is not an instance uid. Give a UUID, with its hyphens.`);
   }
   return Buffer.from(text.replaceAll('-', ''), 'hex');

@@ -1,4 +1,5 @@
 import { In } from 'typeorm';
+import { UUID_SHAPE } from '../domain/agent/id.js';
 import type { HealthNode } from '../domain/agent/health.js';
 import type { AgentStatus } from '../domain/agent/status.js';
 import { notFound } from '../domain/errors.js';
@@ -16,7 +17,7 @@ import {
 } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Agents, Documents, Statuses, type AgentRow } from './entities/agents.js';
-import { Filter, readPage, UUID_SHAPE, type Page, type PageRequest } from './paging.js';
+import { Filter, readPage, type Page, type PageRequest } from './paging.js';
 import { columns, propertiesOf, query } from './sql.js';
 
 /** All that is stored on an agent, but for its documents. */

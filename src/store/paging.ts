@@ -40,8 +40,6 @@ interface Listing<Row> {
   descending?: boolean;
 }
 
-export const UUID_SHAPE = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
-
 export async function readPage<Row>(
   db: Db,
   { select, from, filter = new Filter(), key, descending = false }: Listing<Row>,

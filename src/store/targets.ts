@@ -1,8 +1,9 @@
+import { UUID_SHAPE } from '../domain/agent/id.js';
 import type { Tallies, WaveTally } from '../domain/rollout/judge-wave.js';
 import { noTargets, type TargetState } from '../domain/rollout/model.js';
 import { NAME } from './agent-sql.js';
 import type { Db } from './database.js';
-import { Filter, readPage, UUID_SHAPE, type Page, type PageRequest } from './paging.js';
+import { Filter, readPage, type Page, type PageRequest } from './paging.js';
 import { query } from './sql.js';
 
 export async function readTallies(db: Db, rolloutId: string): Promise<Tallies> {

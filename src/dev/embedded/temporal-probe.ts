@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Client, Connection } from '@temporalio/client';
 import { defineSearchAttributeKey } from '@temporalio/common';
+import { SEARCH_ATTRIBUTES } from '../../domain/rollout/standing.js';
 
-export const KEYWORD_ATTRIBUTES = ['TidegateFleet', 'TidegatePhase'];
+export const KEYWORD_ATTRIBUTES = Object.values(SEARCH_ATTRIBUTES);
 
 const PROBE = 'tidegate-readiness';
 const TIMEOUT_MS = 5000;
