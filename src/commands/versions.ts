@@ -1,11 +1,12 @@
 import { DEFAULT_AGENT_TYPE, type AgentType } from '../domain/agent/types.js';
+import { deliveryKey } from '../domain/config/delivery-key.js';
 import type { Finding } from '../domain/config/finding.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
 import { sha256 } from '../domain/hash.js';
 import { nameSchema } from '../domain/names.js';
-import { deliveryKey, hashFiles } from '../domain/offer/content.js';
+import { hashFiles } from '../domain/offer/content.js';
 import { parseInput } from '../domain/validation.js';
 import type { Inspector } from '../offload/inspector.js';
 import { Configs, Versions, type ConfigRow, type VersionRow } from '../store/entities/fleets.js';

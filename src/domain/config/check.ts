@@ -1,27 +1,58 @@
-import { unreadable, type ConfigCheck } from './finding.js';
+import type { BundleText, ConfigText } from './dialect.js';
+import { dialectOf } from './dialects.js';
+import { MAX_FINDINGS, unreadable, type ConfigCheck, type Requirements } from './finding.js';
 import { defaultConfigLimits, type ConfigLimits } from './limits.js';
-import { checkCollectorConfig } from './otelcol/check.js';
 import { storageProblem } from './source.js';
 
 export { defaultConfigLimits };
 
-interface ConfigFile {
-  body: string;
+interface OfType {
   agentType: string;
-  /** One part of a bundle: what it names may be defined or wired in another part. */
-  fragment?: boolean;
 }
 
-/** All that an agent type has to provide. */
-type Checker = (file: ConfigFile, limits: ConfigLimits) => ConfigCheck;
-
-const checkers = new Map<string, Checker>([['otelcol', checkCollectorConfig]]);
-
 /** Says whether the agent would start on a config, and what its build has to contain. */
-export function checkConfig(file: ConfigFile, limits = defaultConfigLimits): ConfigCheck {
-  const problem = storageProblem(file.body, limits);
+export function checkConfig(text: ConfigText & OfType, limits = defaultConfigLimits): ConfigCheck {
+  const problem = storageProblem(text.body, limits);
   if (problem) return unreadable(problem);
-  const check = checkers.get(file.agentType);
-  if (check) return check(file, limits);
+  const dialect = dialectOf(text.agentType);
+  if (dialect) return dialect.check(text, limits);
   return { errors: [], notes: [], requirements: { state: 'not_derived', components: [] } };
+}
+
+/** The same for several files that an agent reads together. */
+export function checkBundle(
+  bundle: BundleText & OfType,
+  limits = defaultConfigLimits,
+): ConfigCheck {
+  const dialect = dialectOf(bundle.agentType);
+  const isStorable = bundle.files.every(({ body }) => !storageProblem(body, limits));
+  if (dialect?.checkBundle && isStorable) return dialect.checkBundle(bundle, limits);
+  return checkOneByOne(bundle, limits);
+}
+
+function checkOneByOne(
+  { files, agentType }: BundleText & OfType,
+  limits: ConfigLimits,
+): ConfigCheck {
+  const entries = files.map(({ key, body }) => ({
+    key,
+    ...checkConfig({ body, agentType, fragment: true }, limits),
+  }));
+  const findings = (sort: 'errors' | 'notes'): ConfigCheck['errors'] =>
+    entries
+      .flatMap((entry) => entry[sort].map((finding) => ({ ...finding, file: entry.key })))
+      .slice(0, MAX_FINDINGS);
+  return { errors: findings('errors'), notes: findings('notes'), requirements: unionOf(entries) };
+}
+
+function unionOf(entries: { key: string; requirements: Requirements }[]): Requirements {
+  const keysOf = new Map<string, string[]>();
+  for (const { key, requirements } of entries) {
+    for (const name of requirements.components)
+      keysOf.set(name, [...(keysOf.get(name) ?? []), key]);
+  }
+  const union = { components: [...keysOf.keys()].sort(), requiredBy: Object.fromEntries(keysOf) };
+  const gap = entries.find(({ requirements }) => requirements.state !== 'derived');
+  if (!gap) return { state: 'derived', ...union };
+  return { state: 'underivable', ...union, cause: `In ${gap.key}: ${gap.requirements.cause}` };
 }

@@ -5,6 +5,7 @@ export const findingSchema = z
     code: z.string().describe('Stable: programs match on it.'),
     message: z.string(),
     path: z.string().optional().describe('The keys that lead to the place, joined by "::".'),
+    file: z.string().optional().describe('In a bundle, the key of the entry that it is in.'),
     line: z.int().positive().optional(),
     column: z.int().positive().optional(),
   })
@@ -15,17 +16,30 @@ export const requirementsSchema = z
     state: z.enum(['derived', 'underivable', 'not_derived']),
     components: z.array(z.string()).describe('Sorted kind/type; incomplete unless derived.'),
     cause: z.string().optional().describe('Why they could not be derived.'),
+    requiredBy: z
+      .record(z.string(), z.array(z.string()))
+      .optional()
+      .describe('For each component, the keys of the entries that need it.'),
   })
   .meta({ id: 'Requirements' });
 
 export type Finding = z.infer<typeof findingSchema>;
 export type Requirements = z.infer<typeof requirementsSchema>;
 
+/** The pipelines of a collector config to which the export tap can add its exporter. */
+export interface TapPoints {
+  /** With names and ids as the config spells them. */
+  pipelines: { name: string; exporters: string[] }[];
+  /** False when a reference, or the host's part of a partial bundle, may hold more. */
+  complete: boolean;
+}
+
 export interface ConfigCheck {
   /** The agent would not start on the config. */
   errors: Finding[];
   notes: Finding[];
   requirements: Requirements;
+  tapPoints?: TapPoints;
 }
 
 /** More than this helps nobody, and a generated file could yield millions. */

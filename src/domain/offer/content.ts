@@ -1,11 +1,9 @@
+import type { ConfigFile } from '../config/dialect.js';
 import { sha256 } from '../hash.js';
 
 export const CONFIG_KEY = 'tidegate.yaml';
 
-export interface ConfigFile {
-  key: string;
-  body: string;
-}
+export type { ConfigFile };
 
 /** A version without its text: enough to decide on offers. */
 export interface VersionRef {
@@ -46,11 +44,4 @@ function hashDigests(entries: [key: string, digest: string][]): string {
 export function contentOf(version: VersionRef, bridgeKey?: string): Content {
   if (bridgeKey === undefined) return { version: version.id, hash: version.hash };
   return { version: version.id, hash: hashDigests([[bridgeKey, version.digest]]), bridgeKey };
-}
-
-export function deliveryKey(agentType: string, body: string): string {
-  const opensSection = /^\s*\[[^\n]*\]\s*$/m.test(body) && !/^[\w-]+:(\s|$)/m.test(body);
-  if (agentType === 'telegraf' || (agentType === 'vector' && opensSection)) return 'tidegate.toml';
-  const isClassic = agentType === 'fluent-bit' && (opensSection || /^\s*@include\b/im.test(body));
-  return isClassic ? 'tidegate.conf' : CONFIG_KEY;
 }

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { AgentCapability } from '../../../src/domain/agent/capabilities.js';
 import { sha256 } from '../../../src/domain/hash.js';
-import { deliveryKey, hashFiles, LOCAL_CONFIG } from '../../../src/domain/offer/content.js';
+import { deliveryKey } from '../../../src/domain/config/delivery-key.js';
+import { hashFiles, LOCAL_CONFIG } from '../../../src/domain/offer/content.js';
 import { explain } from '../../../src/domain/offer/explain.js';
 import { resolve } from '../../../src/domain/offer/resolve.js';
 

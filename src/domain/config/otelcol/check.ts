@@ -4,7 +4,7 @@ import { readYaml } from '../yaml.js';
 import { isNull, type YamlNode } from '../yaml/tree.js';
 import { checkConnectors } from './connectors.js';
 import { OutlineReader } from './read.js';
-import { Report } from './report.js';
+import { Report } from '../report.js';
 import { deriveRequirements } from './requirements.js';
 import { checkWiring } from './wiring.js';
 

@@ -1,7 +1,7 @@
 import { quote } from '../finding.js';
 import { findCycle } from './cycle.js';
 import { textsOf, type Mention, type Outline, type Pipeline } from './outline.js';
-import type { Report } from './report.js';
+import type { Report } from '../report.js';
 
 type Side = 'exporter' | 'receiver';
 

@@ -1,5 +1,5 @@
 import { entriesOf, isNull, type YamlEntry, type YamlMap, type YamlNode } from '../yaml/tree.js';
-import type { Place } from './report.js';
+import type { Place } from '../report.js';
 
 /** A key of the config with its value. Its place is that of the key. */
 export interface Field extends Place {

@@ -1,5 +1,5 @@
 import type { Id } from './id.js';
-import type { Place } from './report.js';
+import type { Place } from '../report.js';
 
 export const KINDS = ['receiver', 'processor', 'exporter', 'connector', 'extension'] as const;
 export type Kind = (typeof KINDS)[number];

@@ -3,7 +3,7 @@ import { isNull, type YamlMap, type YamlNode } from '../yaml/tree.js';
 import { fieldsOf, isReference, type Field } from './fields.js';
 import { parseId } from './id.js';
 import { KINDS, type Group, type Mention, type Outline, type Pipeline } from './outline.js';
-import { suggest, type Place, type Report } from './report.js';
+import { suggest, type Place, type Report } from '../report.js';
 
 const TOP_LEVEL_KEYS = [...KINDS.map((kind) => `${kind}s`), 'service'];
 const SERVICE_KEYS = ['extensions', 'pipelines', 'telemetry'];

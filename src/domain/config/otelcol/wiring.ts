@@ -1,7 +1,7 @@
 import { quote } from '../finding.js';
 import { KINDS, admitsConnectors, textsOf, wiringOf } from './outline.js';
 import type { Group, Kind, Mention, Outline, Pipeline } from './outline.js';
-import { suggest, type Report } from './report.js';
+import { suggest, type Report } from '../report.js';
 
 type IdsByKind = Record<Kind, Set<string>>;
 

@@ -1,6 +1,6 @@
-import { nearest } from '../../nearest.js';
-import { MAX_FINDINGS, quote, type Finding } from '../finding.js';
-import { locatorFor, type Locator } from '../source.js';
+import { nearest } from '../nearest.js';
+import { MAX_FINDINGS, quote, type Finding } from './finding.js';
+import { locatorFor, type Locator } from './source.js';
 
 export interface Place {
   path: string;

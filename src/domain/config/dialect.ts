@@ -1,0 +1,29 @@
+import type { ConfigCheck } from './finding.js';
+import type { ConfigLimits } from './limits.js';
+
+export interface ConfigFile {
+  key: string;
+  body: string;
+}
+
+export interface ConfigText {
+  body: string;
+  /** One part of a bundle: what it names may be defined or wired in another part. */
+  fragment?: boolean;
+}
+
+export interface BundleText {
+  files: ConfigFile[];
+  /** The agent's host has the rest of the config. */
+  partial: boolean;
+}
+
+/** All that an agent type has to provide. Its text has passed `storageProblem`. */
+export interface Dialect {
+  title: string;
+  /** Whether one build of this agent can lack a component that another has. */
+  hasComponents: boolean;
+  check(text: ConfigText, limits: ConfigLimits): ConfigCheck;
+  /** Without it, the entries are checked one by one, as fragments. Findings name their `file`. */
+  checkBundle?(bundle: BundleText, limits: ConfigLimits): ConfigCheck;
+}
