@@ -1,7 +1,18 @@
+import { RENAMES, type Rename } from './renames-table.js';
+
+const BY_OLD_NAME = new Map<string, Rename>(
+  Object.entries(RENAMES).flatMap(([kind, renames]) =>
+    renames.map((rename) => [`${kind}/${rename.from}`, rename] as const),
+  ),
+);
+
+/** What became of a component, given as `kind/type`, if that is an old name. */
+export function renameOf(component: string): Rename | undefined {
+  return BY_OLD_NAME.get(component);
+}
+
 /** The present name of a component that upstream has renamed, both as `kind/type`. */
 export function newNameOf(component: string): string | undefined {
-  return new Map([
-    ['exporter/otlphttp', 'exporter/otlp_http'],
-    ['exporter/otlp', 'exporter/otlp_grpc'],
-  ]).get(component);
+  const rename = renameOf(component);
+  return rename && component.slice(0, -rename.from.length) + rename.to;
 }
