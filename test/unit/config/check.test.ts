@@ -35,6 +35,7 @@ describe('faults reported against other products', () => {
       errors: [],
       notes: [],
       requirements: { state: 'derived', components: ['exporter/debug', 'receiver/zipkin'] },
+      tapPoints: { pipelines: [{ name: 'logs', exporters: ['debug'] }], complete: true },
     });
   });
 
@@ -168,7 +169,7 @@ service::pipelines:
   traces: &base {receivers: [hostmetrics / old], exporters: [debug]}
   metrics: {<<: *base}
   metrics/b: {receivers: [host_metrics], <<: [*base]}`;
-    expect(check(body)).toMatchObject({ errors: [], notes: [] });
+    expect(check(body)).toMatchObject({ errors: [], notes: [{ code: 'deprecated_name' }] });
     expect(check(body).requirements.components).toEqual([
       'exporter/debug',
       'receiver/host_metrics',
@@ -186,6 +187,29 @@ service::pipelines:
   });
 });
 
+describe('old names', () => {
+  test('each definition gets one note, with the new name and the first release that has it', () => {
+    const body = config({
+      exporters: '{otlphttp: , otlphttp/b: , otlp_http/c: }',
+      service: `{pipelines: {
+        logs: {receivers: [otlp], exporters: [otlphttp, otlphttp/b, otlp_http/c]},
+        traces: {receivers: [otlp], exporters: [otlphttp]}}}`,
+    });
+    const message = expect.stringMatching(/"otlp_http"\. Builds older than v0\.144\.0 reject/);
+    expect(check(body).notes).toEqual([
+      { code: 'deprecated_name', message, path: 'exporters::otlphttp', line: 2, column: 13 },
+      { code: 'deprecated_name', message, path: 'exporters::otlphttp/b', line: 2, column: 25 },
+    ]);
+  });
+
+  test.each([
+    ['connectors: {roundrobin: }', 'Builds older than v0.159.0 may reject'],
+    ['receivers: {awss3: }', 'Older builds reject'],
+  ])('a note claims no release that is not known: %s', (body, words) => {
+    expect(check(body, true).notes).toMatchObject([{ message: expect.stringContaining(words) }]);
+  });
+});
+
 describe('references', () => {
   test.each([
     ['exporters (line 2)', config({ exporters: '${file:out.yaml}' })],
@@ -196,7 +220,7 @@ describe('references', () => {
     ['logs::exporters', withPipeline('{receivers: [otlp], exporters: ["${OUT}"]}')],
     ['connectors', wired('${file:c.yaml}', 'logs: otlp > mine', 'traces: mine > debug')],
   ])('one that hides %s is no error', (place, body) => {
-    expect(check(body)).toEqual({
+    expect(check(body)).toMatchObject({
       errors: [],
       notes: [],
       requirements: {
@@ -229,7 +253,16 @@ service::pipelines::traces::exporters: [kafka, span_metrics]`;
         state: 'derived',
         components: ['connector/span_metrics', 'exporter/kafka', 'processor/batch'],
       },
+      tapPoints: { pipelines: [], complete: false },
     });
+  });
+
+  test.each(['', '# Nothing yet.\n', '---\n'])('a fragment may be empty: %j', (body) => {
+    expect(check(body, true)).toMatchObject({
+      errors: [],
+      requirements: { state: 'derived', components: [] },
+    });
+    expect(codes(check(body).errors)).toEqual(['empty_config']);
   });
 
   test('a fragment must still be YAML', () => {

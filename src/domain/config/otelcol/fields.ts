@@ -33,7 +33,8 @@ export function fieldsOf(map: YamlMap, parentPath: string): Field[] {
   }));
 }
 
-function nest({ key, value }: YamlEntry): YamlEntry {
+/** Turns `a::b: value` into `a: {b: value}`. */
+export function nest({ key, value }: YamlEntry): YamlEntry {
   const at = key.text.indexOf(SEPARATOR);
   if (at === -1) return { key, value };
   const inner = { key: { ...key, text: key.text.slice(at + SEPARATOR.length) }, value };

@@ -6,14 +6,14 @@ import { suggest, type Report } from '../report.js';
 type IdsByKind = Record<Kind, Set<string>>;
 
 /** The rules for a config that stands alone. Each keeps quiet about what it cannot see in full. */
-export function checkWiring(outline: Outline, report: Report): void {
-  checkEssentials(outline, report);
+export function checkWiring(outline: Outline, report: Report, otherwise: string): void {
+  checkEssentials(outline, report, otherwise);
   for (const pipeline of outline.pipelines.ids) checkPipeline(pipeline, report);
   checkWiredAreDefined(outline, report);
   noteUnused(outline, report);
 }
 
-function checkEssentials({ defined, pipelines }: Outline, report: Report): void {
+function checkEssentials({ defined, pipelines }: Outline, report: Report, otherwise: string): void {
   const essentials = {
     receiver: defined.receiver,
     exporter: defined.exporter,
@@ -23,7 +23,7 @@ function checkEssentials({ defined, pipelines }: Outline, report: Report): void 
     if (!isEmpty(group)) continue;
     const message =
       `The config defines no ${noun}, and the collector needs one. Add it under ` +
-      `"${group.path}", or save this as a fragment if another file has it.`;
+      `"${group.path}", or ${otherwise}.`;
     report.error(`no_${noun}s`, group, () => message);
   }
 }

@@ -47,7 +47,7 @@ function rewrite(body: string, scalar: YamlScalar, spans: Span[]): Edit | undefi
   const end = start + body.slice(start, scalar.end).trimEnd().length;
   const text = spell(masked, scalar.style);
   const tag = TAG_BEFORE.exec(body.slice(Math.max(0, start - LONGEST_PROPERTIES), start));
-  if (!tag || !scalar.tagged) return { start, end, text };
+  if (!tag || !scalar.tag) return { start, end, text };
   return { start: start - tag[0].length, end, text: (tag[1] ?? '') + text };
 }
 

@@ -60,7 +60,7 @@ export class TreeBuilder {
     if (isScalar(parsed)) {
       const style = STYLES[parsed.type ?? 'PLAIN'] ?? (inFlow ? 'flow' : 'plain');
       const scalar: YamlScalar = { kind: 'scalar', text: parsed.source, style, start, end };
-      return parsed.tag ? { ...scalar, tagged: true } : scalar;
+      return parsed.tag ? { ...scalar, tag: parsed.tag } : scalar;
     }
     this.reach(depth + 1, start);
     return isMap(parsed) ? this.map(parsed, depth + 1) : this.list(parsed, depth + 1);

@@ -1,12 +1,12 @@
 import type { Span } from '../source.js';
 
-/** Scalars stay text, since a config is only ever read here and never written back. */
+/** Scalars stay text, since only the agent can say which type each has. */
 export interface YamlScalar extends Span {
   kind: 'scalar';
   text: string;
   /** A `flow` scalar is a plain one inside brackets or braces, where fewer characters are legal. */
   style: 'plain' | 'flow' | 'single' | 'double' | 'block';
-  tagged?: true;
+  tag?: string;
 }
 
 export interface YamlList {
