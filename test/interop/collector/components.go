@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"reflect"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter"
@@ -10,56 +11,68 @@ import (
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/attributesprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/resourceprocessor"
 	"go.opentelemetry.io/collector/component"
+	"go.opentelemetry.io/collector/connector/forwardconnector"
 	"go.opentelemetry.io/collector/exporter/debugexporter"
+	"go.opentelemetry.io/collector/exporter/nopexporter"
 	"go.opentelemetry.io/collector/exporter/otlphttpexporter"
 	"go.opentelemetry.io/collector/otelcol"
 	"go.opentelemetry.io/collector/processor/batchprocessor"
+	"go.opentelemetry.io/collector/receiver/nopreceiver"
 	"go.opentelemetry.io/collector/receiver/otlpreceiver"
 	"go.opentelemetry.io/collector/service/telemetry/otelconftelemetry"
 )
 
 func factories() (otelcol.Factories, error) {
-	receivers, receiversErr := otelcol.MakeFactoryMap(otlpreceiver.NewFactory())
-	processors, processorsErr := otelcol.MakeFactoryMap(
-		attributesprocessor.NewFactory(),
-		batchprocessor.NewFactory(),
-		resourceprocessor.NewFactory(),
+	all := otelcol.Factories{Telemetry: otelconftelemetry.NewFactory()}
+	err := errors.Join(
+		register(&all.Receivers, &all.ReceiverModules, nopreceiver.NewFactory, otlpreceiver.NewFactory),
+		register(&all.Processors, &all.ProcessorModules,
+			attributesprocessor.NewFactory,
+			batchprocessor.NewFactory,
+			resourceprocessor.NewFactory,
+		),
+		register(&all.Exporters, &all.ExporterModules,
+			debugexporter.NewFactory,
+			fileexporter.NewFactory,
+			nopexporter.NewFactory,
+			otlphttpexporter.NewFactory,
+		),
+		register(&all.Connectors, &all.ConnectorModules, forwardconnector.NewFactory),
+		register(&all.Extensions, &all.ExtensionModules, healthcheckextension.NewFactory),
 	)
-	exporters, exportersErr := otelcol.MakeFactoryMap(
-		debugexporter.NewFactory(),
-		fileexporter.NewFactory(),
-		otlphttpexporter.NewFactory(),
-	)
-	extensions, extensionsErr := otelcol.MakeFactoryMap(healthcheckextension.NewFactory())
-
-	return otelcol.Factories{
-		Receivers:        receivers,
-		ReceiverModules:  modulesOf(receivers),
-		Processors:       processors,
-		ProcessorModules: modulesOf(processors),
-		Exporters:        exporters,
-		ExporterModules:  modulesOf(exporters),
-		Extensions:       extensions,
-		ExtensionModules: modulesOf(extensions),
-		Telemetry:        otelconftelemetry.NewFactory(),
-	}, errors.Join(receiversErr, processorsErr, exportersErr, extensionsErr)
+	return all, err
 }
 
-// modulesOf reads each component's "module version" from the binary itself, so that it cannot
-// drift from go.mod. Each of these components declares its config type at its module's root.
-func modulesOf[F component.Factory](factories map[component.Type]F) map[component.Type]string {
-	modules := map[component.Type]string{}
-	build, ok := debug.ReadBuildInfo()
-	if !ok {
-		return modules
+// register fills in one kind. As in a builder-made collector, an old name has a module too.
+func register[F component.Factory](
+	factories *map[component.Type]F,
+	modules *map[component.Type]string,
+	constructors ...func() F,
+) error {
+	*factories = map[component.Type]F{}
+	*modules = map[component.Type]string{}
+	for _, constructor := range constructors {
+		byName, err := otelcol.MakeFactoryMap(constructor())
+		if err != nil {
+			return err
+		}
+		for name, factory := range byName {
+			(*factories)[name] = factory
+			(*modules)[name] = moduleOf(constructor)
+		}
 	}
-	for name, factory := range factories {
-		path := reflect.TypeOf(factory.CreateDefaultConfig()).Elem().PkgPath()
+	return nil
+}
+
+// moduleOf reads "module version" from the binary itself, so that it cannot drift from go.mod.
+func moduleOf(constructor any) string {
+	name := runtime.FuncForPC(reflect.ValueOf(constructor).Pointer()).Name()
+	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, dependency := range build.Deps {
-			if dependency.Path == path {
-				modules[name] = path + " " + dependency.Version
+			if name == dependency.Path+".NewFactory" {
+				return dependency.Path + " " + dependency.Version
 			}
 		}
 	}
-	return modules
+	return ""
 }

@@ -35,6 +35,7 @@ func main() {
 			},
 		},
 	})
+	command.AddCommand(modulesCommand())
 	command.SilenceErrors = true
 	if err := command.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

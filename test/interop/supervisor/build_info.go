@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -16,11 +17,12 @@ import (
 
 var componentKinds = []string{"connectors", "exporters", "extensions", "processors", "receivers"}
 
-// buildInfo is what `otelcol components` prints. Unlike the OpAMP extension, that command leaves
-// out the old names of renamed components.
+// buildInfo is what `otelcol components` prints.
 type buildInfo struct {
 	Build struct{ Command, Version string }          `yaml:"buildinfo"`
 	Kinds map[string][]struct{ Name, Module string } `yaml:",inline"`
+
+	modules map[string]map[string]string
 }
 
 func readBuildInfo(executable string) (buildInfo, error) {
@@ -32,7 +34,25 @@ func readBuildInfo(executable string) (buildInfo, error) {
 	if err != nil {
 		return info, fmt.Errorf("%s did not list its components (%w); check agent.executable", executable, err)
 	}
+	info.modules = info.readModules(executable)
 	return info, nil
+}
+
+// readModules maps kinds to names to modules. Our collector has a command that includes old names, as a
+// builder-made collector's OpAMP extension does. Any other is reported like a hand-assembled one.
+func (b buildInfo) readModules(executable string) map[string]map[string]string {
+	modules := map[string]map[string]string{}
+	output, err := exec.Command(executable, "modules").Output()
+	if err == nil && json.Unmarshal(output, &modules) == nil {
+		return modules
+	}
+	for _, kind := range componentKinds {
+		modules[kind] = map[string]string{}
+		for _, component := range b.Kinds[kind] {
+			modules[kind][component.Name] = component.Module
+		}
+	}
+	return modules
 }
 
 func (b buildInfo) components() *protobufs.AvailableComponents {
@@ -40,10 +60,11 @@ func (b buildInfo) components() *protobufs.AvailableComponents {
 	kinds := map[string]*protobufs.ComponentDetails{}
 	for _, kind := range componentKinds {
 		types := map[string]*protobufs.ComponentDetails{}
-		for _, component := range b.Kinds[kind] {
-			fmt.Fprintln(hash, kind, component.Name, component.Module)
-			types[component.Name] = &protobufs.ComponentDetails{
-				Metadata: keyValues(map[string]string{"code.namespace": component.Module}),
+		for _, name := range slices.Sorted(maps.Keys(b.modules[kind])) {
+			module := b.modules[kind][name]
+			fmt.Fprintln(hash, kind, name, module)
+			types[name] = &protobufs.ComponentDetails{
+				Metadata: keyValues(map[string]string{"code.namespace": module}),
 			}
 		}
 		kinds[kind] = &protobufs.ComponentDetails{SubComponentMap: types}
