@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { checkConfig } from '../../../src/domain/config/check.js';
+import { parse } from 'yaml';
+import { checkBundle, checkConfig, defaultConfigLimits } from '../../../src/domain/config/check.js';
+import { mergeCollectorFiles } from '../../../src/domain/config/otelcol/merged-text.js';
 
 const check = (body, fragment = false) => checkConfig({ body, agentType: 'otelcol', fragment });
 const codes = (findings) => findings.map(({ code }) => code);
@@ -26,7 +28,33 @@ const wired = (connectors, ...pipelines) => {
 const withPipeline = (pipeline, sections = {}) =>
   config({ ...sections, service: `{pipelines: {logs: ${pipeline}}}` });
 
+const filesOf = (bodies) => bodies.map((body, index) => ({ key: `${index}.yaml`, body }));
+const merged = (...bodies) => parse(mergeCollectorFiles(filesOf(bodies), defaultConfigLimits));
+
 describe('faults reported against other products', () => {
+  test.each([
+    ['a null body', '{zipkin: }'],
+    ['a nested null', '{otlp: {protocols: {http: }}}'],
+    ['an env reference', '{otlp: {address: "${env:NODE_IP}:9464"}}'],
+    ['$$1, with no defaults', '{a: {rules: [{action: labelmap}, {replacement: "$$1"}]}}'],
+  ])('a merged config has what was written: %s', (_, receivers) => {
+    const rest = 'exporters: {debug: }';
+    const body = `receivers: ${receivers}`;
+    expect(merged(body, rest)).toEqual(parse(`${body}\n${rest}`));
+  });
+
+  test.each([
+    ["the user's", ['zpages'], ['health_check', 'zpages'], ['zpages', 'health_check']],
+    ["the manager's", ['opamp'], ['pprof'], ['opamp', 'pprof']],
+  ])('%s extensions survive a merge, once each', (_, earlier, later, enabled) => {
+    const enabling = (ids) =>
+      `extensions: {${ids.join(': , ')}: }\nservice: {extensions: [${ids}]}`;
+    const bodies = [config(), enabling(earlier), enabling(later)];
+    expect(merged(...bodies).service.extensions).toEqual(enabled);
+    const bundle = { files: filesOf(bodies), partial: false, agentType: 'otelcol' };
+    expect(checkBundle(bundle)).toMatchObject({ errors: [], notes: [] });
+  });
+
   test('a component with a null body is defined and required', () => {
     const body = withPipeline('{receivers: [zipkin], exporters: [debug]}', {
       receivers: '\n  zipkin:',
@@ -150,7 +178,7 @@ describe('structure', () => {
   });
 
   test('what depends on the build or its flags is only noted', () => {
-    const body = wired('{forward: }', 'profiles: otlp > forward', 'logs: forward > debug');
+    const body = wired('{routing: }', 'profiles: otlp > routing', 'logs: routing > debug');
     expect(check(body).errors).toEqual([]);
     expect(codes(check(body).notes)).toEqual([
       'feature_gate',
@@ -184,6 +212,20 @@ service::pipelines:
     const chain = links.map((n) => `logs/${n}: c/${n} > c/${(n + 1) % links.length}`);
     expect(codes(check(wired(connectors, ...chain)).errors)).toEqual(['connector_cycle']);
     expect(check(wired('', ...chain)).errors).toHaveLength(100);
+  });
+});
+
+describe('what the collector cannot read, though it is sound YAML', () => {
+  test.each([
+    ['tab_indentation', '\n  batch:\n  \t', 6, 3],
+    ['yaml_syntax', '{batch:}', 4, 14],
+    ['yaml_syntax', '{batch: {a: s3cret?}}', 4, 25],
+    ['yaml_syntax', '{batch: {a: "s3cret\\/"}}', 4, 25],
+    ['invalid_reference', '{batch: {a: "${s3cret!}"}}', 4, 25],
+  ])('is refused at its place, without the value: %s in %j', (code, processors, line, column) => {
+    const { errors } = check(config({ processors }));
+    expect(errors).toMatchObject([{ code, line, column }]);
+    expect(errors[0].message).not.toContain('s3cret');
   });
 });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { checkBundle, checkConfig } from '../../../src/domain/config/check.js';
+import { checkBundle, checkConfig, defaultConfigLimits } from '../../../src/domain/config/check.js';
 
 const check = (bodies, partial = false) => {
   const files = Object.entries(bodies).map(([key, body]) => ({ key, body }));
@@ -125,14 +125,14 @@ describe('a bundle', () => {
 
   test('is checked without expanding the aliases in its settings', () => {
     const levels = Array.from(
-      { length: 17 },
+      { length: 50 },
       (_, n) => `l${n + 1}: &l${n + 1} {a: *l${n}, b: *l${n}}`,
     );
     const body = `receivers: {otlp: {l0: &l0 {a: b}, ${levels.join(', ')}}}`;
-    const bodies = Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`z${n}`, body]));
-    const started = performance.now();
-    expect(check({ a: BASE, ...bodies }).errors).toEqual([]);
-    expect(performance.now() - started).toBeLessThan(5000);
+    const files = [BASE, body, body].map((text, index) => ({ key: `${index}`, body: text }));
+    // Written out, these would outlast any timeout.
+    const limits = { ...defaultConfigLimits, maxExpandedBytes: Infinity };
+    expect(checkBundle({ files, partial: false, agentType: 'otelcol' }, limits).errors).toEqual([]);
   });
 });
 

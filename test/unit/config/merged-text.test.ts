@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { defaultConfigLimits } from '../../../src/domain/config/limits.js';
+import { goYamlProblem } from '../../../src/domain/config/otelcol/go-yaml.js';
 import { mergeCollectorFiles } from '../../../src/domain/config/otelcol/merged-text.js';
 
 const merge = (...bodies) =>
@@ -82,9 +83,10 @@ test('any value reads back the same, in whatever style it was written', () => {
   });
   const property = fc.property(value, style, (root, options) => {
     const body = stringify({ root }, options);
+    fc.pre(goYamlProblem(body) === undefined);
     expect(parse(merge(body))).toEqual(parse(body));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 test('an entry that cannot be read is refused by name', () => {

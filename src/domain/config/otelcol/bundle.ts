@@ -3,12 +3,14 @@ import { MAX_FINDINGS, type ConfigCheck, type Finding } from '../finding.js';
 import type { ConfigLimits } from '../limits.js';
 import { Report } from '../report.js';
 import { byPosition } from './check.js';
+import { withoutDisplaced } from './displaced.js';
 import { mergeRoots } from './merge.js';
 import { requiredBy } from './required-by.js';
 import { deriveRequirements } from './requirements.js';
 import { applyRules } from './rules.js';
 import { locatorAcross, readSources, type BundleLocator, type Source } from './sources.js';
 import { findTapPoints } from './tap-points.js';
+import { checkVariables } from './variables.js';
 
 class BundleReport extends Report {
   override readonly locate: BundleLocator;
@@ -35,12 +37,14 @@ export function checkCollectorBundle(
     };
   }
 
-  const root = mergeRoots(sources.map((source) => source.root));
+  const root = withoutDisplaced(mergeRoots(sources.map((source) => source.root)));
   const report = new BundleReport(sources);
   const outline = applyRules(root, report, {
     isWhole: !partial,
     otherwise: "mark the bundle as partial if the agent's host has it",
   });
+  // Entry by entry, since walking the merged settings would expand their aliases.
+  for (const source of sources) checkVariables(source.root, report);
   return {
     errors: inOrder(report.errors, sources),
     notes: inOrder(report.notes, sources),

@@ -68,10 +68,11 @@ function checkBothSides({ pipelines }: Outline, connectors: Ports[], report: Rep
           const message = `${subject}, but no pipeline has it as ${other}. ${remedy}`;
           report.error('one_sided_connector', port, () => message);
         } else if (KEEPS_SIGNAL.has(port.type) && !ports[other].has(port.signal)) {
-          // Only a note, since the build decides which signals a connector joins.
           const remedy = `The stock ${port.type} connector needs both sides for each signal.`;
           const message = `${subject}, but no ${port.signal} pipeline has it as ${other}. ${remedy}`;
-          report.note('connector_signal', port, () => message);
+          // The build decides which signals a connector joins, and only forward's are settled.
+          const severity = port.type === 'forward' ? 'error' : 'note';
+          report[severity]('connector_signal', port, () => message);
         }
       }
     }

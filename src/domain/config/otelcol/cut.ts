@@ -4,6 +4,7 @@ import type { Span } from '../source.js';
 import { readYaml } from '../yaml.js';
 import { parseYaml } from '../yaml/parse.js';
 import { entriesOf, type YamlNode } from '../yaml/tree.js';
+import { forLibrary } from './go-yaml.js';
 import { writeYaml } from './write.js';
 
 /** An entry or item as written. */
@@ -16,8 +17,7 @@ interface Member extends Span {
  * as when it would take an anchor along, the tree is written afresh and the comments are lost.
  */
 export function cutDownTo(body: string, kept: YamlNode, limits: ConfigLimits): string {
-  // The same offsets as in the tree.
-  const source = body.replace(/\r(?!\n)/g, '\n').replace(/^\uFEFF/, '\n');
+  const source = forLibrary(body);
   const { contents } = parseYaml(source, limits.maxDepth);
   const cuts = [...cutsIn(source, contents, kept)].sort((a, b) => a.start - b.start);
   let text = '';

@@ -7,7 +7,7 @@ export interface Field extends Place {
   value: YamlNode;
 }
 
-const SEPARATOR = '::';
+export const SEPARATOR = '::';
 
 /** Whether only the agent's host can say what this is. `$$` is an escaped dollar sign. */
 export function isReference(node: YamlNode): boolean {

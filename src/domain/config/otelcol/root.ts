@@ -4,6 +4,7 @@ import type { ConfigLimits } from '../limits.js';
 import { locatorFor } from '../source.js';
 import { readYaml } from '../yaml.js';
 import { isNull, type YamlMap } from '../yaml/tree.js';
+import { goYamlProblem } from './go-yaml.js';
 
 const REMEDY = 'A collector config has sections such as "receivers:", "exporters:" and "service:".';
 
@@ -14,6 +15,8 @@ export function readRoot(
 ): { root: YamlMap } | { error: Finding } {
   const document = readYaml(body, limits);
   if ('error' in document) return document;
+  const error = goYamlProblem(body);
+  if (error) return { error };
   const { root } = document;
   if (root.kind === 'map') return { root };
   if (!isNull(root)) {
