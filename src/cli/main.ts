@@ -13,6 +13,7 @@ import { addServerCommands } from './server.js';
 import { addSimulateCommand } from './simulate.js';
 import { addTokenCommands } from './tokens.js';
 import { addUserCommands } from './users.js';
+import { addValidateCommand } from './validate.js';
 
 export function createProgram(): Command {
   const program = new Command('tidegate')
@@ -26,6 +27,9 @@ export function createProgram(): Command {
   addDevCommand(program);
   addServerCommands(program);
   addSimulateCommand(program);
+
+  program.commandsGroup('Work offline:');
+  addValidateCommand(program);
 
   program.commandsGroup('Use a running Tidegate:');
   addLoginCommands(program);

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { AGENT_TYPES } from '../config/dialects.js';
 
-export const agentTypeSchema = z.enum(['otelcol', 'vector', 'telegraf', 'fluent-bit', 'refinery']);
+// The registry brings the parsers with it, so workflows and the CLI's start-up import only types.
+export const agentTypeSchema = z.enum(AGENT_TYPES);
 export type AgentType = z.infer<typeof agentTypeSchema>;
 
 export const DEFAULT_AGENT_TYPE: AgentType = 'otelcol';

@@ -1,6 +1,7 @@
 import type { BundleText, ConfigText } from './dialect.js';
 import { dialectOf } from './dialects.js';
-import { MAX_FINDINGS, unreadable, type ConfigCheck, type Requirements } from './finding.js';
+import { unreadable, type ConfigCheck } from './finding.js';
+import { joinChecks } from './join.js';
 import { defaultConfigLimits, type ConfigLimits } from './limits.js';
 import { storageProblem } from './source.js';
 
@@ -38,21 +39,5 @@ function checkOneByOne(
     key,
     ...checkConfig({ body, agentType, fragment: true }, limits),
   }));
-  const findings = (sort: 'errors' | 'notes'): ConfigCheck['errors'] =>
-    entries
-      .flatMap((entry) => entry[sort].map((finding) => ({ ...finding, file: entry.key })))
-      .slice(0, MAX_FINDINGS);
-  return { errors: findings('errors'), notes: findings('notes'), requirements: unionOf(entries) };
-}
-
-function unionOf(entries: { key: string; requirements: Requirements }[]): Requirements {
-  const keysOf = new Map<string, string[]>();
-  for (const { key, requirements } of entries) {
-    for (const name of requirements.components)
-      keysOf.set(name, [...(keysOf.get(name) ?? []), key]);
-  }
-  const union = { components: [...keysOf.keys()].sort(), requiredBy: Object.fromEntries(keysOf) };
-  const gap = entries.find(({ requirements }) => requirements.state !== 'derived');
-  if (!gap) return { state: 'derived', ...union };
-  return { state: 'underivable', ...union, cause: `In ${gap.key}: ${gap.requirements.cause}` };
+  return joinChecks(entries);
 }

@@ -1,6 +1,6 @@
+import { dialectOf } from './dialects.js';
+
+/** The file name under which an agent gets a config. Agents choose their parser by it. */
 export function deliveryKey(agentType: string, body: string): string {
-  const opensSection = /^\s*\[[^\n]*\]\s*$/m.test(body) && !/^[\w-]+:(\s|$)/m.test(body);
-  if (agentType === 'telegraf' || (agentType === 'vector' && opensSection)) return 'tidegate.toml';
-  const isClassic = agentType === 'fluent-bit' && (opensSection || /^\s*@include\b/im.test(body));
-  return isClassic ? 'tidegate.conf' : 'tidegate.yaml';
+  return `tidegate.${dialectOf(agentType)?.formatOf(body) ?? 'yaml'}`;
 }

@@ -23,6 +23,12 @@ export interface Dialect {
   title: string;
   /** Whether one build of this agent can lack a component that another has. */
   hasComponents: boolean;
+  /** How its files are usually named, such as `.yaml`. */
+  extensions: string[];
+  /** Whether the text is plainly this agent's, even if broken. It must not parse. */
+  recognises(body: string): boolean;
+  /** The extension under which the agent reads this text in the right format. It must not parse. */
+  formatOf(body: string): 'yaml' | 'toml' | 'conf';
   check(text: ConfigText, limits: ConfigLimits): ConfigCheck;
   /** Without it, the entries are checked one by one, as fragments. Findings name their `file`. */
   checkBundle?(bundle: BundleText, limits: ConfigLimits): ConfigCheck;

@@ -15,6 +15,18 @@ export const defaultConfigLimits: ConfigLimits = {
   maxExpandedBytes: 16 * MEBIBYTE,
 };
 
+/** Reading recurses, so no setting may allow more nesting than the call stack holds. */
+const SAFE_DEPTH = 400;
+
+export function depthLimit({ maxDepth }: ConfigLimits): number {
+  return Math.min(maxDepth, SAFE_DEPTH);
+}
+
+/** Whether a reader stopped at a limit, rather than at a mistake. */
+export function isPastLimit({ code }: { code: string }): boolean {
+  return code === 'too_deep' || code === 'too_many_aliases';
+}
+
 export function formatBytes(bytes: number): string {
   return bytes % MEBIBYTE === 0 ? `${bytes / MEBIBYTE} MiB` : `${bytes} bytes`;
 }

@@ -1,8 +1,9 @@
 import { MAX_FINDINGS, type Finding } from './finding.js';
-import { defaultConfigLimits } from './limits.js';
+import { defaultConfigLimits, isPastLimit, type ConfigLimits } from './limits.js';
 import { masksInLines, masksInYaml } from './redaction/find.js';
 import { MASK, applyEdits, maskSpans } from './redaction/mask.js';
 import { lineSpans, secretSpans } from './redaction/text.js';
+import { tomlSpans } from './redaction/toml.js';
 import { yamlEdits } from './redaction/yaml-edits.js';
 import { locatorFor, storageProblem } from './source.js';
 import { readYaml } from './yaml.js';
@@ -16,8 +17,6 @@ interface Redacted {
   masked: boolean;
 }
 
-const LIMIT_CODES = ['too_deep', 'too_many_aliases'];
-
 /** Masks a config's secrets and keeps the rest as written. Undefined: unreadable, do not store. */
 export function redactConfig(
   body: string,
@@ -29,14 +28,18 @@ export function redactConfig(
   const isAlwaysYaml = agentType === 'otelcol';
   let redacted: string;
   if ('error' in document) {
-    if (isAlwaysYaml || LIMIT_CODES.includes(document.error.code)) return undefined;
-    redacted = maskSpans(body, lineSpans(body));
+    if (isAlwaysYaml || isPastLimit(document.error)) return undefined;
+    redacted = maskLines(body, limits);
   } else if (isAlwaysYaml || isYamlConfig(document.root)) {
     redacted = applyEdits(body, yamlEdits(body, document));
   } else {
-    redacted = maskSpans(body, lineSpans(body));
+    redacted = maskLines(body, limits);
   }
   return { body: redacted, masked: redacted !== body };
+}
+
+function maskLines(body: string, limits: ConfigLimits): string {
+  return maskSpans(body, [...lineSpans(body), ...tomlSpans(body, limits)]);
 }
 
 /** Masks secrets in free text, such as an agent's error message. */

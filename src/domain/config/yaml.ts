@@ -1,13 +1,13 @@
 import type { Finding } from './finding.js';
-import type { ConfigLimits } from './limits.js';
-import { locatorFor } from './source.js';
-import { TreeBuilder } from './yaml/build.js';
+import { depthLimit, type ConfigLimits } from './limits.js';
+import { TreeBuilder, type Leniency } from './yaml/build.js';
 import { readEmittedYaml } from './yaml/emitted.js';
 import { parseYaml } from './yaml/parse.js';
-import { YamlProblem, emptyScalar, type YamlDocument } from './yaml/tree.js';
+import { skimForLimits } from './yaml/skim.js';
+import { YamlProblem, emptyScalar, findingOf, type YamlDocument } from './yaml/tree.js';
 
-/** Reading recurses, so no setting may allow more nesting than the call stack holds. */
-const SAFE_DEPTH = 400;
+/** The parser reaches the end of a shorter file soon enough. */
+const WORTH_SKIMMING = 32 * 1024;
 
 const UNPRINTABLE = /[^\t\n\r -~\x85\xA0-\uFFFD]/;
 
@@ -15,18 +15,20 @@ const UNPRINTABLE = /[^\t\n\r -~\x85\xA0-\uFFFD]/;
  * Reads one YAML document, in time linear in its size, into a tree that keeps source offsets.
  * The caller has ruled out a `storageProblem`. An empty file has a null root.
  */
-export function readYaml(body: string, limits: ConfigLimits): YamlDocument | { error: Finding } {
+export function readYaml(
+  body: string,
+  limits: ConfigLimits,
+  leniency: Leniency = {},
+): YamlDocument | { error: Finding } {
   try {
-    return read(body, { ...limits, maxDepth: Math.min(limits.maxDepth, SAFE_DEPTH) });
+    return read(body, { ...limits, maxDepth: depthLimit(limits) }, leniency);
   } catch (problem) {
     if (!(problem instanceof YamlProblem)) throw problem;
-    const position = locatorFor(body)(problem.offset);
-    const message = `Line ${position.line} ${problem.message}`;
-    return { error: { code: problem.code, message, ...position } };
+    return { error: findingOf(problem, body) };
   }
 }
 
-function read(body: string, limits: ConfigLimits): YamlDocument {
+function read(body: string, limits: ConfigLimits, leniency: Leniency): YamlDocument {
   const unprintable = body.search(UNPRINTABLE);
   if (unprintable !== -1) {
     const code = body.charCodeAt(unprintable).toString(16).toUpperCase().padStart(4, '0');
@@ -38,7 +40,8 @@ function read(body: string, limits: ConfigLimits): YamlDocument {
 
   // The library miscounts the first line's indent after a BOM, and takes a lone CR for text.
   const source = body.replace(/\r(?!\n)/g, '\n').replace(/^\uFEFF/, '\n');
+  if (source.length > WORTH_SKIMMING) skimForLimits(source, limits);
   const { contents, comments } = parseYaml(source, limits.maxDepth);
-  const root = contents ? new TreeBuilder(source, limits).build(contents) : emptyScalar(0);
-  return { root, comments };
+  if (!contents) return { root: emptyScalar(0), comments };
+  return { root: new TreeBuilder(source, limits, leniency).build(contents), comments };
 }

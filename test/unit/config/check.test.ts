@@ -311,7 +311,7 @@ service::pipelines::traces::exporters: [kafka, span_metrics]`;
     expect(codes(check('exporters: [', true).errors)).toEqual(['yaml_syntax']);
   });
 
-  test.each(['telegraf', 'constructor'])('type %s is accepted unchecked', (agentType) => {
+  test.each(['logstash', 'constructor'])('type %s is accepted unchecked', (agentType) => {
     expect(checkConfig({ body: '[[inputs.cpu]]\n', agentType })).toEqual({
       errors: [],
       notes: [],

@@ -5,6 +5,9 @@ import { checkCollectorConfig } from '../otelcol/check.js';
 export const otelcol: Dialect = {
   title: 'OpenTelemetry Collector',
   hasComponents: true,
+  extensions: ['.yaml', '.yml'],
+  recognises: (body) => /^\uFEFF?(?:receivers|exporters|connectors):/m.test(body),
+  formatOf: () => 'yaml',
   check: checkCollectorConfig,
   checkBundle: checkCollectorBundle,
 };

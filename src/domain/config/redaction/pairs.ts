@@ -59,7 +59,7 @@ function setting(text: string, start: number): Span | undefined {
   const value = read(REST_OF_LINE, text, start);
   if (!value) return undefined;
   const content = text.slice(value.start, value.end).trimEnd();
-  const isValue = !/^(?:The |An? |Your |[|>][+-]?$|[{[]$)/.test(content);
+  const isValue = !/^(?:The |An? |Your |[|>][+-]?$|[{[]$|\{ ?[\w.-]+ ?=)/.test(content);
   return isValue ? { start, end: start + content.length } : undefined;
 }
 

@@ -1,6 +1,6 @@
 import type { Span } from '../source.js';
 import { matchesOf, tailOf } from './mask.js';
-import { isHarmlessValue, isSecretName } from './names.js';
+import { isHarmlessValue, isSecretHeader, isSecretName } from './names.js';
 import { pairSpans } from './pairs.js';
 import { blankReferences, literalParts } from './references.js';
 import { credentialSpans, tokenSpans } from './shapes.js';
@@ -12,7 +12,9 @@ const WORTH_A_LOOK = /[\s=@"'%]|[\w-]{16}|\.[a-z]{3}\/|[_.-][\w+/=.-]{16}|eyJ/;
 const SCRUBBING_CALL = /\breplace\w{0,16}!?\(.*/g;
 
 const SECRET_DEFAULT = /\$\{(?:env:)?(\w{1,80}):-([^{}]*)(?=\})/g;
-const SPACED_SETTING = /^[ \t#]*([\w.-]{2,80})[ \t]+([^\s=:].*)/gm;
+const SPACED_SETTING = /^[ \t#]*([\w.-]{2,80})[ \t]+((?:[^\s=:]|:\S).*)/gm;
+/** Fluent Bit's `Header NAME VALUE`. */
+const SPACED_HEADER = /^[ \t#]*header[ \t]+([\w-]{2,80})[ \t]+(\S.*)/gim;
 const BLOCK_OPENER = /^([ \t-]*)([\w.][\w.-]{1,80}):[ \t]*(?:[|>][+-]?[ \t]*)?\r?\n/gm;
 
 /** The secrets in free text, found by their shape or by the name in front of them. */
@@ -37,6 +39,11 @@ export function lineSpans(text: string): Span[] {
     const isRemark = line.trimStart().startsWith('#') && /\s/.test(value);
     const { start } = tailOf(match, rest);
     if (holdsSecret(name, value) && !isRemark) spans.push({ start, end: start + value.length });
+  }
+  for (const match of matchesOf(SPACED_HEADER, text)) {
+    const [, name = '', value = ''] = match;
+    const credential = value.replace(/^(?:Bearer|Basic) +/, '');
+    if (isSecretHeader(name)) spans.push(tailOf(match, credential));
   }
   const view = blankReferences(text);
   return [...spans.flatMap((span) => literalParts(view, span)), ...secretSpans(text)];

@@ -1,9 +1,15 @@
 import { isAlias, isMap, isScalar, type Alias, type ParsedNode, type Scalar } from 'yaml';
 import type { YAMLMap, YAMLSeq } from 'yaml';
 import { quote } from '../finding.js';
-import { formatBytes, type ConfigLimits } from '../limits.js';
-import { YamlProblem, emptyScalar, isMergeKey, mergeSources, tooDeep } from './tree.js';
+import type { ConfigLimits } from '../limits.js';
+import { YamlProblem, emptyScalar, isMergeKey, mergeSources } from './tree.js';
+import { tooDeep, tooManyAliases } from './tree.js';
 import type { YamlEntry, YamlList, YamlMap, YamlNode, YamlScalar } from './tree.js';
+
+export interface Leniency {
+  /** From this depth on, a mapping may repeat a key. The root has depth 1. */
+  repeatedKeysFrom?: number;
+}
 
 interface Anchor {
   /** Absent while the anchored node is still being built. */
@@ -23,11 +29,13 @@ const STYLES: Partial<Record<Scalar.Type, YamlScalar['style']>> = {
 export class TreeBuilder {
   private readonly source: string;
   private readonly limits: ConfigLimits;
+  private readonly repeatedKeysFrom: number;
   private readonly anchors = new Map<string, Anchor>();
   private expandedBytes: number;
   private deepest = 0;
 
-  constructor(source: string, limits: ConfigLimits) {
+  constructor(source: string, limits: ConfigLimits, leniency: Leniency = {}) {
+    this.repeatedKeysFrom = leniency.repeatedKeysFrom ?? Infinity;
     this.source = source;
     this.limits = limits;
     this.expandedBytes = Buffer.byteLength(source);
@@ -81,7 +89,7 @@ export class TreeBuilder {
         throw new YamlProblem('yaml_syntax', start, message);
       }
       if (seen.has(key.text)) throw duplicateKey(key.text, start);
-      seen.add(key.text);
+      if (depth < this.repeatedKeysFrom) seen.add(key.text);
       const value = pair.value ? this.build(pair.value, depth, parsed.flow) : emptyScalar(end);
       if (isMergeKey(key) && mergeSources(value).some((each) => each.kind !== 'map')) {
         const message = 'merges something that is not a mapping. Give "<<" an alias of a mapping.';
@@ -99,15 +107,13 @@ export class TreeBuilder {
       const problem = anchor
         ? 'inside its own anchor. Move it out.'
         : 'before any such anchor. Define the anchor first, or quote text that starts with "*".';
-      const message = `uses the alias ${quote(`*${alias.source}`)} ${problem}`;
-      throw new YamlProblem('invalid_alias', offset, message);
+      // Not named, since it may be a password that starts with "*".
+      throw new YamlProblem('invalid_alias', offset, `uses an alias ${problem}`);
     }
     this.reach(depth + anchor.height, offset);
     this.expandedBytes += anchor.bytes;
     if (this.expandedBytes > this.limits.maxExpandedBytes) {
-      const limit = formatBytes(this.limits.maxExpandedBytes);
-      const message = `takes the file past the alias expansion limit of ${limit}. Use fewer aliases.`;
-      throw new YamlProblem('too_many_aliases', offset, message);
+      throw tooManyAliases(offset, this.limits.maxExpandedBytes);
     }
     return anchor.node;
   }

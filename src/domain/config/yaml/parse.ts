@@ -13,6 +13,13 @@ type ErrorPlace = number | number[] | { offset: number };
 /** The parser's stack also holds the document and the scalar in hand. */
 const STACK_OVERHEAD = 2;
 
+const CAUSES_WITHOUT_TEXT: Partial<Record<string, string>> = {
+  BAD_DIRECTIVE: 'Invalid % directive',
+  BAD_DQ_ESCAPE: 'Invalid escape sequence',
+  BAD_SCALAR_START: 'A value without quotes starts with a reserved character',
+  TAG_RESOLVE_FAILED: 'A value without quotes starts with "!", and is no valid tag',
+};
+
 /** Parses one YAML document with the library, or throws the first YamlProblem. */
 export function parseYaml(source: string, maxDepth: number): Parsed {
   try {
@@ -113,10 +120,14 @@ function explain(
     const problem = 'is indented with a tab, which YAML forbids. Indent with spaces.';
     return new YamlProblem('tab_indentation', lineStart + line.indexOf('\t'), problem);
   }
-  // Some of the library's messages go on to quote the file, which may hold a secret.
-  const [cause = ''] = message.split(/: "|: \S+$/, 1);
-  const problem = `is not valid YAML: ${cause.slice(0, 160)}. ${remedyFor(source, offset, code)}`;
+  const problem = `is not valid YAML: ${causeOf(code, message)}. ${remedyFor(source, offset, code)}`;
   return new YamlProblem('yaml_syntax', offset, problem);
+}
+
+/** Some of the library's messages quote the file, which may hold a secret. */
+function causeOf(code: string, message: string): string {
+  const [cause = ''] = message.split(/: "|: \S+$/, 1);
+  return CAUSES_WITHOUT_TEXT[code] ?? cause.slice(0, 160);
 }
 
 function remedyFor(source: string, offset: number, code: string): string {

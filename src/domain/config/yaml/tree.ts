@@ -1,4 +1,6 @@
-import type { Span } from '../source.js';
+import type { Finding } from '../finding.js';
+import { formatBytes } from '../limits.js';
+import { locatorFor, type Span } from '../source.js';
 
 /** Scalars stay text, since only the agent can say which type each has. */
 export interface YamlScalar extends Span {
@@ -45,6 +47,17 @@ export class YamlProblem extends Error {
     this.code = code;
     this.offset = offset;
   }
+}
+
+export function findingOf({ code, offset, message }: YamlProblem, body: string): Finding {
+  const position = locatorFor(body)(offset);
+  return { code, message: `Line ${position.line} ${message}`, ...position };
+}
+
+export function tooManyAliases(offset: number, maxExpandedBytes: number): YamlProblem {
+  const limit = formatBytes(maxExpandedBytes);
+  const message = `takes the file past the alias expansion limit of ${limit}. Use fewer aliases.`;
+  return new YamlProblem('too_many_aliases', offset, message);
 }
 
 export function tooDeep(offset: number, maxDepth: number): YamlProblem {
