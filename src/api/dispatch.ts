@@ -85,10 +85,14 @@ async function change(
 ): Promise<Answer> {
   const headers = {};
   const ifMatch = exchange.request.get('If-Match');
-  const result = await route.handle({ ...callOf(exchange, headers), tx, body, ifMatch });
+  let { status } = route;
+  const created = (): void => {
+    status = 201;
+  };
+  const result = await route.handle({ ...callOf(exchange, headers), tx, body, ifMatch, created });
   // Throwing here rolls the change back, so a command that forgets its check cannot do harm.
   if (!tx.scope) throw new Error(`${route.action} did not check the caller's authority.`);
-  return { status: isDryRun(body) ? 200 : route.status, body: result, headers };
+  return { status: isDryRun(body) ? 200 : status, body: result, headers };
 }
 
 function callOf({ request, actor, services }: Exchange, headers: Answer['headers']): Call<unknown> {

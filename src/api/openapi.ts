@@ -53,6 +53,7 @@ function operationOf(route: Route): RouteConfig {
     responses: {
       ...(hasDryRun && { 200: { ...success, description: 'The preview of a dry run.' } }),
       [status]: success,
+      ...('mayCreate' in route && { 201: { ...success, description: 'Created.' } }),
       default: {
         description: 'A refusal or a failure.',
         content: { 'application/problem+json': { schema: problemSchema } },

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { z } from 'zod';
+import { confirmationSchema } from '../domain/build/friction.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { DomainError, type ErrorKind } from '../domain/errors.js';
 import type { Logger } from '../server/logger.js';
@@ -9,6 +10,7 @@ import { isOutage } from '../store/sql.js';
 const detailSchema = z.object({
   message: z.string(),
   path: z.string().optional(),
+  file: z.string().optional(),
   line: z.number().optional(),
   column: z.number().optional(),
 });
@@ -21,6 +23,7 @@ export const problemSchema = z
     code: z.string().describe('Stable: programs match on it.'),
     detail: z.string().describe('The cause and the remedy.'),
     errors: z.array(detailSchema).optional(),
+    ...confirmationSchema.partial().shape,
   })
   .meta({ id: 'Problem' });
 
@@ -46,6 +49,7 @@ export function answerProblems(log: Logger, maxBodyBytes: number): ErrorRequestH
     if (!known) log.error({ err: error, method: request.method }, 'A request failed.');
     const status = known ? STATUSES[known.kind] : 500;
     const problem: Problem = {
+      ...known?.members,
       type: 'about:blank',
       title: STATUS_CODES[status] ?? 'Error',
       status,

@@ -48,6 +48,14 @@ export interface ReadRoute<
   handle(call: Call<ParamsOf<Path>> & { db: Db; query: Query }): Promise<z.output<Response>>;
 }
 
+interface Change<Body> {
+  tx: Tx;
+  body: Body;
+  ifMatch: string | undefined;
+  /** Makes the answer a 201. */
+  created: () => void;
+}
+
 export interface ChangeRoute<
   Path extends string = string,
   Body = unknown,
@@ -60,11 +68,11 @@ export interface ChangeRoute<
   action: string;
   /** On success. A dry run answers 200. */
   status: 200 | 201 | 204;
+  /** For a PUT whose handler may call `created`. */
+  mayCreate?: boolean;
   body: z.ZodType<Body>;
   /** Runs inside one transaction. */
-  handle(
-    call: Call<ParamsOf<Path>> & { tx: Tx; body: Body; ifMatch: string | undefined },
-  ): Promise<z.output<Response>>;
+  handle(call: Call<ParamsOf<Path>> & Change<Body>): Promise<z.output<Response>>;
 }
 
 export type Route = ReadRoute | ChangeRoute;

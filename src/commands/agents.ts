@@ -11,6 +11,7 @@ import { getFleet, readSurroundings } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
 import { nextNumber } from '../store/sql.js';
 import { joinByRule } from './membership.js';
+import { reroute } from './routing.js';
 import type { Scope, Tx } from './transaction.js';
 
 interface AgentPatch {
@@ -53,6 +54,7 @@ export async function updateAgent(
     after: { name: givenName, tags },
   });
   if (mayChooseFleet) await joinByRule(tx, [id]);
+  else await reroute(tx, { ids: [id] });
 }
 
 /** An agent that is still connected enrolls anew with its next message. */
@@ -102,7 +104,7 @@ export async function retryConfig(tx: Tx, id: string): Promise<void> {
   const agent = await lockAgent(tx.db, id);
   await authorizeOn(tx, agent, 'operate');
   const surroundings = await readSurroundings(tx.db, [agent]);
-  const resolution = resolve(agent, surroundings.planOf(agent), surroundings.versions);
+  const resolution = resolve(agent, surroundings.planOf(agent), surroundings);
   if (resolution.desired === null) {
     throw new DomainError({
       kind: 'precondition',

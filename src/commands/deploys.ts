@@ -1,18 +1,24 @@
 import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
+import type { Coverage } from '../domain/build/coverage.js';
+import { assertConfirmed, confirmationFor, coverageWarnings } from '../domain/build/friction.js';
+import type { Confirmation } from '../domain/build/friction.js';
 import { conflict, DomainError } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
-import { reachOf, type Reach } from '../domain/offer/reach.js';
+import { reachOf, type Reach, type Warning } from '../domain/offer/reach.js';
+import { needsOf, tapWarnings } from '../domain/offer/tap.js';
 import type { Inspector } from '../offload/inspector.js';
 import { readMemberGroups } from '../store/agents.js';
-import { Defaults, type DefaultRow } from '../store/entities/fleets.js';
-import { lockFleet } from '../store/fleets.js';
+import { readCoverage } from '../store/builds.js';
+import { Defaults, type DefaultRow, type VersionRow } from '../store/entities/fleets.js';
+import { lockFleet, readFleetSurroundings } from '../store/fleets.js';
 import { findLiveRollout } from '../store/rollouts.js';
 import { nextNumber } from '../store/sql.js';
+import { getVersion } from '../store/versions.js';
 import { setDefault } from './defaults.js';
+import { lockForDelivery } from './deliverable.js';
 import { fleetScope } from './membership.js';
 import { supersede } from './rollouts/transitions.js';
 import type { Tx } from './transaction.js';
-import { lockForDelivery } from './versions.js';
 
 export interface Deployment {
   fleet: string;
@@ -23,11 +29,16 @@ export interface Deployment {
   /** The live rollout that this ends. */
   superseded: string | null;
   reach: Reach;
+  coverage: Coverage;
+  /** What a deploy has to be confirmed with. */
+  confirmation: Confirmation | null;
+  warnings: Warning[];
 }
 
 interface DeployRequest {
   fleet: string;
   version: string;
+  confirm?: string;
   dryRun?: boolean;
 }
 
@@ -37,8 +48,10 @@ export async function deploy(
   inspector: Inspector,
 ): Promise<Deployment> {
   const { fleet, version } = await lockForDelivery(tx, request, inspector);
-  const deployment = await describe(tx, fleet, version.agentType, version.id);
-  if (!request.dryRun) await carryOut(tx, deployment, 'deploy');
+  const deployment = await describe(tx, fleet, version);
+  if (request.dryRun) return deployment;
+  assertConfirmed(deployment.coverage, request.confirm);
+  await carryOut(tx, deployment, 'deploy');
   return deployment;
 }
 
@@ -56,7 +69,11 @@ export async function revert(tx: Tx, name: string, agentType?: string): Promise<
       'Deploy a version that works, or roll back the live rollout if there is one.',
     );
   }
-  const deployment = await describe(tx, fleet, type, earlier);
+  // The way back asks for no phrase, whatever the coverage.
+  const deployment = {
+    ...(await describe(tx, fleet, await getVersion(tx.db, earlier))),
+    confirmation: null,
+  };
   await carryOut(tx, deployment, 'revert');
   return deployment;
 }
@@ -72,34 +89,46 @@ function impliedType(defaults: DefaultRow[]): string {
   });
 }
 
-async function describe(
-  tx: Tx,
-  fleet: Fleet,
-  agentType: string,
-  version: string,
-): Promise<Deployment> {
-  const served = await tx.db.findOneBy(Defaults, { fleet: fleet.name, agentType });
+async function describe(tx: Tx, fleet: Fleet, version: VersionRow): Promise<Deployment> {
+  const { agentType } = version;
   const live = await findLiveRollout(tx.db, fleet.name, agentType);
   const groups = await readMemberGroups(tx.db, [fleet.name]);
-  const ofType = groups.filter((group) => group.type === agentType);
+  const members = groups.filter((group) => group.type === agentType);
+  const { plan, known } = await readFleetSurroundings(tx.db, fleet.name, members);
+  const reach = reachOf(members, plan, known);
+  const needs = needsOf(version, plan.tap);
+  const coverage = await readCoverage(tx.db, version, needs);
   return {
     fleet: fleet.name,
     agentType,
-    version,
-    previous: served?.version ?? null,
+    version: version.id,
+    previous: plan.defaults.get(agentType)?.version ?? null,
     superseded: live?.id ?? null,
-    reach: reachOf(ofType, fleet.bridge),
+    reach,
+    coverage,
+    confirmation: confirmationFor(coverage),
+    warnings: [
+      ...coverageWarnings(coverage, needs),
+      ...tapWarnings(version, plan.tap, reach.reachable),
+      ...reach.warnings,
+    ],
   };
 }
 
 async function carryOut(tx: Tx, deployment: Deployment, verb: 'deploy' | 'revert'): Promise<void> {
-  const { fleet, agentType, version, previous } = deployment;
+  const { fleet, agentType, version, previous, confirmation } = deployment;
+  const { total, supported, missing, unknown } = deployment.coverage;
   const attempt = await nextNumber(tx.db, 'attempts');
   const direction = verb === 'deploy' ? 'forward' : 'back';
   await setDefault(tx, { fleet, agentType, version, attempt }, direction);
   tx.audit(`fleet.${verb}`, fleetScope(fleet), {
     before: { agentType, version: previous },
-    after: { agentType, version },
+    after: {
+      agentType,
+      version,
+      coverage: { total, supported, missing, unknown },
+      ...confirmation,
+    },
   });
   const live = await findLiveRollout(tx.db, fleet, agentType);
   if (live) await supersede(tx, live, version);

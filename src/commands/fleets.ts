@@ -1,7 +1,10 @@
 import { In } from 'typeorm';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
+import { unmaskedTap, type StoredTap } from '../domain/fleet/export-tap.js';
 import { fleetSettingsSchema, fleetTag, settingsOf } from '../domain/fleet/schema.js';
 import type { Fleet, FleetSettings, Rule } from '../domain/fleet/schema.js';
+import { canonicalJson } from '../domain/hash.js';
+import { TAPPED_TYPE, type ExportTap } from '../domain/offer/tap.js';
 import { assertUnchanged, mergePatch } from '../domain/patch.js';
 import { counted } from '../domain/text.js';
 import { parseInput } from '../domain/validation.js';
@@ -10,7 +13,7 @@ import { Agents } from '../store/entities/agents.js';
 import { Fleets, Versions } from '../store/entities/fleets.js';
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership, lockUsers } from '../store/locks.js';
-import { listRollouts } from '../store/rollouts.js';
+import { findLiveRollout, listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
 import { availableAgents, fleetScope, join, joinByRule, previewRules } from './membership.js';
 import type { MembershipPreview } from './membership.js';
@@ -30,6 +33,7 @@ export async function previewFleet(tx: Tx, request: NewFleet): Promise<Membershi
   if (await tx.db.existsBy(Fleets, { name })) {
     throw conflict('already_exists', `Fleet "${name}" exists.`, 'Choose another name.');
   }
+  if (request.exportTap) unmaskedTap(request.exportTap, null);
   const chosen = await availableAgents(tx, request.members);
   const { joining, ownedElsewhere } = await previewRules(tx, request);
   const byId = new Map([...chosen, ...joining].map((agent) => [agent.id, agent]));
@@ -41,7 +45,8 @@ export async function createFleet(tx: Tx, request: NewFleet): Promise<Fleet> {
   await lockMembership(tx.db, 'exclusive');
   await previewFleet(tx, request);
   const { name, rules, members } = request;
-  const fleet = { name, rules, ...settingsOf(request), createdAt: tx.now };
+  const exportTap = nextTap(tx, null, request.exportTap);
+  const fleet = { name, rules, ...settingsOf(request), exportTap, createdAt: tx.now };
   await insertAll(tx.db, Fleets, [fleet]);
   tx.touch('fleets', [name]);
   tx.audit('fleet.create', fleetScope(name), { after: { ...settingsOf(fleet), rules } });
@@ -65,11 +70,38 @@ export async function updateFleet(
   const settings = parseInput(fleetSettingsSchema, merged, 'The patched fleet');
   await assertUsersExist(tx, settings.owners);
 
-  const fleet = { ...before, ...settings };
+  const fleet = {
+    ...before,
+    ...settings,
+    exportTap: nextTap(tx, before.exportTap, settings.exportTap),
+  };
+  if (fleet.exportTap !== before.exportTap) await assertTapMayChange(tx, name);
   await insertAll(tx.db, Fleets, [fleet], 'replace');
   tx.touch('fleets', [name]);
-  tx.audit('fleet.update', fleetScope(name), { before: settingsOf(before), after: settings });
+  tx.audit('fleet.update', fleetScope(name), {
+    before: settingsOf(before),
+    after: settingsOf(fleet),
+  });
   return fleet;
+}
+
+/** Returns `stored` itself if nothing about the tap changes. */
+function nextTap(tx: Tx, stored: StoredTap | null, wanted: ExportTap | null): StoredTap | null {
+  if (!wanted) return null;
+  const tap = unmaskedTap(wanted, stored);
+  const isSame = canonicalJson(stored) === canonicalJson({ ...tap, changedAt: stored?.changedAt });
+  return isSame ? stored : { ...tap, changedAt: tx.now.toISOString() };
+}
+
+/** A rollout judges its agents by the hashes that it recorded, and the tap is part of those. */
+async function assertTapMayChange(tx: Tx, fleet: string): Promise<void> {
+  const live = await findLiveRollout(tx.db, fleet, TAPPED_TYPE);
+  if (!live) return;
+  throw conflict(
+    'rollout_in_progress',
+    `The export tap cannot change while rollout ${live.id} is live.`,
+    'Let it end, or roll it back.',
+  );
 }
 
 function assertLeavesMembership(name: string, patch: Record<string, unknown>): void {

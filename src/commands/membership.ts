@@ -4,6 +4,7 @@ import { agentsMatching, assertNoOverlap, compileClaims } from '../domain/fleet/
 import { ruleKeys, type RuledFleet } from '../domain/fleet/ownership.js';
 import { assignAgents, readSubjects, type OwnedSubject } from '../store/agents.js';
 import { readRules } from '../store/fleets.js';
+import { reroute } from './routing.js';
 import type { Scope, Tx } from './transaction.js';
 
 // Callers that write hold the membership lock: see `lockMembership`.
@@ -39,6 +40,7 @@ export async function join(
   const joined = await assignAgents(tx.db, ids, { fleet, explicit: by === 'choice' });
   if (joined.length === 0) return;
   tx.touch('agents', joined);
+  await reroute(tx, { ids: joined });
   tx.audit('fleet.join', { ...fleetScope(fleet), agents: joined }, { after: { by } });
 }
 

@@ -1,3 +1,4 @@
+import { In } from 'typeorm';
 import type { Profile } from '../domain/agent/profile.js';
 import type { Attributes } from '../domain/agent/types.js';
 import { Agents, Builds, type BuildRow, type StatusRow } from '../store/entities/agents.js';
@@ -7,6 +8,8 @@ import { lockCurrentSessions, PROFILE_PROPERTIES, purgeBodies } from '../store/s
 import { writeDocuments, writeStatuses, type ReportedDocument } from '../store/sessions.js';
 import { insertAll, updateAll } from '../store/sql.js';
 import { joinByRule } from './membership.js';
+import { announceTwins } from './rederive.js';
+import { reroute } from './routing.js';
 import type { Tx } from './transaction.js';
 
 /** What an agent has said since the last write, apart from its status. */
@@ -35,8 +38,16 @@ export async function recordReports(tx: Tx, reports: Report[]): Promise<void> {
   // Documents first: they lock the agents, which come before their statuses.
   await writeDocuments(tx.db, healthTrees);
   await writeStatuses(tx.db, statuses);
-  await insertAll(tx.db, Builds, [...new Map(builds.map((b) => [b.id, b])).values()], 'keep');
+  await recordBuilds(tx, [...new Map(builds.map((build) => [build.id, build])).values()]);
   await raiseFailures(tx, reports);
+}
+
+async function recordBuilds(tx: Tx, builds: BuildRow[]): Promise<void> {
+  const telling = builds.filter(({ twins }) => twins?.length).map(({ id }) => id);
+  const hasNewTwins =
+    telling.length > 0 && (await tx.db.countBy(Builds, { id: In(telling) })) < telling.length;
+  await insertAll(tx.db, Builds, builds, 'keep');
+  if (hasNewTwins) await announceTwins(tx);
 }
 
 async function recordProfiles(tx: Tx, reports: Report[]): Promise<void> {
@@ -62,6 +73,7 @@ async function recordProfiles(tx: Tx, reports: Report[]): Promise<void> {
   await purgeBodies(tx.db, bridges);
   // A change of type changes which rollout applies to it.
   tx.touch('agents', [...current]);
+  await reroute(tx, { ids: [...current] });
   await joinByRule(tx, [...current]);
 }
 

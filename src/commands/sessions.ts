@@ -197,6 +197,8 @@ class ClaimBatch {
       explicit: false,
       pin: null,
       pinVersion: null,
+      pinUntil: null,
+      variants: [],
       retryAttempt: 0,
       restartAttempt: 0,
       restartRequestedAt: null,

@@ -4,15 +4,17 @@ import { toMillis } from '../domain/duration.js';
 import { EnrollmentTokens } from '../store/entities/access.js';
 import { Rollouts } from '../store/entities/rollouts.js';
 import { removeLongOffline } from '../store/retention.js';
+import { requestRederivation } from './rederive.js';
 import { startWorkflow } from './rollouts/transitions.js';
 import type { Tx } from './transaction.js';
 
 const AGENTS_PER_PASS = 10_000;
 
-/** Asks for the workflow of every live rollout. Where one is running, that changes nothing. */
+/** Asks for the workflow of all that is unfinished. Where one is running, that changes nothing. */
 export async function reviveWorkflows(tx: Tx): Promise<number> {
   const live = await tx.db.findBy(Rollouts, { endedAt: IsNull() });
   for (const rollout of live) startWorkflow(tx, rollout);
+  await requestRederivation(tx);
   return live.length;
 }
 

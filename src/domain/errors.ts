@@ -2,6 +2,8 @@
 export interface ErrorDetail {
   message: string;
   path?: string;
+  /** The key of a bundle's entry. */
+  file?: string;
   line?: number;
   column?: number;
 }
@@ -26,6 +28,8 @@ interface Refusal {
   message: string;
   remedy: string;
   errors?: ErrorDetail[];
+  /** Facts for a program to act on, which become members of the API's problem. */
+  members?: Record<string, string>;
 }
 
 /** A refusal that a person can act on: it names its cause and its remedy. */
@@ -33,13 +37,15 @@ export class DomainError extends Error {
   readonly kind: ErrorKind;
   readonly code: string;
   readonly errors: ErrorDetail[];
+  readonly members: Record<string, string>;
 
-  constructor({ kind, code, message, remedy, errors = [] }: Refusal) {
+  constructor({ kind, code, message, remedy, errors = [], members = {} }: Refusal) {
     super(`${message} ${remedy}`);
     this.name = 'DomainError';
     this.kind = kind;
     this.code = code;
     this.errors = errors;
+    this.members = members;
   }
 }
 

@@ -21,11 +21,12 @@ export function entityTag(editable: unknown): string {
   return `"${digestOf(editable).slice(0, 32)}"`;
 }
 
-export function assertUnchanged(ifMatch: string | undefined, currentTag: string): void {
+/** `currentTag` is null for what does not exist yet. */
+export function assertUnchanged(ifMatch: string | undefined, currentTag: string | null): void {
   if (ifMatch === undefined) return;
   // Proxies that compress an answer mark its tag as weak.
   const tags = ifMatch.split(',').map((tag) => tag.trim().replace(/^W\//, ''));
-  if (tags.includes('*') || tags.includes(currentTag)) return;
+  if (currentTag !== null && (tags.includes('*') || tags.includes(currentTag))) return;
   throw new DomainError({
     kind: 'precondition',
     code: 'precondition_failed',

@@ -1,3 +1,5 @@
+import type { Inventories } from '../domain/build/inventory.js';
+import { twinsIn } from '../domain/build/twins.js';
 import { digestOf } from '../domain/hash.js';
 import { storableJson } from '../domain/text.js';
 import type { AvailableComponents } from '../opamp/messages.js';
@@ -11,6 +13,8 @@ export class Builds {
   /** By token too: agents choose their hashes, and must not speak for another token's builds. */
   private readonly known = new Map<string, string>();
 
+  constructor(private readonly inventories: Inventories) {}
+
   record(session: Session, { hash, components }: AvailableComponents): void {
     const { status } = session;
     const componentsHash = hash.toString('hex', 0, 64);
@@ -22,11 +26,14 @@ export class Builds {
     if (!components) return;
 
     session.componentRequests = MAX_REQUESTS;
+    session.awaitsBuildUntil = 0;
     // A host without module information reports empty maps, which means unknown, not nothing.
     if (Object.values(components).every((types) => Object.keys(types).length === 0)) return;
     const stored = storableJson(components);
     const id = digestOf(stored);
-    if (id !== status.buildId) session.note({ build: { id, components: stored } });
+    this.inventories.add(id, stored);
+    if (id !== status.buildId)
+      session.note({ build: { id, components: stored, twins: twinsIn(stored) } });
     status.buildId = id;
   }
 
@@ -37,11 +44,18 @@ export class Builds {
     this.known.set(`${session.link.token.id}/${componentsHash}`, buildId);
   }
 
-  /** Fills in a build that we know. Returns whether the agent has to be asked for its list. */
+  /** Fills in the build behind its hash, if that is one that we know. */
+  recall({ status, link }: Session): void {
+    if (status.componentsHash === null || status.buildId !== null) return;
+    const id = this.known.get(`${link.token.id}/${status.componentsHash}`) ?? null;
+    if (this.inventories.of(id)) status.buildId = id;
+  }
+
+  /** Whether the agent has to be asked for its list. */
   needsList(session: Session): boolean {
-    const { status } = session;
-    if (status.componentsHash === null || status.buildId !== null) return false;
-    status.buildId = this.known.get(`${session.link.token.id}/${status.componentsHash}`) ?? null;
-    return status.buildId === null && session.componentRequests++ < MAX_REQUESTS;
+    const { componentsHash, buildId } = session.status;
+    return (
+      componentsHash !== null && buildId === null && session.componentRequests++ < MAX_REQUESTS
+    );
   }
 }

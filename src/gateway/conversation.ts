@@ -18,8 +18,8 @@ import type { Sessions } from './sessions.js';
 import { Tally } from './tally.js';
 import type { WriteBehind } from './write-behind.js';
 
-/** How long an offer waits for an agent that ignores our request for its full state. */
-const FULL_STATE_PATIENCE_MS = 3000;
+/** How long an offer waits for an agent that ignores our request for its full state or its build. */
+const PATIENCE_MS = 3000;
 const FLAPPING = { flips: 4, withinMs: 10 * 60_000 };
 /** A long soak is written down this often, which is the most that a crash can lose of it. */
 const SOAK_CHECKPOINT_MS = 60_000;
@@ -54,6 +54,7 @@ export class Conversation {
     const hasNews = this.record(session, message, isComplete, now);
     this.expectFullState(session, message, needsFullState);
     const needsComponents = builds.needsList(session);
+    if (needsComponents && session.componentRequests === 1) this.expectBuild(session);
     // No sequence number was stored while we waited.
     const isInStepAgain = owedFullState && !session.owesFullState;
     const hasChanged = hasNews || isInStepAgain || differs(before, status);
@@ -76,7 +77,13 @@ export class Conversation {
   /** Its orders or its fleet have changed, or the lease is back. */
   push(session: Session): void {
     if (session.ended) return;
-    this.reconsider(session, this.options.clock.now());
+    const now = this.options.clock.now();
+    const { resolution: earlier, routedAs } = session;
+    this.reconsider(session, now);
+    // Flags see a new description only once it is stored, so that is when it flips an offer.
+    session.routedAs = session.orders?.fingerprint;
+    if (routedAs !== undefined && routedAs !== session.routedAs)
+      this.noteFlip(session, earlier, now);
     // One that is arriving gets what is due with the reply to its first message.
     if (session.isArriving) return;
     this.send(session);
@@ -98,7 +105,8 @@ export class Conversation {
   /** Returns whether there is something to write that the status does not show. */
   private record(session: Session, message: AgentMessage, isComplete: boolean, now: Date): boolean {
     const { status, resolution: earlier } = session;
-    const { failures, goodVersion } = status;
+    const { builds } = this.options;
+    const { failures, goodVersion, buildId } = status;
     const lackedDocument = session.lacksDocument;
     if (!follows(status.sequence, message.sequenceNum)) session.brokeSequence = !session.isNew;
     status.sequence = message.sequenceNum.toString();
@@ -108,14 +116,15 @@ export class Conversation {
       this.reconsider(session, now);
       this.noteFlip(session, earlier, now);
     }
+    if (message.availableComponents) builds.record(session, message.availableComponents);
+    builds.recall(session);
+    if (status.buildId !== buildId) this.reconsider(session, now);
+
     if (message.health) takeHealth(session, message.health, now);
     if (message.remoteConfigStatus || isComplete) {
       takeConfigStatus(session, message.remoteConfigStatus, now);
     }
     if (message.effectiveConfig) takeEffectiveConfig(session, message.effectiveConfig, now);
-    if (message.availableComponents) {
-      this.options.builds.record(session, message.availableComponents);
-    }
 
     updateTrial(status, now);
     forgiveFailure(status);
@@ -135,9 +144,14 @@ export class Conversation {
     if (message.remoteConfigStatus || !session.askedForFullState) {
       session.awaitsFullStateUntil = 0;
     } else if (isAsked && !wasWaiting && !isUnanswered) {
-      session.awaitsFullStateUntil = performance.now() + FULL_STATE_PATIENCE_MS;
-      setTimeout(() => this.push(session), FULL_STATE_PATIENCE_MS + 10).unref();
+      session.awaitsFullStateUntil = performance.now() + PATIENCE_MS;
+      setTimeout(() => this.push(session), PATIENCE_MS + 10).unref();
     }
+  }
+
+  private expectBuild(session: Session): void {
+    session.awaitsBuildUntil = performance.now() + PATIENCE_MS;
+    setTimeout(() => this.push(session), PATIENCE_MS + 10).unref();
   }
 
   private reconsider(session: Session, now: Date): void {
@@ -146,7 +160,7 @@ export class Conversation {
     const facts = session.facts();
     if (!facts) return;
     const earlier = session.resolution;
-    const resolution = resolve(facts, catalog.planOf(facts.fleet), catalog.versions);
+    const resolution = resolve(facts, catalog.planOf(facts.fleet), catalog);
     session.resolution = resolution;
 
     const { failure, desired } = resolution;

@@ -15,6 +15,7 @@ import { Feed } from './feed.js';
 import { Gatekeeper } from './gatekeeper.js';
 import { Lease } from './lease.js';
 import { gatewayMetrics } from './metrics.js';
+import { Offers } from './offers.js';
 import { Progress } from './progress.js';
 import type { Session } from './session.js';
 import { Sessions } from './sessions.js';
@@ -43,7 +44,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
 
   const clock = new Clock();
   const catalog = new Catalog();
-  const builds = new Builds();
+  const builds = new Builds(catalog.builds);
   const documents = new Documents(database, inspector, log);
   const progress = new Progress(temporal, log);
   const writeBehind = new WriteBehind(database, log, afterWrite);
@@ -60,7 +61,8 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     onRegained: () => sessionsChanged(sessions.byId.values()),
   });
   const holdsLease = (): boolean => lease.isHeld;
-  const delivery = new Delivery({ catalog, clock, metrics, maxMessageBytes, holdsLease });
+  const offers = new Offers(catalog, inspector, log, pushToBridges);
+  const delivery = new Delivery({ catalog, offers, clock, metrics, maxMessageBytes, holdsLease });
   const conversation = new Conversation({
     catalog,
     clock,
@@ -73,6 +75,10 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
 
   function sessionsChanged(changed: Iterable<Session>): void {
     for (const session of changed) conversation.push(session);
+  }
+
+  function pushToBridges(): void {
+    sessionsChanged([...sessions.byId.values()].filter(({ profile }) => profile.kind === 'bridge'));
   }
 
   function afterWrite(batch: Written[]): void {

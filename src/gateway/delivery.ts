@@ -9,6 +9,7 @@ import { ServerCapability } from '../opamp/protocol.js';
 import type { Catalog } from './catalog.js';
 import type { Clock } from './clock.js';
 import type { GatewayMetrics } from './metrics.js';
+import type { Offers } from './offers.js';
 import type { Session } from './session.js';
 
 export const CAPABILITIES =
@@ -27,6 +28,7 @@ export type Reply = Pick<ServerMessage, 'flags' | 'newInstanceUid'>;
 
 interface DeliveryOptions {
   catalog: Catalog;
+  offers: Offers;
   clock: Clock;
   metrics: GatewayMetrics;
   maxMessageBytes: number;
@@ -77,15 +79,16 @@ export class Delivery {
   }
 
   private takeOffer(session: Session): Buffer | undefined {
-    const { catalog, metrics, maxMessageBytes, holdsLease } = this.options;
+    const { catalog, offers, metrics, maxMessageBytes, holdsLease } = this.options;
     const { resolution: offer, status, profile } = session;
     if (offer?.kind !== 'offer' || !holdsLease()) return undefined;
-    if (session.awaitsFullState || !isDue(session, offer)) return undefined;
+    const plan = catalog.planOf(session.orders?.fleet);
+    if (session.awaitsFullState || session.awaitsRouting(plan)) return undefined;
+    if (!isDue(session, offer)) return undefined;
     // `resolve` has checked this too. A fault there must still not reach a Bridge.
-    const bridge = catalog.planOf(session.orders?.fleet)?.bridge;
-    if (!profile.described || isLockedBridge(profile, bridge)) return undefined;
+    if (!profile.described || isLockedBridge(profile, plan?.bridge)) return undefined;
 
-    const encoded = catalog.encoded(offer.content);
+    const encoded = offers.encoded(offer.content);
     if (!encoded) return undefined;
     if (encoded.length + ENVELOPE_BYTES > maxMessageBytes) {
       const error =

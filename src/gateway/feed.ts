@@ -1,13 +1,16 @@
+import type { Twins } from '../domain/build/twins.js';
 import { distinct } from '../domain/collections.js';
-import type { FleetPlan } from '../domain/offer/resolve.js';
+import { versionsServedBy, type FleetPlan } from '../domain/offer/plan.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
+import { readBuilds, readTwins } from '../store/builds.js';
 import { inSnapshot, type Database, type Db } from '../store/database.js';
 import { EnrollmentTokens, type EnrollmentTokenRow } from '../store/entities/access.js';
-import { readPlans, versionsServedBy } from '../store/fleets.js';
+import type { BuildRow } from '../store/entities/agents.js';
+import { readPlans } from '../store/fleets.js';
 import { changesBetween, readHead } from '../store/ledger.js';
 import { readOrders, type Orders } from '../store/sessions.js';
-import { readDeliverables, type DeliverableVersion } from '../store/versions.js';
+import { readDeliverables, rederivedSince, type DeliverableVersion } from '../store/versions.js';
 import type { Catalog } from './catalog.js';
 import type { Session } from './session.js';
 import type { Sessions } from './sessions.js';
@@ -23,6 +26,8 @@ interface Update {
   sessions: Session[];
   orders: Orders[];
   versions: DeliverableVersion[];
+  builds: BuildRow[];
+  twins: Twins[] | undefined;
 }
 
 export interface FeedListener {
@@ -81,15 +86,27 @@ export class Feed {
     const orders = await readOrders(db, ids);
     const plans = await readPlans(db, changed?.fleets);
     const tokens = changed?.tokens.length === 0 ? undefined : await db.find(EnrollmentTokens);
+    const versions = await this.readVersions(db, { plans, orders, sessions });
+    const buildIds = buildsOf(newcomers).filter((id) => !this.catalog.builds.of(id));
+    const builds = await readBuilds(db, buildIds);
+    // New twins, like new requirements, are announced as a change of the fleets.
+    const twins = plans.size > 0 ? await readTwins(db) : undefined;
+    const fleets = changed?.fleets;
+    return { revision, fleets, plans, tokens, sessions, orders, versions, builds, twins };
+  }
 
+  private async readVersions(
+    db: Db,
+    { plans, orders, sessions }: Pick<Update, 'plans' | 'orders' | 'sessions'>,
+  ): Promise<DeliverableVersion[]> {
+    const held = this.catalog.versions;
     const needed = distinct([
       ...versionsServedBy(plans.values()),
       ...orders.map(({ pinVersion }) => pinVersion),
       ...sessions.flatMap(versionsRememberedBy),
     ]);
-    const missing = needed.filter((id) => !this.catalog.versions.has(id));
-    const versions = await readDeliverables(db, missing);
-    return { revision, fleets: changed?.fleets, plans, tokens, sessions, orders, versions };
+    const outdated = plans.size > 0 ? await rederivedSince(db, held) : [];
+    return readDeliverables(db, [...needed.filter((id) => !held.has(id)), ...outdated]);
   }
 
   private apply(update: Update): void {
@@ -98,6 +115,8 @@ export class Feed {
     for (const name of fleets) catalog.plans.delete(name);
     for (const [name, plan] of update.plans) catalog.plans.set(name, plan);
     for (const version of update.versions) catalog.versions.set(version.id, version);
+    for (const { id, components } of update.builds) catalog.builds.add(id, components);
+    if (update.twins) catalog.builds.learn(update.twins);
     if (update.tokens) catalog.setTokens(update.tokens);
     this.revision = update.revision;
 
@@ -127,9 +146,13 @@ export class Feed {
       ...sessions.map((session) => session.orders?.pinVersion),
       ...sessions.flatMap(versionsRememberedBy),
     ]);
-    this.catalog.keepOnly(new Set(inUse));
+    this.catalog.keepOnly(new Set(inUse), new Set(buildsOf(sessions)));
     this.tidiedAt = performance.now();
   }
+}
+
+function buildsOf(sessions: Session[]): string[] {
+  return distinct(sessions.map(({ status }) => status.buildId));
 }
 
 /** Any of these may be, or become, the last good version that it is sent back to. */

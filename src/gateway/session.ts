@@ -1,6 +1,8 @@
 import type { News, Report } from '../commands/reports.js';
 import type { Grant } from '../commands/sessions.js';
 import type { Profile } from '../domain/agent/profile.js';
+import { dependsOnBuild } from '../domain/offer/choose.js';
+import type { FleetPlan } from '../domain/offer/plan.js';
 import type { AgentFacts, Resolution } from '../domain/offer/resolve.js';
 import type { StatusRow } from '../store/entities/agents.js';
 import type { Orders } from '../store/sessions.js';
@@ -41,6 +43,10 @@ export class Session {
   awaitsFullStateUntil = 0;
   descriptionRequests = 0;
   componentRequests = 0;
+  /** Until then, the list of its components may be on its way. */
+  awaitsBuildUntil = 0;
+  /** The description under which its offer was last decided by flags. */
+  routedAs: string | null | undefined;
 
   /** The host that spoke under this uid before the present one. */
   previousHost: string | null = null;
@@ -72,6 +78,15 @@ export class Session {
     return performance.now() < this.awaitsFullStateUntil;
   }
 
+  /** An offer made now might be one that the next moment takes back, or that the gate would stop. */
+  awaitsRouting(plan: FleetPlan | undefined): boolean {
+    const { orders, profile, status } = this;
+    if (!orders || !plan) return false;
+    if (plan.variants.length > 0 && orders.fingerprint !== profile.fingerprint) return true;
+    const awaitsBuild = status.buildId === null && performance.now() < this.awaitsBuildUntil;
+    return awaitsBuild && dependsOnBuild(orders);
+  }
+
   facts(): AgentFacts | undefined {
     const { profile, orders, status } = this;
     if (!orders) return undefined;
@@ -84,10 +99,13 @@ export class Session {
       fleet: orders.fleet,
       pin: orders.pin,
       pinVersion: orders.pinVersion,
+      pinUntil: orders.pinUntil,
+      variants: orders.variants,
       admittedBy: orders.admittedBy,
       admissionAttempt: orders.admissionAttempt,
       retryAttempt: orders.retryAttempt,
       capabilities: status.capabilities,
+      buildId: status.buildId,
       failures: status.failures,
       goodVersion: status.goodVersion,
       flappingAttempt: status.flappingAttempt,

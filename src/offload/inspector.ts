@@ -4,11 +4,11 @@ import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 import type * as tasks from './tasks.js';
-import type { Draft, FileSet, RedactedFile } from './tasks.js';
+import type { BundleDraft, Draft, FileSet, RedactedFile } from './tasks.js';
 
 type Tasks = typeof tasks;
 
-/** Checks, redacts and compares configs off the event loop. */
+/** Checks, merges, redacts and compares configs off the event loop. */
 export class Inspector {
   private readonly pool = new Piscina({
     filename: new URL('./tasks.js', import.meta.url).href,
@@ -22,6 +22,20 @@ export class Inspector {
 
   check(draft: Draft): Promise<ConfigCheck> {
     return this.run('check', { draft, limits: this.limits });
+  }
+
+  checkBundle(draft: BundleDraft): Promise<ConfigCheck> {
+    return this.run('checkTogether', { draft, limits: this.limits });
+  }
+
+  /** Collector files as one text. */
+  merge(files: ConfigFile[]): Promise<string> {
+    return this.run('merge', { files, limits: this.limits });
+  }
+
+  /** A collector's effective config, less what its supervisor and Tidegate added. */
+  withoutAdditions(body: string): Promise<string> {
+    return this.run('strip', { body, limits: this.limits });
   }
 
   redact(sets: FileSet[]): Promise<RedactedFile[][]> {

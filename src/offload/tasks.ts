@@ -1,7 +1,10 @@
-import { checkConfig } from '../domain/config/check.js';
+import { checkBundle, checkConfig } from '../domain/config/check.js';
+import type { BundleText } from '../domain/config/dialect.js';
 import { diffFiles, type FileDiff } from '../domain/config/diff.js';
 import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
+import { withoutAdditions } from '../domain/config/otelcol/additions.js';
+import { mergeCollectorFiles } from '../domain/config/otelcol/merged-text.js';
 import { findMask, redactConfig } from '../domain/config/redact.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 
@@ -11,6 +14,10 @@ export interface Draft {
   body: string;
   agentType: string;
   fragment: boolean;
+}
+
+export interface BundleDraft extends BundleText {
+  agentType: string;
 }
 
 export interface FileSet {
@@ -27,6 +34,19 @@ export interface RedactedFile {
 export function check({ draft, limits }: { draft: Draft; limits: ConfigLimits }): ConfigCheck {
   const result = checkConfig(draft, limits);
   return { ...result, errors: [...result.errors, ...findMask(draft.body, limits)] };
+}
+
+/** Its entries were searched for masks when they were saved. */
+export function checkTogether(task: { draft: BundleDraft; limits: ConfigLimits }): ConfigCheck {
+  return checkBundle(task.draft, task.limits);
+}
+
+export function merge({ files, limits }: { files: ConfigFile[]; limits: ConfigLimits }): string {
+  return mergeCollectorFiles(files, limits);
+}
+
+export function strip({ body, limits }: { body: string; limits: ConfigLimits }): string {
+  return withoutAdditions(body, limits);
 }
 
 export function redact(task: { sets: FileSet[]; limits: ConfigLimits }): RedactedFile[][] {

@@ -20,13 +20,13 @@ export const PRESENCE_AT = `CASE WHEN s.connected AND g.expires_at <= now()
 
 export const NAME = 'coalesce(a.given_name, a.host_name, a.id::text)';
 
-export const ASSIGNMENT = `${columns('a', ['fleet', 'pin', 'pinVersion', 'retryAttempt'])},
+export const ASSIGNMENT = `${columns('a', ['fleet', 'pin', 'pinVersion', 'pinUntil', 'variants', 'retryAttempt'])},
   t.rollout_id AS "admittedBy", t.attempt AS "admissionAttempt"`;
 
 /** All that `resolve` needs. */
 export const FACTS = `${ASSIGNMENT},
   ${columns('a', ['described', 'kind', 'type', 'bridgeMode'])},
-  ${columns('s', ['capabilities', 'failures', 'goodVersion', 'flappingAttempt'])}`;
+  ${columns('s', ['capabilities', 'failures', 'goodVersion', 'flappingAttempt', 'buildId'])}`;
 
 /** What a selector sees. Of the attributes it reads only those named in parameter `keys`. */
 export function subjectColumns(keys: string): string {

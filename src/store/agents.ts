@@ -14,11 +14,12 @@ import {
   PRESENCE_AT,
   subjectColumns,
   WITH_ADMISSION,
+  WITH_PRESENCE,
 } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Agents, Documents, Statuses, type AgentRow } from './entities/agents.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, propertiesOf, query } from './sql.js';
+import { columns, propertiesOf, query, updateAll } from './sql.js';
 
 /** All that is stored on an agent, but for its documents. */
 export interface AgentRecord extends AgentRow, AgentStatus, AgentFacts {
@@ -75,6 +76,7 @@ async function idsMatching(db: Db, selector: Selector, fleet?: string): Promise<
 export interface OwnedSubject extends Subject {
   fleet: string | null;
   described: boolean;
+  variants: string[];
 }
 
 export function readSubjects(
@@ -87,7 +89,20 @@ export function readSubjects(
     .where('(a.fleet IS NOT NULL) = ?', assigned)
     .where('a.id = ANY(?::uuid[])', ids);
   const subject = subjectColumns(`$${filter.parameters.length + 1}`);
-  const sql = `SELECT ${subject}, a.fleet, a.described FROM agents a WHERE ${filter.sql}`;
+  const sql = `SELECT ${subject}, a.fleet, a.described, a.variants
+    FROM agents a WHERE ${filter.sql}`;
+  return query(db, sql, [...filter.parameters, keys]);
+}
+
+/** Of a fleet's members, or of those among them with these `ids`. */
+export function readMemberFacts(
+  db: Db,
+  { fleet, ids }: { fleet: string; ids?: string[] },
+  keys: string[] = [],
+): Promise<(AgentFacts & Subject)[]> {
+  const filter = new Filter().where('a.fleet = ?', fleet).where('a.id = ANY(?::uuid[])', ids);
+  const subject = subjectColumns(`$${filter.parameters.length + 1}`);
+  const sql = `SELECT ${subject}, ${FACTS} FROM ${WITH_ADMISSION} WHERE ${filter.sql} ORDER BY a.id`;
   return query(db, sql, [...filter.parameters, keys]);
 }
 
@@ -106,10 +121,33 @@ export function readMemberGroups(db: Db, fleets: string[]): Promise<MemberGroup[
        SELECT ${FACTS}, ${ONLINE} AS online,
               ${columns('s', ['healthy', 'reportedHash', 'reportedState'])}
        FROM ${WITH_ADMISSION} WHERE a.fleet = ANY($1)) AS member
-     GROUP BY fleet, pin, "pinVersion", "retryAttempt", "admittedBy", "admissionAttempt",
-       described, kind, type, "bridgeMode", capabilities, failures, "goodVersion",
-       "flappingAttempt", online, healthy, "reportedHash", "reportedState"`,
+     GROUP BY fleet, pin, "pinVersion", "pinUntil", variants, "retryAttempt", "admittedBy",
+       "admissionAttempt", described, kind, type, "bridgeMode", capabilities, failures,
+       "goodVersion", "flappingAttempt", "buildId", online, healthy, "reportedHash", "reportedState"`,
     [fleets],
+  );
+}
+
+/** Locks them in the order in which gateways do, since a deadlock would hold up both. */
+export async function updateAgents<Field extends keyof AgentRow>(
+  db: Db,
+  rows: Pick<AgentRow, Field | 'id'>[],
+  set: Field[],
+): Promise<string[]> {
+  if (rows.length === 0) return [];
+  const ids = rows.map(({ id }) => id);
+  await query(db, 'SELECT FROM agents WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE', [
+    ids,
+  ]);
+  await updateAll(db, Agents, rows, { where: ['id'], set });
+  return ids;
+}
+
+export async function flappingMembers(db: Db, fleet: string): Promise<{ id: string }[]> {
+  return query(
+    db,
+    `SELECT a.id FROM ${WITH_PRESENCE} WHERE a.fleet = $1 AND s.flapping_attempt >= a.retry_attempt`,
+    [fleet],
   );
 }
 
@@ -117,7 +155,7 @@ export function readMemberGroups(db: Db, fleets: string[]): Promise<MemberGroup[
 export async function liftPins(db: Db, fleet: string, agentType: string): Promise<string[]> {
   const lifted = await query<{ id: string }>(
     db,
-    `UPDATE agents SET pin = NULL, pin_version = NULL
+    `UPDATE agents SET pin = NULL, pin_version = NULL, pin_until = NULL
      WHERE id IN (SELECT id FROM agents WHERE fleet = $1 AND type = $2 AND pin IS NOT NULL
                   ORDER BY id FOR NO KEY UPDATE)
      RETURNING id`,

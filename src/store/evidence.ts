@@ -4,15 +4,15 @@ import type { Evidence } from '../domain/rollout/evidence.js';
 import type { Rollout } from '../domain/rollout/model.js';
 import type { Member } from '../domain/rollout/selection.js';
 import { FACTS, ONLINE, PRESENCE_AT, subjectColumns } from './agent-sql.js';
-import { WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
+import { WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
 import { columns, propertiesOf, query, queryOne } from './sql.js';
 
 // What a rollout reads in order to choose agents and to judge them.
 
-export interface RolloutMember extends Member, Candidate, Pick<AgentFacts, 'pin'> {
-  kind: Candidate['kind'];
+export interface RolloutMember extends Member, AgentFacts {
+  kind: AgentFacts['kind'];
   /** A wave of this rollout has chosen it. */
   taken: boolean;
   /** If it is offline because its gateway stopped or died, when that gateway's lease ended. */
@@ -31,13 +31,13 @@ export function readMembers(
 ): Promise<RolloutMember[]> {
   return query(
     db,
-    `SELECT ${subjectColumns('$4')}, ${columns('a', ['described', 'bridgeMode', 'pin'])},
-       s.capabilities, s.healthy, ${ONLINE} AS online, ${CUT_OFF_AT} AS "cutOffAt",
-       coalesce(t.state <> 'skipped', false) AS taken,
+    `SELECT ${subjectColumns('$4')}, ${FACTS},
+       s.healthy, ${ONLINE} AS online, ${CUT_OFF_AT} AS "cutOffAt",
+       coalesce(w.state <> 'skipped', false) AS taken,
        concat_ws('|', coalesce(s.build_id, s.components_hash), a.attributes ->> 'service.version',
          a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
-     FROM ${WITH_PRESENCE}
-       LEFT JOIN rollout_targets t ON t.rollout_id = $1 AND t.agent_id = a.id
+     FROM ${WITH_ADMISSION}
+       LEFT JOIN rollout_targets w ON w.rollout_id = $1 AND w.agent_id = a.id
      WHERE a.fleet = $2 AND a.type = $3
      ORDER BY hashtext(a.id::text || $1)`,
     [id, fleet, agentType, selectorKeys],
@@ -75,6 +75,8 @@ export function readEntrants(
 export interface ObservedTarget extends TargetRow, Evidence, Candidate {
   /** False once it has left the fleet, changed its type, or been deleted, which nulls the rest. */
   isMember: boolean;
+  /** A flag or the gate may send it somewhere other than its fallback. */
+  isRouted: boolean | null;
 }
 
 const REPORTS = columns('s', [
@@ -122,7 +124,7 @@ export function readObservedTargets(
     db,
     `SELECT ${columns('t', propertiesOf(Targets))}, ${REPORTS},
        ${columns('a', ['described', 'kind', 'bridgeMode'])},
-       ${IS_MEMBER} AS "isMember",
+       ${IS_MEMBER} AS "isMember", a.variants <> '{}' OR a.pin_until IS NOT NULL AS "isRouted",
        ${ONLINE} AS online, ${PRESENCE_AT} AS "presenceAt",
        CASE WHEN ${ONLINE} THEN g.renewed_at
             ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END AS "witnessedUntil",

@@ -3,11 +3,14 @@ import { distinct } from '../domain/collections.js';
 import { notFound } from '../domain/errors.js';
 import type { RuledFleet } from '../domain/fleet/ownership.js';
 import type { Fleet } from '../domain/fleet/schema.js';
-import type { VersionRefs } from '../domain/offer/content.js';
-import type { AgentFacts, FleetPlan } from '../domain/offer/resolve.js';
+import { dependsOnBuild } from '../domain/offer/choose.js';
+import { servedVariants, versionsServedBy } from '../domain/offer/plan.js';
+import type { FleetPlan, Known } from '../domain/offer/plan.js';
+import type { AgentFacts } from '../domain/offer/resolve.js';
 import { FORWARD_STATES } from '../domain/rollout/model.js';
+import { readInventories } from './builds.js';
 import type { Db } from './database.js';
-import { Defaults, Fleets } from './entities/fleets.js';
+import { Defaults, Flags, Fleets } from './entities/fleets.js';
 import { Rollouts } from './entities/rollouts.js';
 import { columns, propertiesOf, query } from './sql.js';
 import { readPage, type Page, type PageRequest } from './paging.js';
@@ -15,8 +18,11 @@ import { readVersionRefs } from './versions.js';
 
 export async function getFleet(db: Db, name: string): Promise<Fleet> {
   const fleet = await db.findOneBy(Fleets, { name });
-  if (!fleet) throw notFound('fleet', name, 'List the fleets to check its name, or create it.');
-  return fleet;
+  return fleet ?? noSuchFleet(name);
+}
+
+function noSuchFleet(name: string): never {
+  throw notFound('fleet', name, 'List the fleets to check its name, or create it.');
 }
 
 /** Orders all that changes what a fleet serves. Agents can still join it meanwhile. */
@@ -47,14 +53,21 @@ export async function readPlans(db: Db, names?: string[]): Promise<Map<string, F
   const fleets = await db.findBy(Fleets, names ? { name: In(names) } : {});
   const defaults = await db.findBy(Defaults, ofFleets);
   const rollouts = await db.find(Rollouts, {
-    select: { id: true, fleet: true, agentType: true, version: true },
+    select: { id: true, fleet: true, agentType: true, version: true, policy: true },
     where: { ...ofFleets, endedAt: IsNull(), state: In(FORWARD_STATES) },
   });
-  const plans = fleets.map(({ name, bridge }) => ({
+  const moving = rollouts.map(({ policy, ...rollout }) => ({
+    ...rollout,
+    allowUnknown: policy.allowUnknown,
+  }));
+  const flags = await db.findBy(Flags, { ...ofFleets, enabled: true });
+  const plans = fleets.map(({ name, bridge, exportTap }) => ({
     name,
     bridge,
+    tap: exportTap,
     defaults: byType(defaults, name),
-    rollouts: byType(rollouts, name),
+    rollouts: byType(moving, name),
+    variants: servedVariants(flags.filter(({ fleet }) => fleet === name)),
   }));
   return new Map(plans.map((plan) => [plan.name, plan]));
 }
@@ -66,28 +79,41 @@ function byType<Row extends { fleet: string; agentType: string }>(
   return new Map(rows.filter((row) => row.fleet === fleet).map((row) => [row.agentType, row]));
 }
 
-export function versionsServedBy(plans: Iterable<FleetPlan>): string[] {
-  return [...plans]
-    .flatMap((plan) => [...plan.defaults.values(), ...plan.rollouts.values()])
-    .map(({ version }) => version);
-}
-
 /** The rest of what `resolve` needs for these agents. */
-export interface Surroundings {
+export interface Surroundings extends Known {
   planOf(agent: Pick<AgentFacts, 'fleet'>): FleetPlan | undefined;
-  versions: VersionRefs;
 }
 
-/** Name the `fleets` where some may have none of these agents. */
+interface Extras {
+  /** Name these where some may have none of the agents. */
+  fleets?: string[];
+  /** Versions that the caller will put to the gate, for which it needs every agent's build. */
+  gated?: string[];
+}
+
 export async function readSurroundings(
   db: Db,
   agents: AgentFacts[],
-  fleets = distinct(agents.map((agent) => agent.fleet)),
+  { fleets = distinct(agents.map((agent) => agent.fleet)), gated }: Extras = {},
 ): Promise<Surroundings> {
   const plans = await readPlans(db, fleets);
   const own = agents.flatMap((agent) => [agent.pinVersion, agent.goodVersion]);
+  const versionIds = distinct([...versionsServedBy(plans.values()), ...own, ...(gated ?? [])]);
+  const atTheGate = gated ? agents : agents.filter(dependsOnBuild);
   return {
     planOf: ({ fleet }) => (fleet === null ? undefined : plans.get(fleet)),
-    versions: await readVersionRefs(db, distinct([...versionsServedBy(plans.values()), ...own])),
+    versions: await readVersionRefs(db, versionIds),
+    builds: await readInventories(db, distinct(atTheGate.map(({ buildId }) => buildId))),
   };
+}
+
+/** The same for members of one fleet. */
+export async function readFleetSurroundings(
+  db: Db,
+  fleet: string,
+  members: AgentFacts[],
+  gated?: string[],
+): Promise<{ plan: FleetPlan; known: Known }> {
+  const known = await readSurroundings(db, members, { fleets: [fleet], gated });
+  return { plan: known.planOf({ fleet }) ?? noSuchFleet(fleet), known };
 }

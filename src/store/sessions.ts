@@ -1,5 +1,5 @@
 import type { Profile } from '../domain/agent/profile.js';
-import type { Assignment } from '../domain/offer/resolve.js';
+import type { Assignment } from '../domain/offer/choose.js';
 import { ASSIGNMENT, ONLINE, WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Statuses } from './entities/agents.js';
@@ -137,6 +137,8 @@ export async function purgeBodies(db: Db, bridgeIds: string[]): Promise<void> {
 export interface Orders extends Assignment {
   id: string;
   session: number;
+  /** Of the description from which `variants` were worked out. */
+  fingerprint: string | null;
   /** How long the rollout that admitted it wants it to soak. */
   soakMs: number | null;
   restartAttempt: number;
@@ -147,7 +149,7 @@ export async function readOrders(db: Db, agentIds: string[]): Promise<Orders[]> 
   if (agentIds.length === 0) return [];
   return query(
     db,
-    `SELECT ${columns('a', ['id', 'restartAttempt', 'restartRequestedAt'])}, ${ASSIGNMENT},
+    `SELECT ${columns('a', ['id', 'fingerprint', 'restartAttempt', 'restartRequestedAt'])}, ${ASSIGNMENT},
        s.session, t.soak_ms AS "soakMs"
      FROM ${WITH_ADMISSION} WHERE a.id = ANY($1::uuid[])`,
     [agentIds],

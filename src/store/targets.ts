@@ -112,6 +112,9 @@ export async function abandonUndecided(db: Db, rolloutId: string): Promise<void>
   );
 }
 
+const NEEDS_NO_PIN =
+  '(a.pin IS NULL OR a.pin_until IS NOT NULL) AND t.fallback_version = d.version';
+
 /**
  * Points every admitted agent at its fallback, and lifts its holds. One whose fallback is not the
  * default gets a pin, which outlasts the rollout and so still reaches it after a time offline.
@@ -132,12 +135,14 @@ export async function returnToFallbacks(
   const returned = await query<{ id: string }>(
     db,
     `UPDATE agents a SET retry_attempt = $2,
-       pin = CASE WHEN a.pin IS NULL AND t.fallback_version = d.version THEN NULL
+       pin = CASE WHEN ${NEEDS_NO_PIN} THEN NULL
                   WHEN t.fallback_version IS NOT NULL THEN 'version'
                   WHEN t.fallback_hash IS NOT NULL THEN 'local'
                   ELSE 'keep' END,
-       pin_version = CASE WHEN a.pin IS NULL AND t.fallback_version = d.version THEN NULL
-                          ELSE t.fallback_version END
+       pin_version = CASE WHEN ${NEEDS_NO_PIN} THEN NULL ELSE t.fallback_version END,
+       pin_until = CASE WHEN t.fallback_version IS DISTINCT FROM d.version
+                         AND t.fallback_version IS NOT DISTINCT FROM a.pin_version
+                        THEN a.pin_until END
      FROM rollout_targets t
        JOIN rollouts r ON r.id = t.rollout_id
        LEFT JOIN fleet_defaults d ON d.fleet = r.fleet AND d.agent_type = r.agent_type

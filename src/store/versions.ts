@@ -1,11 +1,22 @@
 import { notFound } from '../domain/errors.js';
-import type { ConfigFile, VersionRef, VersionRefs } from '../domain/offer/content.js';
+import type { ConfigFile, VersionKind, VersionRef, VersionRefs } from '../domain/offer/content.js';
 import type { Db } from './database.js';
 import { Versions, type ConfigRow, type VersionRow } from './entities/fleets.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
 import { columns, propertiesOf, query } from './sql.js';
 
-const REF = columns('v', ['id', 'agentType', 'hash', 'digest']);
+const REF = columns('v', [
+  'id',
+  'kind',
+  'name',
+  'agentType',
+  'partial',
+  'hash',
+  'digest',
+  'rulesVersion',
+  'requirements',
+  'tapPoints',
+]);
 
 export async function getVersion(db: Db, id: string): Promise<VersionRow> {
   const version = await db.findOneBy(Versions, { id });
@@ -29,11 +40,35 @@ export async function readDeliverables(db: Db, ids: string[]): Promise<Deliverab
   return query(db, `SELECT ${REF}, v.files FROM versions v WHERE v.id = ANY($1)`, [ids]);
 }
 
+/** Those of `held` whose requirements have been derived again since they were read. */
+export async function rederivedSince(db: Db, held: VersionRefs): Promise<string[]> {
+  const stored = await query<Pick<VersionRef, 'id' | 'rulesVersion'>>(
+    db,
+    'SELECT id, rules_version AS "rulesVersion" FROM versions WHERE id = ANY($1)',
+    [[...held.keys()]],
+  );
+  const changed = stored.filter(
+    ({ id, rulesVersion }) => held.get(id)?.rulesVersion !== rulesVersion,
+  );
+  return changed.map(({ id }) => id);
+}
+
+/** Defaults come first, then the newest. */
+export async function versionsBelowRules(db: Db, rules: number, limit: number): Promise<string[]> {
+  const stale = await query<{ id: string }>(
+    db,
+    `SELECT id FROM versions WHERE rules_version < $1
+     ORDER BY id IN (SELECT version FROM fleet_defaults) DESC, id DESC LIMIT $2`,
+    [rules, limit],
+  );
+  return stale.map(({ id }) => id);
+}
+
 export type VersionSummary = Omit<VersionRow, 'files'>;
 
 export function listVersions(
   db: Db,
-  config: Pick<ConfigRow, 'fleet' | 'name'>,
+  config: ConfigKey,
   page: PageRequest,
 ): Promise<Page<VersionSummary>> {
   const withoutFiles = propertiesOf(Versions).filter((property) => property !== 'files');
@@ -42,6 +77,7 @@ export function listVersions(
     from: 'versions v',
     filter: new Filter()
       .where('v.fleet = ? AND NOT v.retired', config.fleet)
+      .where('v.kind = ?', config.kind)
       .where('v.name = ?', config.name),
     key: { column: 'v.id', of: ({ id }: VersionSummary) => id },
     descending: true,
@@ -49,35 +85,31 @@ export function listVersions(
   return readPage(db, listing, page);
 }
 
-export interface ConfigPointers {
-  fleet: string;
-  name: string;
+export type ConfigKey = Pick<ConfigRow, 'fleet' | 'kind' | 'name'>;
+
+export interface ConfigPointers extends ConfigKey {
   agentType: string;
   current: string;
   deployed: string | null;
 }
 
-const POINTERS = `${columns('c', ['fleet', 'name', 'agentType'])}, c.current_version AS current,
+const POINTERS = `${columns('c', ['fleet', 'kind', 'name', 'agentType'])}, c.current_version AS current,
   (SELECT v.id FROM fleet_defaults d JOIN versions v ON v.id = d.version
-    WHERE d.fleet = c.fleet AND v.name = c.name) AS deployed`;
+    WHERE d.fleet = c.fleet AND v.kind = c.kind AND v.name = c.name) AS deployed`;
 
-export async function getConfig(db: Db, fleet: string, name: string): Promise<ConfigPointers> {
-  const sql = `SELECT ${POINTERS} FROM configs c WHERE c.fleet = $1 AND c.name = $2`;
-  const [config] = await query<ConfigPointers>(db, sql, [fleet, name]);
+export async function getConfig(db: Db, { fleet, kind, name }: ConfigKey): Promise<ConfigPointers> {
+  const sql = `SELECT ${POINTERS} FROM configs c WHERE (c.fleet, c.kind, c.name) = ($1, $2, $3)`;
+  const [config] = await query<ConfigPointers>(db, sql, [fleet, kind, name]);
   if (config) return config;
-  throw notFound(
-    'config',
-    `${fleet}/${name}`,
-    "List the fleet's configs, or save a first version.",
-  );
+  throw notFound(kind, `${fleet}/${name}`, `List the fleet's ${kind}s, or save a first version.`);
 }
 
 export function listConfigs(
   db: Db,
-  fleet: string,
+  { fleet, kind }: { fleet: string; kind: VersionKind },
   page: PageRequest,
 ): Promise<Page<ConfigPointers>> {
-  const filter = new Filter().where('c.fleet = ?', fleet);
+  const filter = new Filter().where('c.fleet = ?', fleet).where('c.kind = ?', kind);
   const key = { column: 'c.name', of: ({ name }: ConfigPointers) => name };
   return readPage(db, { select: POINTERS, from: 'configs c', filter, key }, page);
 }

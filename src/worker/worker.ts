@@ -1,11 +1,16 @@
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Runtime, Worker, type LogLevel } from '@temporalio/worker';
+import { rederiveActivities } from '../activities/rederive.js';
 import { rolloutActivities } from '../activities/rollout.js';
 import { upkeepActivities } from '../activities/upkeep.js';
+import { requestRederivation } from '../commands/rederive.js';
+import { runAsSystem } from '../commands/transaction.js';
 import { messageOf } from '../domain/errors.js';
+import { Inspector } from '../offload/inspector.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
+import { configLimitsOf } from '../server/settings.js';
 import { connectTemporal, temporalAddress } from '../server/temporal.js';
 import { listen } from '../store/doorbell.js';
 import { Namespace } from './namespace.js';
@@ -20,13 +25,16 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
   const temporal = connectTemporal(settings);
   const namespace = new Namespace(temporal, settings, log);
   const relay = new OutboxRelay(database, temporal, namespace, log);
-  const poller = new Poller(context);
+  // What is stored was within the limit of its day.
+  const inspector = new Inspector({ ...configLimitsOf(settings), maxBytes: Infinity });
+  const poller = new Poller(context, inspector);
   probes.require('worker', () => {
     if (!poller.isRunning) throw new Error('It has not connected to Temporal.');
   });
 
   await poller.pump.run().catch(() => undefined);
   namespace.pump.kick();
+  await runAsSystem(database, requestRederivation);
   const doorbell = listen(databaseUrl, 'outbox', () => relay.pump.kick());
   relay.pump.kick();
 
@@ -34,7 +42,7 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
     async stop() {
       await doorbell.close();
       await Promise.all([relay.pump.stop(), namespace.pump.stop(), poller.stop()]);
-      await temporal.connection.close();
+      await Promise.all([inspector.close(), temporal.connection.close()]);
     },
   };
 }
@@ -45,7 +53,10 @@ class Poller {
   private worker: Worker | undefined;
   private finished: Promise<void> = Promise.resolve();
 
-  constructor(private readonly context: RoleContext) {
+  constructor(
+    private readonly context: RoleContext,
+    private readonly inspector: Inspector,
+  ) {
     this.pump = new Pump('connect the worker to Temporal', context.log, () => this.start());
   }
 
@@ -63,7 +74,7 @@ class Poller {
     const { settings, log } = this.context;
     const connection = await NativeConnection.connect({ address: temporalAddress(settings) });
     try {
-      this.worker = await createWorker(connection, this.context);
+      this.worker = await createWorker(connection, this.context, this.inspector);
     } catch (error) {
       await connection.close();
       throw error;
@@ -81,6 +92,7 @@ class Poller {
 function createWorker(
   connection: NativeConnection,
   { settings, database }: RoleContext,
+  inspector: Inspector,
 ): Promise<Worker> {
   return Worker.create({
     connection,
@@ -89,6 +101,7 @@ function createWorker(
     workflowBundle: { codePath: BUNDLE },
     activities: {
       ...rolloutActivities(database),
+      ...rederiveActivities(database, inspector),
       ...upkeepActivities(database, settings.agents.retention),
     },
     // Each holds a connection, and the outbox needs one too.

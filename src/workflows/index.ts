@@ -1,2 +1,3 @@
+export { rederiveWorkflow } from './rederive.js';
 export { rolloutWorkflow } from './rollout.js';
 export { upkeepWorkflow } from './upkeep.js';

@@ -14,6 +14,10 @@ const changes = routes.filter(({ method }) => method !== 'get');
 async function aTarget() {
   const fleet = await aFleet(stack, { agents: 1, running: 'first' });
   const version = await fleet.deploy('second');
+  const entries = [{ key: 'main.yaml', config: 'main' }];
+  await stack.api.post(`${fleet.path}/bundles/main/versions`, { entries });
+  const flag = { enabled: false, variants: [{ name: 'on', version, weight: 0 }] };
+  await stack.api.put(`${fleet.path}/flags/main`, flag);
   const rollout = await fleet.rollOut('third');
   const user = await stack.user('viewer');
   const [apiToken] = (await stack.api.get(`/users/${user.name}/tokens`)).items;
@@ -21,7 +25,7 @@ async function aTarget() {
   const pathOf = ({ path }) =>
     path
       .replace(':fleet', fleet.name)
-      .replace('/configs/:name', '/configs/main')
+      .replace(/(?<=(configs|bundles|flags)\/):name/, 'main')
       .replace('/agents/:id', `/agents/${fleet.agents[0].id}`)
       .replace('/versions/:id', `/versions/${version}`)
       .replace('/rollouts/:id', rollout.path)
@@ -35,6 +39,9 @@ async function aTarget() {
     'PUT /fleets/:fleet/rules': { rules: [] },
     'POST /fleets/:fleet/actions/deploy': { version },
     'POST /fleets/:fleet/configs/:name/versions': { body: aConfig('fourth') },
+    'POST /fleets/:fleet/configs/:name/actions/import': { agent: fleet.agents[0].id },
+    'POST /fleets/:fleet/bundles/:name/versions': { entries },
+    'PUT /fleets/:fleet/flags/:name': flag,
     'POST /rollouts': { fleet: fleet.name, version },
     'POST /rollouts/:id/actions/approve': { wave: 1 },
     'POST /enrollment-tokens': { name: 'mine' },

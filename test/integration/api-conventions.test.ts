@@ -89,13 +89,17 @@ describe('an Idempotency-Key', () => {
 test('answers have the shape that their routes declare', async () => {
   const fleet = await aFleet(stack, { agents: 1, running: 'old' });
   const rollout = await fleet.rollOut('new');
+  const entries = [{ key: 'main.yaml', config: 'main' }];
+  const bundle = await stack.api.post(`${fleet.path}/bundles/main/versions`, { entries });
+  const variants = [{ name: 'on', version: bundle.id, match: { ring: 'early' }, weight: 5 }];
+  await stack.api.put(`${fleet.path}/flags/main`, { enabled: true, variants });
   const ids = { agents: fleet.agents[0].id, versions: fleet.version, rollouts: rollout.id };
 
   for (const route of routes.filter(({ method }) => method === 'get')) {
     const path = route.path
       .replace(/(\w+)\/:id/, (_, noun) => `${noun}/${ids[noun]}`)
       .replace(':fleet', fleet.name)
-      .replace('configs/:name', 'configs/main')
+      .replace(/(?<=(configs|bundles|flags)\/):name/, 'main')
       .replace(':name', 'admin');
     const answer = await stack.api.get(path);
     // Parsing drops undeclared fields, so this also shows that none leaks.

@@ -112,7 +112,7 @@ describe('a standalone Bridge', () => {
     const fleet = await aFleet(stack, { bridge: OPT_IN });
     const bridge = await aBridge(fleet, { mode: 'standalone' });
     async function rollOutAndBack(label) {
-      const rollout = await fleet.rollOut(label, { soak: '1m' });
+      const rollout = await fleet.rollOut(label, { soak: '1m', allowUnknown: true });
       await fleet.shows(bridge, { config: { running: rollout.version } });
       await rollout.act('rollback');
       await rollout.reaches({ state: expect.stringMatching(/^rolled_back|^rollback_failed/) });

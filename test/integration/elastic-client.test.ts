@@ -45,7 +45,7 @@ test("Elastic's client goes through a rollout with an approval, and an SDK is le
   await fleet.hasStats({ online: 4, inSync: 3 });
 
   const waves = [{ size: 1 }, { size: '100%', approval: true }];
-  const rollout = await fleet.rollOut('new', { waves, soak: '300ms' });
+  const rollout = await fleet.rollOut('new', { waves, soak: '300ms', allowUnknown: true });
   await rollout.reaches({ state: 'waiting_approval', wave: 2 });
   expect(agents.filter(({ offered }) => offered.includes('new'))).toHaveLength(1);
 

@@ -36,7 +36,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     const [, receivers, rest] = /^(receivers:.*?)(processors:.*)$/s.exec(aConfig('a'));
 
     const policy = { applyTimeout: '500ms', onFailure: 'pause' };
-    const rollout = await fleet.rollOut(rest + receivers, policy);
+    const rollout = await fleet.rollOut(rest + receivers, { ...policy, allowUnknown: true });
     await agent.hears(() => !agent.offers.at(-1).hash.equals(first.hash));
     await agent.heartbeats(50);
 
@@ -55,7 +55,12 @@ test('a canary that says APPLIED and then crashes is no success, and the config 
   await fleet.hasStats({ inSync: 3 });
 
   const waves = [{ match: { ring: 'canary' } }];
-  const rollout = await fleet.rollOut('b', { waves, soak: '1m', onFailure: 'pause' });
+  const rollout = await fleet.rollOut('b', {
+    waves,
+    soak: '1m',
+    onFailure: 'pause',
+    allowUnknown: true,
+  });
   await canary.applies('b');
   await canary.send(health(false, 'exit code=1'));
 

@@ -7,6 +7,7 @@ import { encodeAgentMessage, frame } from '../../src/opamp/codec.js';
 import { AgentFlag } from '../../src/opamp/protocol.js';
 import { newUid } from '../../src/opamp/uid.js';
 import { aConfig } from '../support/configs.js';
+import { buildReport } from '../support/builds.js';
 import { aFleet } from '../support/fleet.js';
 import { aRawAgent, asksForFullState, configStatus } from '../support/raw-agent.js';
 import { described, effective, health, openSocket, post } from '../support/raw-agent.js';
@@ -209,6 +210,9 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     const input = fc.oneof(fc.uint8Array({ maxLength: 200 }), valid, damaged);
     await fc.assert(fc.asyncProperty(input, isAnswered), { seed: 4320, numRuns: 120 });
 
+    // Those messages named arbitrary builds, on which no config would run.
+    await agent.send(buildReport());
+    await fleet.shows(agent, { build: expect.any(String) });
     await fleet.deploy('a');
     await agent.applies('a');
     await fleet.shows(agent, { config: { status: 'applied' } });

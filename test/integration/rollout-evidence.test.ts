@@ -242,7 +242,7 @@ test('a retry succeeds although the agent restates its old FAILED first', async 
   const fleet = await aFleet(sharedStack);
   const agent = await aRawAgent(fleet);
   await fleet.shows(agent, { healthy: true });
-  const rollout = await fleet.rollOut('new', { onFailure: 'pause' });
+  const rollout = await fleet.rollOut('new', { onFailure: 'pause', allowUnknown: true });
   const offer = await agent.offerOf('new');
   await agent.send(configStatus('failed', offer, 'boom'));
   await rollout.reaches('paused');

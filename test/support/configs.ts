@@ -27,3 +27,8 @@ export function offersOf(agent) {
 export function labelOf(text) {
   return text === '' ? 'local' : /key: config, value: ([\w-]+)/.exec(text)?.[1];
 }
+
+/** Like `aConfig`, but it needs `exporter/kafka` of a build too. */
+export function aKafkaConfig(label) {
+  return aConfig(label).replace('  debug:\n', '  debug:\n  kafka:\n');
+}

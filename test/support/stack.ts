@@ -29,6 +29,7 @@ export function useStack(options = {}) {
 /**
  * `tidegate serve` from the built package, on a database and a task queue of its own.
  * `processes` names the roles of each process; `settings` is what a `-c` file would hold.
+ * `prepare` fills the database before the first start.
  */
 export async function startStack(options = {}, stack = {}) {
   const { processes = ['api,gateway,worker'], services = inject('services') } = options;
@@ -70,6 +71,7 @@ export async function startStack(options = {}, stack = {}) {
     },
   });
 
+  await options.prepare?.(stack);
   await Promise.all(processes.map((roles) => stack.addServer(roles)));
   stack.opampUrl = stack.server('gateway')?.opampUrl;
   stack.api = apiClient(stack.server('api')?.origin, await seedAdmin(stack));
@@ -128,7 +130,9 @@ async function newServer(roles, settingsFile, env) {
 /** What `tidegate bootstrap` does, without the second that another process takes to start. */
 async function seedAdmin(stack) {
   const token = `tga_${randomBytes(32).toString('hex')}`;
-  await stack.sql(`INSERT INTO users (name, role, created_at) VALUES ('admin', 'admin', now())`);
+  await stack.sql(
+    `INSERT INTO users (name, role, created_at) VALUES ('admin', 'admin', now()) ON CONFLICT DO NOTHING`,
+  );
   await stack.sql(
     `INSERT INTO api_tokens (id, name, secret_hash, user_name, created_at)
      VALUES ('seed', 'seed', $1, 'admin', now())`,

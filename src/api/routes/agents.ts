@@ -58,8 +58,8 @@ export const agentRoutes = [
     response: explanationSchema,
     async handle({ db, params }) {
       const agent = await getAgent(db, params.id);
-      const surroundings = await readSurroundings(db, [agent]);
-      return explain(agent, surroundings.planOf(agent), surroundings.versions);
+      const surroundings = await readSurroundings(db, [agent], { gated: [] });
+      return explain(agent, surroundings.planOf(agent), surroundings);
     },
   }),
 

@@ -1,46 +1,59 @@
 import { z } from 'zod';
-import { currentErrors, saveVersion } from '../../commands/versions.js';
+import { saveBundle } from '../../commands/bundles.js';
+import { importConfig, previewImport } from '../../commands/imports.js';
+import { saveConfig } from '../../commands/versions.js';
 import { agentTypeSchema } from '../../domain/agent/types.js';
-import type { ConfigFile } from '../../domain/offer/content.js';
-import type { VersionRow } from '../../store/entities/fleets.js';
+import { entriesSchema } from '../../domain/config/entries.js';
+import type { VersionKind } from '../../domain/offer/content.js';
 import { getFleet } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
-import { getConfig, getVersion, listConfigs, listVersions } from '../../store/versions.js';
-import { changeRoute, readRoute } from '../route.js';
-import { pageOf, pageQuery } from '../schemas.js';
-import { configSchema, diffSchema, filesOf, maySeeSecrets } from '../views/version.js';
+import { getConfig, listConfigs, listVersions } from '../../store/versions.js';
+import { changeRoute, readRoute, type Route } from '../route.js';
+import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
+import { configSchema, importPreviewSchema, savedVersionOf } from '../views/version.js';
 import { versionSchema, versionSummaryOf, versionSummarySchema } from '../views/version.js';
 
+const fragment = z.boolean().optional().describe('Skips the standalone check; for bundles only.');
+const parent = z.string().nullable().optional().describe('Refused unless this is still current.');
+const message = z.string().max(2000).optional();
+
+/** Configs and bundles are read alike, and each has names of its own. */
+function readRoutesOf(kind: VersionKind): Route[] {
+  return [
+    readRoute({
+      path: `/fleets/:fleet/${kind}s`,
+      summary: `List a fleet's ${kind}s`,
+      permission: 'read',
+      query: pageQuery,
+      response: pageOf(configSchema),
+      handle: async ({ db, params, query }) =>
+        listConfigs(db, { fleet: (await getFleet(db, params.fleet)).name, kind }, query),
+    }),
+
+    readRoute({
+      path: `/fleets/:fleet/${kind}s/:name`,
+      summary: `Show a ${kind}'s current and deployed versions`,
+      permission: 'read',
+      response: configSchema,
+      handle: ({ db, params }) => getConfig(db, { ...params, kind }),
+    }),
+
+    readRoute({
+      path: `/fleets/:fleet/${kind}s/:name/versions`,
+      summary: `List a ${kind}'s versions, newest first`,
+      permission: 'read',
+      query: pageQuery,
+      response: pageOf(versionSummarySchema),
+      async handle({ db, params, query }) {
+        const config = await getConfig(db, { ...params, kind });
+        return mapPage(await listVersions(db, config, query), versionSummaryOf);
+      },
+    }),
+  ];
+}
+
 export const configRoutes = [
-  readRoute({
-    path: '/fleets/:fleet/configs',
-    summary: "List a fleet's configs",
-    permission: 'read',
-    query: pageQuery,
-    response: pageOf(configSchema),
-    handle: async ({ db, params, query }) =>
-      listConfigs(db, (await getFleet(db, params.fleet)).name, query),
-  }),
-
-  readRoute({
-    path: '/fleets/:fleet/configs/:name',
-    summary: "Show a config's current and deployed versions",
-    permission: 'read',
-    response: configSchema,
-    handle: ({ db, params }) => getConfig(db, params.fleet, params.name),
-  }),
-
-  readRoute({
-    path: '/fleets/:fleet/configs/:name/versions',
-    summary: "List a config's versions, newest first",
-    permission: 'read',
-    query: pageQuery,
-    response: pageOf(versionSummarySchema),
-    async handle({ db, params, query }) {
-      const config = await getConfig(db, params.fleet, params.name);
-      return mapPage(await listVersions(db, config, query), versionSummaryOf);
-    },
-  }),
+  ...readRoutesOf('config'),
 
   changeRoute({
     method: 'post',
@@ -49,59 +62,55 @@ export const configRoutes = [
     permission: 'operate',
     action: 'config.save',
     status: 201,
+    body: { body: z.string(), agentType: agentTypeSchema.optional(), fragment, parent, message },
+    response: versionSchema,
+    handle: async ({ tx, params, body, inspector }) =>
+      savedVersionOf(await saveConfig(tx, { ...body, ...params }, inspector)),
+  }),
+
+  changeRoute({
+    method: 'post',
+    path: '/fleets/:fleet/configs/:name/actions/import',
+    summary: "Save an agent's effective config as a version",
+    permission: 'operate',
+    action: 'config.save',
+    status: 201,
     body: {
-      body: z.string(),
-      agentType: agentTypeSchema.optional(),
-      fragment: z.boolean().optional().describe('Skips the standalone check, and cannot deploy.'),
-      parent: z.string().nullable().optional().describe('Refused unless this is still current.'),
-      message: z.string().max(2000).optional(),
+      agent: agentIdSchema,
+      key: z.string().optional().describe('Which of its files, if it reports several.'),
+      fragment,
+      parent,
+      message,
+      dryRun: dryRunSchema,
     },
-    response: versionSchema,
+    response: z.union([versionSchema, importPreviewSchema]),
     async handle({ tx, params, body, inspector }) {
-      const version = await saveVersion(tx, { ...body, ...params }, inspector);
-      return { ...versionSummaryOf(version), files: version.files, masked: false, errors: [] };
+      const request = { ...body, ...params };
+      if (!body.dryRun) return savedVersionOf(await importConfig(tx, request, inspector));
+      const preview = await previewImport(tx, request, inspector);
+      return { agentType: preview.agent.type, body: preview.body };
     },
   }),
 
-  readRoute({
-    path: '/versions/:id',
-    summary: 'Show a version with its text',
-    permission: 'read',
+  ...readRoutesOf('bundle'),
+
+  changeRoute({
+    method: 'post',
+    path: '/fleets/:fleet/bundles/:name/versions',
+    summary: "Save a bundle, with each config's current version. It reaches no agent yet",
+    permission: 'operate',
+    action: 'bundle.save',
+    status: 201,
+    body: {
+      entries: entriesSchema,
+      partial: z.boolean().optional().describe("The agent's host has the rest of the config."),
+      parent,
+      message,
+    },
     response: versionSchema,
-    withoutSnapshot: true,
-    async handle({ db, actor, params, inspector }) {
-      const version = await getVersion(db, params.id);
-      const masked = !(await maySeeSecrets(db, actor, version));
-      return {
-        ...versionSummaryOf(version),
-        files: await filesOf(version, masked, inspector),
-        masked,
-        errors: await currentErrors(version, inspector),
-      };
-    },
-  }),
-
-  readRoute({
-    path: '/versions/:id/diff',
-    summary: 'Compare a version with another',
-    permission: 'read',
-    query: { from: z.string().optional().describe('By default, the version before it.') },
-    response: diffSchema,
-    withoutSnapshot: true,
-    async handle({ db, actor, params, query, inspector }) {
-      const to = await getVersion(db, params.id);
-      const fromId = query.from ?? to.parent;
-      const from = fromId === null ? null : await getVersion(db, fromId);
-      // Both sides or neither, or a line that did not change would give its secret away.
-      const masked = !(
-        (await maySeeSecrets(db, actor, to)) && (await maySeeSecrets(db, actor, from ?? to))
-      );
-      const textOf = async (version: VersionRow | null): Promise<ConfigFile[]> => {
-        const files = version ? await filesOf(version, masked, inspector) : [];
-        return files.map(({ key, body }) => ({ key, body: body ?? '' }));
-      };
-      const files = await inspector.diff(await textOf(from), await textOf(to));
-      return { from: fromId, to: to.id, masked, files };
+    async handle({ tx, params, body, inspector, settings }) {
+      const limits = { inspector, maxBytes: settings.limits.opampMessage };
+      return savedVersionOf(await saveBundle(tx, { ...body, ...params }, limits));
     },
   }),
 ];

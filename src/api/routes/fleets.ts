@@ -75,6 +75,7 @@ export const fleetRoutes = [
       owners: z.array(z.string()).nullable().optional(),
       rollout: objectPatch,
       bridge: objectPatch,
+      exportTap: objectPatch,
       rules: refused,
       members: refused,
     },
@@ -119,7 +120,11 @@ export const fleetRoutes = [
     permission: 'operate',
     action: 'fleet.deploy',
     status: 200,
-    body: { version: z.string(), dryRun: dryRunSchema },
+    body: {
+      version: z.string(),
+      confirm: z.string().max(1000).optional().describe('The phrase that zero coverage asks for.'),
+      dryRun: dryRunSchema,
+    },
     response: deploymentSchema,
     handle: async ({ tx, params, body, inspector }) =>
       deploymentOf(await deploy(tx, { ...body, fleet: params.fleet }, inspector)),

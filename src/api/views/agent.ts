@@ -60,7 +60,7 @@ export async function agentViewer(
 
   return (agent) => {
     const { online, kind } = agent;
-    const resolution = resolve(agent, surroundings.planOf(agent), surroundings.versions);
+    const resolution = resolve(agent, surroundings.planOf(agent), surroundings);
     const claims = agent.fleet === null && agent.described ? claimsOn(agent) : [];
     return {
       id: agent.id,

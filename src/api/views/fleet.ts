@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import type { Deployment } from '../../commands/deploys.js';
 import type { MembershipPreview } from '../../commands/membership.js';
+import { coverageSchema } from '../../domain/build/coverage.js';
+import { confirmationSchema } from '../../domain/build/friction.js';
+import { exportTapSchema, maskedTap } from '../../domain/fleet/export-tap.js';
 import { bridgeSettingsSchema, rulesSchema, type Fleet } from '../../domain/fleet/schema.js';
 import { reachSchema } from '../../domain/offer/reach.js';
 import { resolve } from '../../domain/offer/resolve.js';
@@ -29,6 +32,7 @@ export const fleetSchema = z
     rollout: policyOverridesSchema,
     policy: policySchema.describe('`rollout`, with the defaults filled in.'),
     bridge: bridgeSettingsSchema,
+    exportTap: exportTapSchema.nullable(),
     defaults: z.record(z.string(), z.string()).describe('Version id by agent type.'),
     stats: statsSchema,
     createdAt: timeSchema,
@@ -41,9 +45,9 @@ export type FleetView = z.infer<typeof fleetSchema>;
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
   const names = fleets.map(({ name }) => name);
   const groups = (await readMemberGroups(db, names)).filter(({ kind }) => kind !== 'bridge');
-  const surroundings = await readSurroundings(db, groups, names);
+  const surroundings = await readSurroundings(db, groups, { fleets: names });
 
-  return ({ name, owners, rules, rollout, bridge, createdAt }) => {
+  return ({ name, owners, rules, rollout, bridge, exportTap, createdAt }) => {
     const defaults = [...(surroundings.planOf({ fleet: name })?.defaults ?? [])];
     const members = groups.filter(({ fleet }) => fleet === name);
     return {
@@ -53,6 +57,7 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
       rollout,
       policy: policyFrom(rollout),
       bridge,
+      exportTap: maskedTap(exportTap),
       defaults: Object.fromEntries(defaults.map(([type, { version }]) => [type, version])),
       stats: statsOf(members, surroundings),
       createdAt: createdAt.toISOString(),
@@ -63,7 +68,7 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
 function statsOf(groups: MemberGroup[], surroundings: Surroundings): FleetView['stats'] {
   const stats = { agents: 0, online: 0, healthy: 0, inSync: 0, failing: 0 };
   for (const group of groups) {
-    const resolution = resolve(group, surroundings.planOf(group), surroundings.versions);
+    const resolution = resolve(group, surroundings.planOf(group), surroundings);
     const status = configStatus(group, resolution);
     stats.agents += group.count;
     if (group.online) stats.online += group.count;
@@ -108,6 +113,8 @@ export const deploymentSchema = z
     previous: z.string().nullable().describe('The default before.'),
     superseded: z.string().nullable().describe('The live rollout that this ends.'),
     reach: reachSchema.omit({ warnings: true }),
+    coverage: coverageSchema,
+    confirmation: confirmationSchema.nullable().describe('Set if no reported build can run it.'),
     warnings: reachSchema.shape.warnings,
   })
   .meta({ id: 'Deployment' });
@@ -116,5 +123,5 @@ export type DeploymentView = z.infer<typeof deploymentSchema>;
 
 export function deploymentOf(deployment: Deployment): DeploymentView {
   const { warnings, ...reach } = deployment.reach;
-  return { ...deployment, reach, warnings };
+  return { ...deployment, reach };
 }

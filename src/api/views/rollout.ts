@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { RolloutPlan } from '../../commands/rollouts/start.js';
+import { coverageSchema } from '../../domain/build/coverage.js';
 import { reachSchema } from '../../domain/offer/reach.js';
 import { countsOf, totalsOf } from '../../domain/rollout/judge-wave.js';
 import { rolloutStateSchema, targetStateSchema } from '../../domain/rollout/model.js';
@@ -119,6 +120,7 @@ export const rolloutPlanSchema = z
       .array(z.object({ number: z.number(), agents: z.number(), approval: z.boolean() }))
       .describe('As they would fall if nobody came or went.'),
     reach: reachSchema.omit({ warnings: true }),
+    coverage: coverageSchema,
     warnings: reachSchema.shape.warnings,
   })
   .meta({ id: 'RolloutPlan' });
@@ -127,7 +129,7 @@ export type RolloutPlanView = z.infer<typeof rolloutPlanSchema>;
 
 export function rolloutPlanOf(plan: RolloutPlan): RolloutPlanView {
   const { warnings, ...reach } = plan.reach;
-  return { ...plan, reach, warnings };
+  return { ...plan, reach };
 }
 
 export const targetSchema = z

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { may, type Actor } from '../../domain/access/authority.js';
 import { findingSchema, requirementsSchema } from '../../domain/config/finding.js';
+import { isByOlderRules } from '../../domain/config/rules.js';
 import type { Inspector } from '../../offload/inspector.js';
 import type { RedactedFile } from '../../offload/tasks.js';
 import type { Db } from '../../store/database.js';
@@ -8,15 +9,25 @@ import { Fleets, type VersionRow } from '../../store/entities/fleets.js';
 import type { VersionSummary } from '../../store/versions.js';
 import { timeSchema } from '../schemas.js';
 
+const kindSchema = z.enum(['config', 'bundle']);
+
 export const versionSummarySchema = z
   .object({
     id: z.string(),
     fleet: z.string(),
+    kind: kindSchema,
     name: z.string(),
     agentType: z.string(),
     fragment: z.boolean(),
+    partial: z.boolean(),
+    entries: z
+      .array(z.object({ key: z.string(), config: z.string(), version: z.string() }))
+      .describe("A bundle's, in merge order."),
     notes: z.array(findingSchema),
-    requirements: requirementsSchema,
+    requirements: requirementsSchema.extend({
+      rulesVersion: z.number(),
+      olderRules: z.boolean().describe('They may show too little, until they are derived again.'),
+    }),
     parent: z.string().nullable(),
     message: z.string().nullable(),
     author: z.string(),
@@ -41,16 +52,29 @@ export function versionSummaryOf(version: VersionSummary): VersionSummaryView {
   return {
     id: version.id,
     fleet: version.fleet,
+    kind: version.kind,
     name: version.name,
     agentType: version.agentType,
     fragment: version.fragment,
+    partial: version.partial,
+    entries: version.entries,
     notes: version.notes,
-    requirements: version.requirements,
+    requirements: {
+      requiredBy: {},
+      ...version.requirements,
+      rulesVersion: version.rulesVersion,
+      olderRules: isByOlderRules(version),
+    },
     parent: version.parent,
     message: version.message,
     author: version.author,
     createdAt: version.createdAt.toISOString(),
   };
+}
+
+/** For its author, who may read its secrets. */
+export function savedVersionOf(version: VersionRow): VersionView {
+  return { ...versionSummaryOf(version), files: version.files, masked: false, errors: [] };
 }
 
 /** Only those who may edit a config see its secrets. */
@@ -70,6 +94,7 @@ export async function filesOf(
 export const configSchema = z
   .object({
     fleet: z.string(),
+    kind: kindSchema,
     name: z.string(),
     agentType: z.string(),
     current: z.string().describe('The latest version.'),
@@ -78,6 +103,12 @@ export const configSchema = z
   .meta({ id: 'Config' });
 
 export type ConfigView = z.infer<typeof configSchema>;
+
+export const importPreviewSchema = z
+  .object({ agentType: z.string(), body: z.string().describe('With masks where secrets were.') })
+  .meta({ id: 'ImportPreview' });
+
+export type ImportPreviewView = z.infer<typeof importPreviewSchema>;
 
 export const diffSchema = z
   .object({

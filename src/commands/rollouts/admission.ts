@@ -1,11 +1,11 @@
 import { contentFor, resolve } from '../../domain/offer/resolve.js';
 import { freeSlots, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { soakMsOf, type Wave } from '../../domain/rollout/model.js';
-import { admissionObstacle } from '../../domain/rollout/selection.js';
+import type { Screening } from '../../domain/rollout/screening.js';
 import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
 import { readEntrants, type Entrant } from '../../store/evidence.js';
-import { readSurroundings, type Surroundings } from '../../store/fleets.js';
 import { insertAll, nextNumber, updateAll } from '../../store/sql.js';
+import { screen } from './screening.js';
 import type { StepContext } from './step.js';
 
 /** Records agents as a wave's. They are offered nothing until `admitWaiting` admits them. */
@@ -40,20 +40,23 @@ export async function admitWaiting(context: StepContext, tallies: Tallies): Prom
     const slots = freeSlots(counts, context.rollout.policy);
     if (slots === 0) continue;
     const entrants = await readEntrants(context.tx.db, context.rollout.id, wave, slots);
-    const fit = await turnAwayUnfit(context, entrants);
-    if (fit.length > 0) await admit(context, fit);
-    admitted ||= entrants.length > 0;
+    if (entrants.length === 0) continue;
+    const screening = await screen(context.tx, context.rollout, entrants);
+    const fit = await turnAwayUnfit(context, entrants, screening);
+    if (fit.length > 0) await admit(context, fit, screening);
+    admitted = true;
   }
   return admitted;
 }
 
 /** An agent can change while it waits for its turn. Returns those that may still be admitted. */
 async function turnAwayUnfit(
-  { tx, rollout, fleet }: StepContext,
+  { tx, rollout }: StepContext,
   entrants: Entrant[],
+  screening: Screening,
 ): Promise<Entrant[]> {
   const refusals = entrants.flatMap(({ target, ...agent }) => {
-    const error = admissionObstacle(agent, fleet.bridge);
+    const error = screening.skipOf(agent)?.reason;
     // The failure of one that waits for a retry stands.
     const state = target.attempt === null ? ('skipped' as const) : ('failed' as const);
     return error ? { rolloutId: rollout.id, agentId: target.agentId, state, error } : [];
@@ -62,22 +65,24 @@ async function turnAwayUnfit(
     where: ['rolloutId', 'agentId'],
     set: ['state', 'error'],
   });
-  return entrants.filter((agent) => !admissionObstacle(agent, fleet.bridge));
+  return entrants.filter((agent) => !screening.skipOf(agent));
 }
 
-async function admit({ tx, rollout }: StepContext, entrants: Entrant[]): Promise<void> {
-  const surroundings = await readSurroundings(tx.db, entrants);
+async function admit(
+  { tx, rollout }: StepContext,
+  entrants: Entrant[],
+  screening: Screening,
+): Promise<void> {
+  const { plan, known } = screening;
   const attempt = await nextNumber(tx.db, 'attempts');
   const admissions = entrants.map((agent) => ({
     ...agent.target,
     // On a retry, the way back is still the one recorded at its first admission.
-    ...(agent.target.attempt === null && baselineOf(agent, surroundings)),
+    ...(agent.target.attempt === null && baselineOf(agent, screening)),
     rolloutId: rollout.id,
     state: 'applying' as const,
     attempt,
-    hash:
-      contentFor(agent, surroundings.planOf(agent), rollout.version, surroundings.versions)?.hash ??
-      null,
+    hash: contentFor(agent, plan, rollout.version, known)?.hash ?? null,
     since: tx.now,
   }));
   await updateAll(tx.db, Targets, admissions, {
@@ -99,15 +104,12 @@ async function admit({ tx, rollout }: StepContext, entrants: Entrant[]): Promise
 type Baseline = Pick<TargetRow, 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy'>;
 
 /** What it is offered now, else its last good version, else its local config. */
-function baselineOf(agent: Entrant, surroundings: Surroundings): Baseline {
-  const { versions } = surroundings;
-  const plan = surroundings.planOf(agent);
-  const resolution = resolve(agent, plan, versions);
+function baselineOf(agent: Entrant, { plan, known }: Screening): Baseline {
+  const resolution = resolve(agent, plan, known);
   const fallback =
     resolution.kind === 'offer'
       ? resolution.content
-      : (contentFor(agent, plan, agent.goodVersion, versions) ??
-        contentFor(agent, plan, null, versions));
+      : (contentFor(agent, plan, agent.goodVersion, known) ?? contentFor(agent, plan, null, known));
   return {
     fallbackVersion: fallback?.version ?? null,
     fallbackHash: fallback?.hash ?? null,

@@ -1,34 +1,40 @@
 import { ineligibility } from '../../domain/offer/eligibility.js';
+import { resolve } from '../../domain/offer/resolve.js';
 import { ACCOUNTED_FOR, judgeRestoration } from '../../domain/rollout/judge-target.js';
 import { describeCounts, totalsOf } from '../../domain/rollout/judge-wave.js';
 import { currentWave } from '../../domain/rollout/model.js';
-import { admissionObstacle } from '../../domain/rollout/selection.js';
+import type { Screening } from '../../domain/rollout/screening.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import type { Judgement } from '../../domain/rollout/evidence.js';
 import { counted } from '../../domain/text.js';
+import { readMemberFacts, updateAgents } from '../../store/agents.js';
 import { Targets } from '../../store/entities/rollouts.js';
-import { readMembers, readObservedTargets, type ObservedTarget } from '../../store/evidence.js';
+import { readMembers, readObservedTargets } from '../../store/evidence.js';
+import type { ObservedTarget, RolloutMember } from '../../store/evidence.js';
+import { readSurroundings } from '../../store/fleets.js';
 import { updateAll } from '../../store/sql.js';
 import { readTallies } from '../../store/targets.js';
 import { setDefault } from '../defaults.js';
 import type { Tx } from '../transaction.js';
 import { enlist } from './admission.js';
 import { waitsForWindow } from './review.js';
+import { screen } from './screening.js';
 import { runStep, type StepContext } from './step.js';
-import { end } from './transitions.js';
+import { end, rolloutScope } from './transitions.js';
 import { isSettled } from './waves.js';
 
 const LATE = 'It was offline or not yet a member when the waves started, and gets the new default.';
 
-/** One transaction: tally again, set the default, and lift the pins. */
+/** One transaction: tally again, set the default, lift the pins, and pin what the gate withheld. */
 export function promote(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'promote', async (context) => {
     if (!(await isSettled(context))) return;
     const { rollout, fleet } = context;
     const members = await readMembers(tx.db, rollout, []);
     const leftOut = members.filter((member) => !member.taken);
+    const screening = await screen(tx, rollout, leftOut);
     const changesSomeone = leftOut.some(
-      (member) => member.online && !ineligibility(member, fleet.bridge),
+      (member) => member.online && screening.isReachedByPromotion(member),
     );
     if (changesSomeone && waitsForWindow(context, 'Promotion')) return;
 
@@ -37,23 +43,46 @@ export function promote(tx: Tx, step: Step): Promise<Standing> {
       .filter((member) => member.kind === 'collector')
       .map((member) => ({
         id: member.id,
-        skipped: admissionObstacle(member, fleet.bridge) ?? LATE,
+        skipped: screening.skipOf(member)?.reason ?? LATE,
       }));
     await enlist(context, lastRun ?? currentWave(rollout), skipped);
 
     // The rollout's own attempt is below every admission, so an agent on which it failed stays held.
     const { agentType, version, attempt } = rollout;
     await setDefault(tx, { fleet: fleet.name, agentType, version, attempt }, 'forward');
+    const pinned = await pinWithheld(context, leftOut, screening);
     const totals = totalsOf(await readTallies(tx.db, rollout.id));
-    end(tx, rollout, 'completed', `Version ${version} is the default: ${describeCounts(totals)}.`);
+    const outcome = `Version ${version} is the default: ${describeCounts(totals)}.`;
+    const pins = ` The gate keeps it from ${counted(pinned, 'agent')}, pinned until the build fits.`;
+    end(tx, rollout, 'completed', pinned > 0 ? outcome + pins : outcome);
   });
+}
+
+async function pinWithheld(
+  { tx, rollout }: StepContext,
+  members: RolloutMember[],
+  screening: Screening,
+): Promise<number> {
+  const pins = members.flatMap((member) => {
+    const pin = screening.pinFor(member);
+    return pin ? { id: member.id, ...pin } : [];
+  });
+  const agents = await updateAgents(tx.db, pins, ['pin', 'pinVersion', 'pinUntil']);
+  if (agents.length === 0) return 0;
+  tx.touch('agents', agents);
+  tx.audit(
+    'agent.pin',
+    { ...rolloutScope(rollout), agents },
+    { after: { withheld: rollout.version } },
+  );
+  return agents.length;
 }
 
 /** The agents were sent back when the rollback committed. This checks that they arrived. */
 export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'verify_rollback', async (context) => {
     const { rollout } = context;
-    const targets = await readObservedTargets(tx.db, rollout, 'back');
+    const targets = await followRouting(context, await readObservedTargets(tx.db, rollout, 'back'));
     const judged = targets.map((target) => ({ target, ...judge(target, context) }));
     const changes = judged
       .filter(({ target, state }) => state !== target.state)
@@ -73,6 +102,24 @@ export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
     }
     if (judged.every(({ state }) => ACCOUNTED_FOR.includes(state))) await conclude(context);
   });
+}
+
+/** A flag may have claimed an agent since its admission. It is back once it runs what that gives it. */
+async function followRouting(
+  { tx, rollout }: StepContext,
+  targets: ObservedTarget[],
+): Promise<ObservedTarget[]> {
+  const ids = targets.filter(({ isRouted }) => isRouted).map(({ agentId }) => agentId);
+  if (ids.length === 0) return targets;
+  const agents = await readMemberFacts(tx.db, { fleet: rollout.fleet, ids });
+  const known = await readSurroundings(tx.db, agents);
+  const desired = new Map(
+    agents.map((agent) => [agent.id, resolve(agent, known.planOf(agent), known).desired]),
+  );
+  return targets.map((target) => ({
+    ...target,
+    fallbackHash: desired.get(target.agentId)?.hash ?? target.fallbackHash,
+  }));
 }
 
 function judge(target: ObservedTarget, { tx, rollout, fleet }: StepContext): Judgement {

@@ -1,20 +1,24 @@
 import { forbidden, may } from '../../domain/access/authority.js';
+import type { Coverage } from '../../domain/build/coverage.js';
 import { conflict } from '../../domain/errors.js';
 import type { Fleet } from '../../domain/fleet/schema.js';
-import { reachOf, type Reach } from '../../domain/offer/reach.js';
+import { reachOf, type Reach, type Warning } from '../../domain/offer/reach.js';
+import { needsOf, tapWarnings } from '../../domain/offer/tap.js';
 import { wavesOf, type Rollout } from '../../domain/rollout/model.js';
 import { policyFrom, waveKeys, waveSpecsOf } from '../../domain/rollout/policy.js';
 import type { Policy, PolicyOverrides } from '../../domain/rollout/policy.js';
-import { admissionObstacle, planWaves, weakensApproval } from '../../domain/rollout/selection.js';
+import { planWaves, weakensApproval } from '../../domain/rollout/selection.js';
 import type { Member, PlannedWave } from '../../domain/rollout/selection.js';
 import type { Inspector } from '../../offload/inspector.js';
+import { readCoverage } from '../../store/builds.js';
 import { Defaults } from '../../store/entities/fleets.js';
 import { readMembers } from '../../store/evidence.js';
 import { findLiveRollout, saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
+import { lockForDelivery } from '../deliverable.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
-import { lockForDelivery } from '../versions.js';
+import { screen } from './screening.js';
 import { rolloutScope, startWorkflow } from './transitions.js';
 
 export interface RolloutRequest {
@@ -26,6 +30,8 @@ export interface RolloutRequest {
 export interface RolloutPlan extends Pick<Rollout, 'fleet' | 'agentType' | 'version' | 'policy'> {
   waves: PlannedWave[];
   reach: Reach;
+  coverage: Coverage;
+  warnings: Warning[];
 }
 
 /** Makes every check that starting the rollout would make, and writes nothing. */
@@ -41,13 +47,17 @@ export async function planRollout(
   const policy = policyFrom(fleet.rollout, request.policy);
   const keys = waveKeys([...policy.waves, ...policyFrom(fleet.rollout).waves]);
   const members = await readMembers(tx.db, { id, fleet: fleet.name, agentType }, keys);
-  const admissible = members.filter((member) => !admissionObstacle(member, fleet.bridge));
-  const reach = reachOf(members, fleet.bridge);
+  const screening = await screen(tx, { fleet: fleet.name, version: id, policy }, members);
+  const admissible = members.filter((member) => !screening.skipOf(member));
+  const reach = reachOf(members, screening.plan, screening.known);
+  const obstacles = [...screening.warningsFor(members), ...reach.warnings];
   assertMayOverride(tx, fleet, policy, admissible);
-  assertReachesSomeone(fleet, agentType, admissible, reach);
+  assertReachesSomeone(fleet, agentType, admissible, obstacles);
 
   const waves = planWaves(waveSpecsOf(policy), admissible);
-  return { fleet: fleet.name, agentType, version: id, policy, waves, reach };
+  const coverage = await readCoverage(tx.db, version, needsOf(version, fleet.exportTap));
+  const warnings = [...obstacles, ...tapWarnings(version, fleet.exportTap, admissible.length)];
+  return { fleet: fleet.name, agentType, version: id, policy, waves, reach, coverage, warnings };
 }
 
 export async function startRollout(
@@ -112,10 +122,10 @@ function assertReachesSomeone(
   fleet: Fleet,
   agentType: string,
   admissible: Member[],
-  reach: Reach,
+  obstacles: Warning[],
 ): void {
   if (admissible.some((member) => member.online)) return;
-  const causes = reach.warnings.map((warning) => warning.message).join(' ');
+  const causes = obstacles.map((warning) => warning.message).join(' ');
   throw conflict(
     'no_reachable_agents',
     `A rollout could reach and verify no ${agentType} agent of fleet "${fleet.name}". ` +

@@ -1,9 +1,9 @@
 import { after, later, toMillis } from '../../domain/duration.js';
-import { ineligibility } from '../../domain/offer/eligibility.js';
 import { judgeWave, totalsOf, undecided, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { currentWave, type Rollout, type Wave } from '../../domain/rollout/model.js';
 import { waveKeys } from '../../domain/rollout/policy.js';
-import { admissionObstacle, selectWave } from '../../domain/rollout/selection.js';
+import type { Screening } from '../../domain/rollout/screening.js';
+import { selectWave } from '../../domain/rollout/selection.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import { counted } from '../../domain/text.js';
 import { readMembers, type RolloutMember } from '../../store/evidence.js';
@@ -11,6 +11,7 @@ import { readTallies } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';
 import { admitWaiting, enlist } from './admission.js';
 import { review, waitsForWindow } from './review.js';
+import { screen } from './screening.js';
 import { runStep, type StepContext } from './step.js';
 import { announce, pause } from './transitions.js';
 
@@ -20,21 +21,23 @@ const LOOK_FOR_MEMBERS_MS = 2000;
 export function openWave(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'open_wave', async (context) => {
     if (!(await isSettled(context))) return;
-    const { rollout, fleet } = context;
+    const { rollout } = context;
     const wave = currentWave(rollout);
     const members = await readMembers(tx.db, rollout, waveKeys([wave.spec]));
     const taken = members.filter((member) => member.taken);
-    const waiting = members.filter(
-      (member) => !member.taken && !admissionObstacle(member, fleet.bridge),
-    );
+    const others = members.filter((member) => !member.taken);
+    const screening = await screen(tx, rollout, others);
+    const waiting = others.filter((member) => !screening.skipOf(member));
     if (waitsForReconnects(context, waiting)) return;
 
     const selection = selectWave(wave.spec, waiting, taken);
-    const hasEffect = selection.kind !== 'nobody' || precedesSpread(context, wave, members);
+    const hasEffect = selection.kind !== 'nobody' || precedesSpread(rollout, others, screening);
     if (hasEffect && wave.needsApproval && !wave.approvedBy) return askForApproval(context, wave);
     if (selection.kind === 'nobody') return drop(context, wave);
     if (waitsForWindow(context, `Wave ${wave.number}`)) return;
     if (selection.kind === 'offline') return awaitMembers(context, wave, selection.members);
+    // Listed from the first wave on. A later wave still takes one whose build or flag has changed.
+    if (taken.length === 0) await enlist(context, wave, skipsOf(others, screening));
     await start(context, wave, selection.agents);
   });
 }
@@ -88,13 +91,21 @@ async function start(context: StepContext, wave: Wave, agents: { id: string }[])
 }
 
 /** After the last wave, promotion reaches the agents that no wave could admit. */
-function precedesSpread(
-  { rollout, fleet }: StepContext,
-  wave: Wave,
+function precedesSpread(rollout: Rollout, others: RolloutMember[], screening: Screening): boolean {
+  if (rollout.wave < rollout.waves.length) return false;
+  return others.some((member) => screening.isReachedByPromotion(member));
+}
+
+/** Those that a flag routes or the gate withholds. */
+function skipsOf(
   members: RolloutMember[],
-): boolean {
-  if (wave.number < rollout.waves.length) return false;
-  return members.some((member) => !member.taken && !ineligibility(member, fleet.bridge));
+  screening: Screening,
+): { id: string; skipped: string }[] {
+  return members.flatMap((member) => {
+    const skip = screening.skipOf(member);
+    const isListed = skip && skip.code !== 'ineligible' && skip.code !== 'unverifiable';
+    return isListed ? { id: member.id, skipped: skip.reason } : [];
+  });
 }
 
 function drop({ tx, rollout }: StepContext, wave: Wave): void {

@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { titleSchema, userNameSchema } from '../names.js';
 import { CONFIG_KEY } from '../offer/content.js';
+import type { ExportTap } from '../offer/tap.js';
 import { entityTag } from '../patch.js';
 import { policyOverridesSchema, type PolicyOverrides } from '../rollout/policy.js';
 import { ruleSelectorSchema } from '../selector/schema.js';
+import { exportTapSchema, maskedTap, type StoredTap } from './export-tap.js';
 
 export const rulesSchema = z
   .array(z.strictObject({ match: ruleSelectorSchema, enabled: z.boolean().default(true) }))
@@ -23,24 +25,29 @@ export const fleetSettingsSchema = z.strictObject({
   owners: z.array(userNameSchema).max(100).default([]),
   rollout: policyOverridesSchema.default({}),
   bridge: bridgeSettingsSchema.prefault({}),
+  exportTap: exportTapSchema.nullable().default(null),
 });
 
 export interface FleetSettings {
   owners: string[];
   rollout: PolicyOverrides;
   bridge: BridgeSettings;
+  exportTap: ExportTap | null;
 }
 
 export interface Fleet extends FleetSettings {
   name: string;
   rules: Rule[];
+  exportTap: StoredTap | null;
   createdAt: Date;
 }
 
-export function settingsOf({ owners, rollout, bridge }: FleetSettings): FleetSettings {
-  return { owners, rollout, bridge };
+/** As anyone may read them, and so with the tap's header values masked. */
+export function settingsOf({ owners, rollout, bridge, exportTap }: FleetSettings): FleetSettings {
+  return { owners, rollout, bridge, exportTap: maskedTap(exportTap) };
 }
 
-export function fleetTag(fleet: Fleet): string {
-  return entityTag({ ...settingsOf(fleet), rules: fleet.rules });
+export function fleetTag({ owners, rollout, bridge, rules, exportTap }: Fleet): string {
+  // Not the tap's headers, which a reader could then guess against the tag.
+  return entityTag({ owners, rollout, bridge, rules, tap: exportTap?.changedAt });
 }

@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import type { VersionRefs } from './content.js';
+import { gate } from '../build/gate.js';
+import { selects } from './choose.js';
 import { ineligibility } from './eligibility.js';
-import { resolve, type AgentFacts, type FleetPlan, type Resolution } from './resolve.js';
+import { fitFor, type FleetPlan, type Known } from './plan.js';
+import { resolve, type AgentFacts, type Resolution } from './resolve.js';
 
 const stepSchema = z.object({
-  step: z.enum(['eligibility', 'rollout', 'pin', 'default', 'hold']),
+  step: z.enum(['eligibility', 'rollout', 'pin', 'flag', 'default', 'hold']),
   outcome: z.enum(['passed', 'decided']),
   reason: z.string(),
 });
@@ -15,6 +17,8 @@ export const explanationSchema = z
     version: z.string().nullable().describe('The version that it is offered.'),
     desired: z.string().nullable().describe('The version that it would get if nothing held it.'),
     source: z.enum(['rollout', 'pin', 'flag', 'default', 'none']),
+    variant: z.string().nullable().describe('`flag/variant`, if a flag routes it.'),
+    exportTap: z.boolean().describe("Whether its offer includes the fleet's export tap."),
     steps: z.array(stepSchema),
   })
   .meta({ id: 'Explanation' });
@@ -28,20 +32,29 @@ const NO_HOLDS = { failures: [], flappingAttempt: null };
 export function explain(
   agent: AgentFacts,
   fleet: FleetPlan | undefined,
-  versions: VersionRefs,
+  known: Known,
 ): Explanation {
-  const resolution = resolve(agent, fleet, versions);
-  const unheld = resolve({ ...agent, ...NO_HOLDS }, fleet, versions);
+  const resolution = resolve(agent, fleet, known);
+  const unheld = resolve({ ...agent, ...NO_HOLDS }, fleet, known);
   return {
     fleet: agent.fleet,
     version: resolution.kind === 'offer' ? resolution.content.version : null,
     desired: resolution.desired?.version ?? null,
     source: resolution.source,
-    steps: [...stepsTo(unheld, agent, fleet), ...holdSteps(resolution)],
+    variant: resolution.variant ?? null,
+    exportTap: resolution.kind === 'offer' && resolution.content.tap !== undefined,
+    steps: [...stepsTo(unheld, { agent, fleet, known }), ...holdSteps(resolution)],
   };
 }
 
-function stepsTo(resolution: Resolution, agent: AgentFacts, fleet?: FleetPlan): Step[] {
+interface Case {
+  agent: AgentFacts;
+  fleet: FleetPlan | undefined;
+  known: Known;
+}
+
+function stepsTo(resolution: Resolution, facts: Case): Step[] {
+  const { agent, fleet } = facts;
   const decidedAt = (step: Step['step']): Step => ({
     step,
     outcome: 'decided',
@@ -52,12 +65,36 @@ function stepsTo(resolution: Resolution, agent: AgentFacts, fleet?: FleetPlan): 
   const steps = [passed('eligibility', `It is a ${agent.kind} that accepts remote config.`)];
   if (resolution.source === 'rollout') return [...steps, decidedAt('rollout')];
 
-  const rollout = fleet?.rollouts.get(agent.type);
-  const notAdmitted = rollout ? `Rollout ${rollout.id} has not admitted it.` : undefined;
-  steps.push(passed('rollout', notAdmitted ?? 'No rollout is moving its fleet forward.'));
+  steps.push(passed('rollout', whyNoRollout(facts)));
   if (resolution.source === 'pin') return [...steps, decidedAt('pin')];
 
-  return [...steps, passed('pin', 'It is not pinned.'), decidedAt('default')];
+  const unpinned = agent.pin === null ? 'It is not pinned.' : 'Its build now fits the default.';
+  steps.push(passed('pin', unpinned), ...variantsPassed(facts, resolution.variant));
+  return [...steps, decidedAt(resolution.source === 'flag' ? 'flag' : 'default')];
+}
+
+function whyNoRollout({ agent, fleet, known }: Case): string {
+  const rollout = fleet?.rollouts.get(agent.type);
+  if (!fleet || !rollout) return 'No rollout is moving its fleet forward.';
+  const withheld = gate(fitFor(agent, fleet, rollout.version, known), rollout.allowUnknown);
+  if (withheld) return `The gate withholds rollout ${rollout.id}. ${withheld.reason}`;
+  return `Rollout ${rollout.id} has not admitted it.`;
+}
+
+/** One step for each variant that was tried before the one that routes it. */
+function variantsPassed({ agent, fleet, known }: Case, winner: string | undefined): Step[] {
+  if (!fleet) return [];
+  const tried = fleet.variants.filter(({ agentType }) => agentType === agent.type);
+  const end = winner === undefined ? tried.length : tried.findIndex(({ key }) => key === winner);
+  return tried.slice(0, end).map((variant) => {
+    const { key, version, allowUnknown } = variant;
+    const withheld =
+      selects(variant, agent) && gate(fitFor(agent, fleet, version, known), allowUnknown);
+    const reason = withheld
+      ? `Flag variant ${key} selects it, but the gate withholds it. ${withheld.reason}`
+      : `Flag variant ${key} does not select it, by its match or its weight.`;
+    return passed('flag', reason);
+  });
 }
 
 function holdSteps({ hold, reason, failure }: Resolution): Step[] {

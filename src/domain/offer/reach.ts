@@ -1,15 +1,17 @@
 import { z } from 'zod';
 import { can } from '../agent/capabilities.js';
-import type { BridgeSettings } from '../fleet/schema.js';
 import { counted } from '../text.js';
+import { chooseOutsideRollouts, type Assigned } from './choose.js';
 import { ineligibility, type Candidate, type Obstacle } from './eligibility.js';
-import type { PinKind } from './resolve.js';
+import type { FleetPlan, Known } from './plan.js';
 
-const warningSchema = z.object({
+export const warningSchema = z.object({
   code: z.string(),
   agents: z.number(),
   message: z.string().describe('What holds for these agents, and what would mend it.'),
 });
+
+export type Warning = z.infer<typeof warningSchema>;
 
 export const reachSchema = z
   .object({
@@ -18,6 +20,7 @@ export const reachSchema = z
     online: z.number().describe('The reachable ones that are online.'),
     readOnly: z.number(),
     pinned: z.number(),
+    flagged: z.number().describe('A flag routes them, and keeps them.'),
     unverifiable: z.number(),
     warnings: z.array(warningSchema),
   })
@@ -25,7 +28,7 @@ export const reachSchema = z
 
 export type Reach = z.infer<typeof reachSchema>;
 
-type Caveat = Obstacle | 'unverifiable' | 'no_health' | 'pinned' | 'offline';
+type Caveat = Obstacle | 'unverifiable' | 'no_health' | 'pinned' | 'flagged' | 'offline';
 
 const CAVEATS: Record<Caveat, string> = {
   undescribed: 'no description yet. They get the default once they send one.',
@@ -37,25 +40,29 @@ const CAVEATS: Record<Caveat, string> = {
     'no config status, so rollouts cannot verify them. On a supervisor older than v0.161, set capabilities.reports_remote_config: true.',
   no_health: 'no health, so only their status is judged. Set capabilities.reports_health: true.',
   pinned: 'pinned. A deploy or a completed rollout lifts the pin.',
+  flagged: 'routed by a flag, which they stay on. Disable the flag to reach them.',
   offline: 'offline. They get the default when they return.',
 };
 
-export interface Reachable extends Candidate {
+export interface Reachable extends Candidate, Assigned {
   online: boolean;
-  pin: PinKind | null;
 }
 
 /** Whom a change would reach and whom not, for previews. `count` is how many are alike. */
-export function reachOf(groups: (Reachable & { count?: number })[], bridge: BridgeSettings): Reach {
+export function reachOf(
+  groups: (Reachable & { count?: number })[],
+  plan: FleetPlan,
+  known: Known,
+): Reach {
   const counts = new Map<Caveat, number>();
   let members = 0;
   let reachable = 0;
   for (const group of groups) {
     const count = group.count ?? 1;
-    const barred = ineligibility(group, bridge);
+    const barred = ineligibility(group, plan.bridge);
     members += count;
     if (!barred) reachable += count;
-    for (const caveat of barred ? [barred.obstacle] : caveatsOf(group)) {
+    for (const caveat of barred ? [barred.obstacle] : caveatsOf(group, plan, known)) {
       counts.set(caveat, (counts.get(caveat) ?? 0) + count);
     }
   }
@@ -65,6 +72,7 @@ export function reachOf(groups: (Reachable & { count?: number })[], bridge: Brid
     online: reachable - (counts.get('offline') ?? 0),
     readOnly: counts.get('read_only') ?? 0,
     pinned: counts.get('pinned') ?? 0,
+    flagged: counts.get('flagged') ?? 0,
     unverifiable: counts.get('unverifiable') ?? 0,
     warnings: [...counts].map(([code, agents]) => ({
       code,
@@ -74,11 +82,13 @@ export function reachOf(groups: (Reachable & { count?: number })[], bridge: Brid
   };
 }
 
-function caveatsOf(agent: Reachable): Caveat[] {
+function caveatsOf(agent: Reachable, plan: FleetPlan, known: Known): Caveat[] {
   const caveats: Caveat[] = [];
   if (!can(agent, 'ReportsRemoteConfig')) caveats.push('unverifiable');
   else if (!can(agent, 'ReportsHealth')) caveats.push('no_health');
-  if (agent.pin !== null) caveats.push('pinned');
+  const { source } = chooseOutsideRollouts(agent, plan, known);
+  if (source === 'pin') caveats.push('pinned');
+  if (source === 'flag') caveats.push('flagged');
   if (!agent.online) caveats.push('offline');
   return caveats;
 }

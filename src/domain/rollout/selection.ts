@@ -1,7 +1,4 @@
-import { can } from '../agent/capabilities.js';
 import { distinct } from '../collections.js';
-import type { BridgeSettings } from '../fleet/schema.js';
-import { ineligibility, type Candidate } from '../offer/eligibility.js';
 import { compileSelector, type Subject } from '../selector/match.js';
 import { countOf, type WaveSpec } from './policy.js';
 
@@ -17,13 +14,6 @@ export type Selection<Agent> =
   /** It has members, but none is online. */
   | { kind: 'offline'; members: number }
   | { kind: 'nobody' };
-
-/** Why a rollout cannot admit this agent, if it cannot. */
-export function admissionObstacle(agent: Candidate, bridge: BridgeSettings): string | undefined {
-  const barred = ineligibility(agent, bridge);
-  if (barred) return barred.reason;
-  return can(agent, 'ReportsRemoteConfig') ? undefined : 'It does not report its config status.';
-}
 
 /** Chooses a wave's agents from `waiting`. Those that earlier waves have `taken` count as done. */
 export function selectWave<Agent extends Member>(

@@ -1,14 +1,17 @@
 import type { Profile } from '../../domain/agent/profile.js';
 import type { AgentStatus } from '../../domain/agent/status.js';
 import type { Attributes } from '../../domain/agent/types.js';
+import type { Components } from '../../domain/build/components.js';
+import type { Twins } from '../../domain/build/twins.js';
 import type { Labels } from '../../domain/names.js';
-import type { PinKind } from '../../domain/offer/resolve.js';
+import type { PinKind, PinRelease } from '../../domain/offer/choose.js';
 import {
   bigint,
   flag,
   integer,
   json,
   key,
+  listOf,
   optional,
   partOf,
   table,
@@ -32,6 +35,9 @@ export interface AgentRow extends Profile {
   explicit: boolean;
   pin: PinKind | null;
   pinVersion: string | null;
+  pinUntil: PinRelease | null;
+  /** Kept up to date by `reroute`, so that gateways need no attributes to apply flags. */
+  variants: string[];
   retryAttempt: number;
   restartAttempt: number;
   restartRequestedAt: Date | null;
@@ -57,6 +63,8 @@ export const Agents = table<AgentRow>(
     explicit: flag,
     pin: optional(text),
     pinVersion: optional(text),
+    pinUntil: optional(text),
+    variants: listOf(text),
     retryAttempt: bigint,
     restartAttempt: bigint,
     restartRequestedAt: optional(time),
@@ -153,10 +161,16 @@ export const Documents = table<DocumentRow>(
 export interface BuildRow {
   /** The hash of `components`, so that each build is stored once. */
   id: string;
-  components: Record<string, Record<string, string>>;
+  components: Components;
+  /** Null until it has been searched for them. */
+  twins: Twins[] | null;
 }
 
-export const Builds = table<BuildRow>('builds', { id: key(text), components: json });
+export const Builds = table<BuildRow>('builds', {
+  id: key(text),
+  components: json,
+  twins: optional(json),
+});
 
 export interface GatewayRow {
   id: string;

@@ -5,44 +5,17 @@ import { sha256 } from '../../../src/domain/hash.js';
 import { deliveryKey } from '../../../src/domain/config/delivery-key.js';
 import { hashFiles, LOCAL_CONFIG } from '../../../src/domain/offer/content.js';
 import { explain } from '../../../src/domain/offer/explain.js';
+import { servedVariants } from '../../../src/domain/offer/plan.js';
 import { resolve } from '../../../src/domain/offer/resolve.js';
+import { aFlag, anAgent, aPlan, aVersion, hashOf, knownOf } from './fixtures.js';
 
 const SEEDED = { seed: 20_261_225, numRuns: 2000 };
 
-const hashOf = (id, key = 'tidegate.yaml') => hashFiles([{ key, body: `text of ${id}` }]);
-const IDS = ['default', 'rolling', 'pinned', 'good'];
-const versions = new Map(
-  IDS.map((id) => [
-    id,
-    { id, agentType: 'otelcol', hash: hashOf(id), digest: sha256(`text of ${id}`) },
-  ]),
-);
+const IDS = ['default', 'rolling', 'pinned', 'good', 'flagged'];
+const known = knownOf(IDS.map((id) => aVersion(id)));
+const variants = servedVariants([aFlag('trial', [{ name: 'flagged' }])]);
 
-const anAgent = (facts = {}) => ({
-  described: true,
-  kind: 'collector',
-  type: 'otelcol',
-  bridgeMode: null,
-  capabilities: AgentCapability.AcceptsRemoteConfig,
-  fleet: 'edge',
-  pin: null,
-  pinVersion: null,
-  admittedBy: null,
-  admissionAttempt: null,
-  retryAttempt: 0,
-  failures: [],
-  goodVersion: null,
-  flappingAttempt: null,
-  ...facts,
-});
-
-const aPlan = (bridge = {}) => ({
-  name: 'edge',
-  bridge: { manage: false, configKey: 'tidegate.yaml', ...bridge },
-  defaults: new Map([['otelcol', { version: 'default', attempt: 5 }]]),
-  rollouts: new Map([['otelcol', { id: 'live', version: 'rolling' }]]),
-});
-
+const routed = { variants: ['trial/flagged'] };
 const pinned = { pin: 'version', pinVersion: 'pinned' };
 const admitted = { admittedBy: 'live', admissionAttempt: 7 };
 const failed = (id, attempt) => ({ hash: hashOf(id), attempt, error: `${id} broke` });
@@ -58,20 +31,28 @@ describe('the first line that applies wins', () => {
     ['one admitted by a rollout that is over', { admittedBy: 'old' }, 'default', 'default'],
     ['a pinned agent', pinned, 'pin', 'pinned'],
     ['one pinned to what it runs', { pin: 'keep' }, 'pin', null],
+    ['a pinned agent that a flag selects', { ...pinned, ...routed }, 'pin', 'pinned'],
+    ['an admitted agent that a flag selects', { ...admitted, ...routed }, 'rollout', 'rolling'],
+    ['an agent that a flag selects', routed, 'flag', 'flagged'],
+    ['one that a disabled flag had selected', { variants: ['old/flagged'] }, 'default', 'default'],
     ['any other member', {}, 'default', 'default'],
     ['a member of a type without a default', { type: 'vector' }, 'none', null],
     ['one pinned to a version of another type', { type: 'vector', ...pinned }, 'pin', null],
   ])('%s', (_who, facts, source, version) => {
-    expect(explain(anAgent(facts), aPlan(), versions)).toMatchObject({ source, version });
+    expect(explain(anAgent(facts), aPlan({ variants }), known)).toMatchObject({ source, version });
   });
 
   test('an agent pinned to its local config gets one empty entry', () => {
-    expect(resolve(anAgent({ pin: 'local' }), aPlan(), versions).content).toEqual(LOCAL_CONFIG);
+    expect(resolve(anAgent({ pin: 'local' }), aPlan(), known).content).toEqual(LOCAL_CONFIG);
   });
 
   test('a managed Bridge gets the text under the key that its fleet names', () => {
     const bridge = anAgent({ kind: 'bridge', bridgeMode: 'standalone' });
-    const { content } = resolve(bridge, aPlan({ manage: true, configKey: 'relay' }), versions);
+    const { content } = resolve(
+      bridge,
+      aPlan({ bridge: { manage: true, configKey: 'relay' } }),
+      known,
+    );
 
     expect(content).toEqual({
       version: 'default',
@@ -101,17 +82,13 @@ describe('holds', () => {
     ['a flapping agent is held still', { flappingAttempt: 5 }, null],
     ['until someone decides again', { flappingAttempt: 5, retryAttempt: 6 }, 'default'],
   ])('%s', (_rule, facts, version) => {
-    const explanation = explain(anAgent(facts), aPlan(), versions);
+    const explanation = explain(anAgent(facts), aPlan(), known);
 
     expect(explanation).toMatchObject({ version, desired: 'default' });
   });
 
   test('explain names each step that was passed, and the error behind a hold', () => {
-    const { steps } = explain(
-      anAgent({ ...defaultFailed, goodVersion: 'good' }),
-      aPlan(),
-      versions,
-    );
+    const { steps } = explain(anAgent({ ...defaultFailed, goodVersion: 'good' }), aPlan(), known);
 
     expect(steps.map(({ step, outcome }) => `${step} ${outcome}`)).toEqual([
       'eligibility passed',
@@ -135,6 +112,8 @@ describe('for any agent and any fleet', () => {
       capabilities: fc.nat(0xffff),
       pin: fc.constantFrom(null, 'version', 'keep', 'local'),
       pinVersion: anyId,
+      pinUntil: fc.constantFrom(null, 'supported'),
+      variants: fc.constantFrom([], routed.variants),
       admittedBy: fc.constantFrom(null, 'live', 'old'),
       admissionAttempt: anyAttempt,
       retryAttempt: anyAttempt,
@@ -143,7 +122,16 @@ describe('for any agent and any fleet', () => {
       flappingAttempt: fc.option(anyAttempt, { freq: 2 }),
     })
     .map(anAgent);
-  const anyPlan = fc.option(fc.record({ manage: fc.boolean() }).map(aPlan), { nil: undefined });
+  const anyPlan = fc.option(
+    fc
+      .record({
+        bridge: fc.record({ manage: fc.boolean() }),
+        variants: fc.constantFrom([], variants),
+        tap: fc.constantFrom(null, { endpoint: 'http://127.0.0.1:4318', headers: {} }),
+      })
+      .map(aPlan),
+    { nil: undefined },
+  );
   const always = (holds) => fc.assert(fc.property(anyAgent, anyPlan, holds), SEEDED);
 
   test('a locked Bridge is never offered anything', () => {
@@ -151,7 +139,7 @@ describe('for any agent and any fleet', () => {
     always((facts, plan) => {
       const bridge = { ...facts, kind: 'bridge' };
       const isManaged = bridge.bridgeMode === 'standalone' && plan?.bridge.manage === true;
-      const resolution = resolve(bridge, plan, versions);
+      const resolution = resolve(bridge, plan, known);
       if (!isManaged) expect(resolution).toMatchObject({ kind: 'withheld', desired: null });
       if (resolution.kind === 'offer') offersToManaged += 1;
     });
@@ -161,13 +149,13 @@ describe('for any agent and any fleet', () => {
   test('no Bridge gets the empty entry', () => {
     always((facts, plan) => {
       const bridge = { ...facts, kind: 'bridge', bridgeMode: 'standalone' };
-      expect(resolve(bridge, plan, versions).content?.version).not.toBeNull();
+      expect(resolve(bridge, plan, known).content?.version).not.toBeNull();
     });
   });
 
   test('an offer goes only to a described collector or Bridge that accepts config', () => {
     always((agent, plan) => {
-      if (resolve(agent, plan, versions).kind !== 'offer') return;
+      if (resolve(agent, plan, known).kind !== 'offer') return;
       expect(agent.described).toBe(true);
       expect(['collector', 'bridge']).toContain(agent.kind);
       expect(agent.capabilities & AgentCapability.AcceptsRemoteConfig).not.toBe(0);
@@ -176,7 +164,7 @@ describe('for any agent and any fleet', () => {
 
   test('what failed under the present decision is not offered', () => {
     always((agent, plan) => {
-      const { content, attempt } = resolve(agent, plan, versions);
+      const { content, attempt } = resolve(agent, plan, known);
       const held = agent.failures.filter((failure) => failure.attempt >= attempt);
       expect(held.map(({ hash }) => hash)).not.toContain(content?.hash);
     });
@@ -184,14 +172,14 @@ describe('for any agent and any fleet', () => {
 
   test('a newer decision, such as a rollback, overrides both holds', () => {
     always((agent, plan) => {
-      expect(resolve({ ...agent, retryAttempt: 10 }, plan, versions).hold).toBeUndefined();
+      expect(resolve({ ...agent, retryAttempt: 10 }, plan, known).hold).toBeUndefined();
     });
   });
 
   test('explain ends on the reason that resolve gives', () => {
     always((agent, plan) => {
-      const { reason, source } = resolve(agent, plan, versions);
-      const explanation = explain(agent, plan, versions);
+      const { reason, source } = resolve(agent, plan, known);
+      const explanation = explain(agent, plan, known);
       expect(reason).not.toBe('');
       expect(explanation.source).toBe(source);
       expect(explanation.steps.at(-1).reason).toContain(reason);

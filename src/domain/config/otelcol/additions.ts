@@ -1,11 +1,10 @@
+import { TAP_EXPORTER } from '../../offer/tap.js';
 import type { ConfigLimits } from '../limits.js';
 import { entriesOf, isNull, type YamlNode } from '../yaml/tree.js';
 import { cutDownTo } from './cut.js';
 import { isReference } from './fields.js';
 import { eachValue, remove, under, withoutItems, type Pruner } from './prune.js';
 import { readRoot } from './root.js';
-
-export const TAP_EXPORTER = 'otlphttp/tidegate_tap';
 
 const OPAMP = 'opamp';
 const LOOPBACK = /^wss?:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$)/i;

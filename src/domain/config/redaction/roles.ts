@@ -1,3 +1,4 @@
+import { TAP_EXPORTER } from '../../offer/tap.js';
 import { entriesOf, isMergeKey, isNull } from '../yaml/tree.js';
 import type { YamlEntry, YamlMap, YamlNode, YamlScalar } from '../yaml/tree.js';
 import { MASK } from './mask.js';
@@ -67,6 +68,7 @@ class RoleWalk {
         if (VALUE_KEY.test(key.text)) this.visit(value, { name: key.text, role: 'secret' });
       }
     }
+    if (context.name === TAP_EXPORTER) this.visitTapHeaders(map);
     for (const entry of map.entries) {
       const { key, value } = entry;
       if (key.text.length >= SHORTEST_SECRET_KEY) this.assign(key, { name: '', role: 'text' });
@@ -75,6 +77,13 @@ class RoleWalk {
         isMergeKey(key) ? context : { name: key.text, role: roleOf(entry, context) },
       );
     }
+  }
+
+  /** Their values are write-only, whatever the headers are called. */
+  private visitTapHeaders(exporter: YamlMap): void {
+    const headers = entriesOf(exporter).find(({ key }) => key.text === 'headers')?.value;
+    const entries = headers?.kind === 'map' ? entriesOf(headers) : [];
+    for (const { key, value } of entries) this.visit(value, { name: key.text, role: 'secret' });
   }
 
   private assign(scalar: YamlScalar, { name, role }: Context): void {

@@ -1,0 +1,77 @@
+import { distinct } from '../domain/collections.js';
+import { inMergeOrder, type Entry } from '../domain/config/entries.js';
+import { formatBytes } from '../domain/config/limits.js';
+import { DomainError, invalid } from '../domain/errors.js';
+import { nearest } from '../domain/nearest.js';
+import type { Inspector } from '../offload/inspector.js';
+import { Configs, type ConfigRow, type VersionRow } from '../store/entities/fleets.js';
+import { getVersion } from '../store/versions.js';
+import type { Tx } from './transaction.js';
+import { appendVersion, authorizeSave, type SaveRequest } from './versions.js';
+
+interface NewBundleVersion extends SaveRequest {
+  entries: Entry[];
+  partial?: boolean;
+}
+
+/** Takes a snapshot: each entry keeps the version that its config has now. */
+export async function saveBundle(
+  tx: Tx,
+  request: NewBundleVersion,
+  { inspector, maxBytes }: { inspector: Inspector; maxBytes: number },
+): Promise<VersionRow> {
+  const { fleet, name, partial = false } = request;
+  await authorizeSave(tx, { fleet, kind: 'bundle', name });
+  const configs = await tx.db.findBy(Configs, { fleet, kind: 'config' });
+  const members = inMergeOrder(request.entries).map(({ key, config }) => ({
+    key,
+    config: configNamed(config, configs),
+  }));
+  const agentType = sharedType(members.map(({ config }) => config));
+
+  const entries = [];
+  const files = [];
+  let bytes = 0;
+  for (const { key, config } of members) {
+    const version = await getVersion(tx.db, config.currentVersion);
+    const body = version.files[0]?.body ?? '';
+    bytes += Buffer.byteLength(body);
+    if (bytes > maxBytes) throw tooLarge(maxBytes);
+    entries.push({ key, config: config.name, version: version.id });
+    files.push({ key, body });
+  }
+  const text = { kind: 'bundle', agentType, files, entries, fragment: false, partial } as const;
+  return appendVersion(tx, request, text, inspector);
+}
+
+function configNamed(name: string, configs: ConfigRow[]): ConfigRow {
+  const config = configs.find((each) => each.name === name);
+  if (config) return config;
+  const meant = nearest(
+    name,
+    configs.map((each) => each.name),
+  );
+  const remedy = meant
+    ? `Did you mean "${meant}"?`
+    : 'Save it first, as a fragment if it is only a part.';
+  throw invalid('unknown_config', `This fleet has no config "${name}".`, remedy);
+}
+
+function sharedType(configs: ConfigRow[]): string {
+  const [agentType, other] = distinct(configs.map((config) => config.agentType));
+  if (agentType !== undefined && other === undefined) return agentType;
+  throw invalid(
+    'mixed_agent_types',
+    `These configs are for ${agentType} and for ${other}, and a bundle serves one agent type.`,
+    'Make a bundle for each type.',
+  );
+}
+
+function tooLarge(maxBytes: number): DomainError {
+  return new DomainError({
+    kind: 'too_large',
+    code: 'bundle_too_large',
+    message: `A bundle travels in one message, and its files are over ${formatBytes(maxBytes)}.`,
+    remedy: 'Leave entries out, or raise limits.opampMessage.',
+  });
+}

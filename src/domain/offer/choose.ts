@@ -1,0 +1,111 @@
+import { gate } from '../build/gate.js';
+import { fitFor, type FleetPlan, type Known, type ServedVariant } from './plan.js';
+
+/** `keep` leaves it on whatever it runs; `local` returns it to the config on its host. */
+export type PinKind = 'version' | 'keep' | 'local';
+
+/** What a build has to be, for the default, before the pin that the gate left stops applying. */
+export type PinRelease = 'supported' | 'not_missing';
+
+/** What people and workflows have decided about one agent. */
+export interface Assignment {
+  fleet: string | null;
+  pin: PinKind | null;
+  pinVersion: string | null;
+  pinUntil: PinRelease | null;
+  /** The keys of the flag variants whose match and weight select it. */
+  variants: string[];
+  /** The live rollout that has admitted it. */
+  admittedBy: string | null;
+  admissionAttempt: number | null;
+  retryAttempt: number;
+}
+
+export type Source = 'rollout' | 'pin' | 'flag' | 'default' | 'none';
+
+export type Assigned = Assignment & { type: string; buildId: string | null };
+
+export interface Choice {
+  source: Source;
+  /** Null for its local config, undefined for no offer. */
+  version: string | null | undefined;
+  variant?: string;
+  attempt: number;
+  reason: string;
+}
+
+/** The first source that applies to an agent that may be sent a config. */
+export function choose(agent: Assigned, fleet: FleetPlan | undefined, known: Known): Choice {
+  const rollout = fleet?.rollouts.get(agent.type);
+  if (rollout && agent.admittedBy === rollout.id) {
+    return {
+      source: 'rollout',
+      version: rollout.version,
+      attempt: agent.admissionAttempt ?? 0,
+      reason: `Rollout ${rollout.id} has admitted it to version ${rollout.version}.`,
+    };
+  }
+  return chooseOutsideRollouts(agent, fleet, known);
+}
+
+export function chooseOutsideRollouts(
+  agent: Assigned,
+  fleet: FleetPlan | undefined,
+  known: Known,
+): Choice {
+  const choice = pinChoice(agent, fleet, known) ?? (fleet && flagChoice(agent, fleet, known));
+  if (choice) return choice;
+
+  const served = fleet?.defaults.get(agent.type);
+  if (fleet && served) {
+    const reason = `The ${agent.type} default of fleet "${fleet.name}" is ${served.version}.`;
+    return { source: 'default', version: served.version, attempt: served.attempt, reason };
+  }
+  const reason = fleet
+    ? `Fleet "${fleet.name}" has no default for ${agent.type}.`
+    : 'It belongs to no fleet.';
+  return { source: 'none', version: undefined, attempt: 0, reason };
+}
+
+function pinChoice(
+  agent: Assigned,
+  fleet: FleetPlan | undefined,
+  known: Known,
+): Choice | undefined {
+  const { pin, pinVersion, pinUntil } = agent;
+  if (pin === null) return undefined;
+
+  let cause = '';
+  const served = fleet?.defaults.get(agent.type);
+  if (pinUntil !== null && fleet && served) {
+    const withheld = gate(fitFor(agent, fleet, served.version, known), pinUntil === 'not_missing');
+    if (!withheld) return undefined;
+    cause = ` The gate withheld the default, which it gets once its build fits. ${withheld.reason}`;
+  }
+  const { version, place } = {
+    version: { version: pinVersion, place: `version ${pinVersion}` },
+    local: { version: null, place: 'the config on its host' },
+    keep: { version: undefined, place: 'whatever it runs' },
+  }[pin];
+  return { source: 'pin', version, attempt: 0, reason: `It is pinned to ${place}.${cause}` };
+}
+
+function flagChoice(agent: Assigned, fleet: FleetPlan, known: Known): Choice | undefined {
+  const variant = fleet.variants.find(
+    (each) =>
+      selects(each, agent) && !gate(fitFor(agent, fleet, each.version, known), each.allowUnknown),
+  );
+  if (!variant) return undefined;
+  const { key, version, attempt } = variant;
+  const reason = `Flag variant ${key} routes it to version ${version}.`;
+  return { source: 'flag', version, variant: key, attempt, reason };
+}
+
+export function selects(variant: ServedVariant, agent: Assigned): boolean {
+  return variant.agentType === agent.type && agent.variants.includes(variant.key);
+}
+
+/** Whether the gate may have a say in what it gets. */
+export function dependsOnBuild({ variants, pinUntil }: Assignment): boolean {
+  return variants.length > 0 || pinUntil !== null;
+}
