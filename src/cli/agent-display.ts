@@ -1,7 +1,7 @@
 import type { AgentView, ComponentsView, EffectiveConfigView } from '../api/views/agent.js';
 import type { HealthNode } from '../domain/agent/health.js';
 import type { Explanation } from '../domain/offer/explain.js';
-import { pairsOf, print, printFields, printHeading, printTable } from './output.js';
+import { pairsOf, print, printAligned, printFields, printHeading, printTable } from './output.js';
 import { shortTime, type Columns } from './output.js';
 import { oneLine } from './printable.js';
 import { say } from './say.js';
@@ -67,12 +67,12 @@ function healthLines(name: string, node: HealthNode, indent: string): string[] {
   return [indent + oneLine(words.join('  ')), ...children];
 }
 
-export function printExplanation({ fleet, version, source, steps }: Explanation): void {
-  printFields({ Fleet: fleet, Offered: version ?? 'no version', Source: source });
+export function printExplanation(explanation: Explanation): void {
+  const { fleet, version, source, exportTap, steps } = explanation;
+  const offered = `${version ?? 'no version'}${exportTap ? ', with the export tap' : ''}`;
+  printFields({ Fleet: fleet, Offered: offered, Source: source });
   print();
-  printFields(
-    Object.fromEntries(steps.map(({ step, outcome, reason }) => [`${step}: ${outcome}`, reason])),
-  );
+  printAligned(steps.map(({ step, outcome, reason }) => [`${step}: ${outcome}`, oneLine(reason)]));
 }
 
 export function printEffectiveConfig({ files }: EffectiveConfigView): void {

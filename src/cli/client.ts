@@ -52,6 +52,14 @@ export class Api {
     return this.send('GET', search.size > 0 ? `${resource}?${search.toString()}` : resource);
   }
 
+  /** Undefined if there is no such thing. */
+  find<Answer>(resource: string): Promise<Answer | undefined> {
+    return this.get<Answer>(resource).catch((error) => {
+      if (error instanceof Refusal && error.problem.status === 404) return undefined;
+      throw error;
+    });
+  }
+
   /** Follows the cursors to the end, or until it has `limit` items. */
   async list<Item>(resource: string, query: Query = {}, limit = Infinity): Promise<Page<Item>> {
     const items: Item[] = [];
@@ -71,8 +79,8 @@ export class Api {
     return this.send('POST', resource, body);
   }
 
-  put<Answer>(resource: string, body: object): Promise<Answer> {
-    return this.send('PUT', resource, body);
+  put<Answer>(resource: string, body: object, ifMatch?: string): Promise<Answer> {
+    return this.send('PUT', resource, body, ifMatch);
   }
 
   patch<Answer>(resource: string, body: object): Promise<Answer> {
@@ -83,8 +91,13 @@ export class Api {
     return this.send('DELETE', resource, body);
   }
 
-  private async send<Answer>(method: string, resource: string, body?: object): Promise<Answer> {
-    const { response, text } = await this.exchange(method, resource, body);
+  private async send<Answer>(
+    method: string,
+    resource: string,
+    body?: object,
+    ifMatch?: string,
+  ): Promise<Answer> {
+    const { response, text } = await this.exchange(method, resource, body, ifMatch);
     if (response.status === 204) return undefined as Answer;
     const answer = parseObject(text);
     if (response.ok && answer) return answer as Answer;
@@ -95,6 +108,7 @@ export class Api {
     method: string,
     resource: string,
     body?: object,
+    ifMatch?: string,
   ): Promise<{ response: Response; text: string }> {
     const { url, token } = this.server;
     // Checked here, since the error for an invalid header would quote the token.
@@ -105,7 +119,11 @@ export class Api {
     try {
       const response = await fetch(`${url}/api/v1${resource}`, {
         method,
-        headers: { Authorization: `Bearer ${token}`, 'Content-Type': 'application/json' },
+        headers: {
+          Authorization: `Bearer ${token}`,
+          'Content-Type': 'application/json',
+          ...(ifMatch && { 'If-Match': ifMatch }),
+        },
         body: body && JSON.stringify(body),
         // Following would turn a POST into a GET, and send a config wherever the answer says.
         redirect: 'manual',

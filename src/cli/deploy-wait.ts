@@ -116,7 +116,7 @@ function conclude(deployment: DeploymentView, tally: Tally, hasSettled: boolean)
   say.done(`${counted(tally.confirmed.length, 'agent')} confirmed version ${version}`);
   if (tally.excused.length === 0) return;
   const others = counted(tally.excused.length, 'member');
-  say.warn(`did not wait for ${others}: offline, read-only, unverifiable or in a rollout`);
+  say.warn(`did not wait for ${others}: offline, read-only, unverifiable, flagged or in a rollout`);
 }
 
 function errorsOf(agents: AgentView[]): string[] {

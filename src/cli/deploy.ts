@@ -3,14 +3,18 @@ import type { DeploymentView } from '../api/views/fleet.js';
 import { counted } from '../domain/text.js';
 import { path, type Api } from './client.js';
 import { connect } from './connect.js';
+import { coverageText } from './coverage-display.js';
 import { awaitDeployment, unhealthyMembersOf } from './deploy-wait.js';
-import { hint } from './hint.js';
+import { Failure, Refusal } from './errors.js';
+import { hint, shellWord } from './hint.js';
+import { promptLine } from './input.js';
 import { versionIdOf } from './lookup.js';
 import { changeCommand, timeoutSignal, type ChangeOptions } from './options.js';
 import { present, printFields, printJson } from './output.js';
 import { say } from './say.js';
 
 interface DeployOptions extends ChangeOptions {
+  confirm?: string;
   dryRun?: boolean;
   wait?: boolean;
   timeout?: string;
@@ -23,13 +27,38 @@ export function addDeployCommand(program: Command): void {
     changeCommand(program, 'deploy', 'Give a version to a whole fleet at once, without waves.'),
   )
     .argument('<fleet>')
-    .argument('<version>', "a version's id, or a config's name for its latest version")
+    .argument('<version>', "a version's id, or a config's or bundle's name for its latest version")
+    .option('--confirm <phrase>', 'the phrase that it asks for when no reported build can run it')
     .addOption(new Option('--dry-run', 'only show whom it would reach').conflicts('wait'))
     .action(async (fleet: string, idOrConfig: string, options: DeployOptions) => {
       const api = await connect();
       const version = await versionIdOf(api, fleet, idOrConfig);
-      await carryOut(api, fleet, 'deploy', { version, dryRun: options.dryRun }, options);
+      const { confirm, dryRun } = options;
+      try {
+        await carryOut(api, fleet, 'deploy', { version, confirm, dryRun }, options);
+      } catch (error) {
+        await carryOut(
+          api,
+          fleet,
+          'deploy',
+          { version, confirm: await typedPhrase(error, options) },
+          options,
+        );
+      }
     });
+}
+
+/** Asks a person to type the phrase that `error` demands. Any other error goes on its way. */
+async function typedPhrase(error: unknown, { confirm }: DeployOptions): Promise<string> {
+  const phrase = error instanceof Refusal ? error.problem.phrase : undefined;
+  if (!(error instanceof Refusal) || phrase === undefined) throw error;
+  if (confirm !== undefined || !process.stdin.isTTY) {
+    throw new Failure(error.message, [`to deploy it anyway, add --confirm ${shellWord(phrase)}`]);
+  }
+  say.warn(error.message);
+  const typed = await promptLine('Type the phrase, or nothing to stop: ');
+  if (typed.trim() === '') throw new Failure('Nothing was deployed.');
+  return typed;
 }
 
 export function addRevertCommand(fleets: Command): void {
@@ -72,13 +101,16 @@ async function carryOut(
   else say.next(`see agents take it with "${hint(`fleets show ${fleet}`)}"`);
 }
 
-function printPreview({ fleet, version, previous, superseded, reach }: DeploymentView): void {
+function printPreview(deployment: DeploymentView): void {
+  const { fleet, version, previous, superseded, reach, coverage, confirmation } = deployment;
   printFields({
     Fleet: fleet,
     Version: version,
     Replaces: previous,
     'Ends rollout': superseded ?? undefined,
     Reaches: `${reach.reachable} of ${counted(reach.members, 'member')}, ${reach.online} online`,
+    Coverage: coverageText(coverage),
+    'Confirm with': confirmation?.phrase,
   });
   say.done('this was a dry run: nothing changed');
 }

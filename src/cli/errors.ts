@@ -1,4 +1,4 @@
-import type { ErrorDetail } from '../domain/errors.js';
+import type { Problem } from '../api/problems.js';
 
 /** The command line is wrong: exit code 2. */
 export class Misuse extends Error {}
@@ -16,7 +16,7 @@ export class Failure extends Error {
 /** The server answered with a problem. */
 export class Refusal extends Failure {
   constructor(
-    readonly problem: { status: number; code: string; detail: string; errors?: ErrorDetail[] },
+    readonly problem: Problem,
     next: string[] = [],
   ) {
     super(problem.detail, next);

@@ -24,6 +24,7 @@ export async function printFleet(fleet: FleetView): Promise<void> {
     Agents: `${agents}: ${online} online, ${healthy} healthy, ${inSync} in sync, ${failing} failing`,
     Defaults: pairsOf(fleet.defaults),
     Bridges: fleet.bridge.manage ? `managed if standalone, as ${fleet.bridge.configKey}` : 'locked',
+    'Export tap': fleet.exportTap ? tapText(fleet.exportTap) : undefined,
   });
   printHeading('Rules');
   if (fleet.rules.length === 0) print('  none');
@@ -32,6 +33,11 @@ export async function printFleet(fleet: FleetView): Promise<void> {
   }
   printHeading('Rollout policy');
   printFields(policyFields(fleet.policy), '  ');
+}
+
+function tapText({ endpoint, headers }: NonNullable<FleetView['exportTap']>): string {
+  const names = Object.keys(headers);
+  return names.length > 0 ? `${endpoint}, with ${names.join(', ')}` : endpoint;
 }
 
 export function printMembershipPreview({ joining, ownedElsewhere }: MembershipPreviewView): void {

@@ -14,7 +14,9 @@ import { changeCommand, collect, listCommand, readCommand } from './options.js';
 import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
 import { confirm, present, presentList, printJson } from './output.js';
 import { policyOf, withPolicyOptions, type PolicyOptions } from './policy.js';
+import { addRequirementsCommand } from './requirements.js';
 import { say } from './say.js';
+import { tapOf, withTapOptions, type TapOptions } from './tap.js';
 
 interface RuleOptions extends ChangeOptions {
   rule?: string[];
@@ -22,7 +24,7 @@ interface RuleOptions extends ChangeOptions {
   dryRun?: boolean;
 }
 
-interface SettingOptions extends ChangeOptions, PolicyOptions {
+interface SettingOptions extends ChangeOptions, PolicyOptions, TapOptions {
   owner?: string[];
   bridgeManage?: boolean;
   bridgeConfigKey?: string;
@@ -33,6 +35,7 @@ export function addFleetCommands(program: Command): void {
 
   listCommand(fleets, 'list', 'List fleets.').action(list);
   readCommand(fleets, 'show <fleet>', 'Show a fleet, with its rules and policy.').action(show);
+  addRequirementsCommand(fleets);
 
   const creating = changeCommand(fleets, 'create <fleet>', 'Create a fleet.');
   withRuleOptions(creating).option('--member <agent>', 'an agent to add; repeatable', collect);
@@ -40,6 +43,7 @@ export function addFleetCommands(program: Command): void {
 
   withSettingOptions(changeCommand(fleets, 'update <fleet>', 'Change the settings that you name.'))
     .option('--no-bridge-manage', 'lock its Bridges again')
+    .option('--no-tap', 'remove the export tap')
     .addOption(new Option('--clear-owners', 'remove all owners').conflicts('owner'))
     .option('--reset-policy', 'return the policy fields that you do not name to their defaults')
     .action(update);
@@ -61,7 +65,7 @@ function withRuleOptions(command: Command): Command {
 }
 
 function withSettingOptions(command: Command): Command {
-  return withPolicyOptions(command)
+  return withTapOptions(withPolicyOptions(command))
     .option('--owner <user>', 'an owner; repeat it to name all of them', collect)
     .option('--bridge-manage', 'send configs to its Bridges in standalone mode')
     .option('--bridge-config-key <key>', "the entry's name in such a Bridge's config");
@@ -150,9 +154,9 @@ async function rulesOf({ rule, rulesFile }: RuleOptions): Promise<unknown> {
 
 async function settingsOf(
   options: SettingOptions,
-): Promise<{ owners?: string[]; rollout?: object; bridge?: object }> {
+): Promise<{ owners?: string[]; rollout?: object; bridge?: object; exportTap?: object | null }> {
   const { owner: owners, bridgeManage: manage, bridgeConfigKey: configKey } = options;
   const bridge =
     manage === undefined && configKey === undefined ? undefined : { manage, configKey };
-  return { owners, rollout: await policyOf(options), bridge };
+  return { owners, rollout: await policyOf(options), bridge, exportTap: await tapOf(options) };
 }

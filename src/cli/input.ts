@@ -47,6 +47,17 @@ async function readText(file: string): Promise<string> {
   return decodeConfigFile(await readInput(file));
 }
 
+export function promptLine(question: string): Promise<string> {
+  const reader = createInterface({ input: process.stdin, output: process.stderr });
+  return new Promise((resolve) => {
+    reader.once('close', () => resolve(''));
+    reader.question(question, (line) => {
+      resolve(line);
+      reader.close();
+    });
+  });
+}
+
 function promptHidden(noun: string): Promise<string> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const reader = createInterface({ input: process.stdin, output: nowhere, terminal: true });

@@ -27,10 +27,18 @@ export async function agentIdOf(api: Api, idOrName: string): Promise<string> {
   ]);
 }
 
-/** A config's name stands for its latest version. */
-export async function versionIdOf(api: Api, fleet: string, idOrConfig: string): Promise<string> {
-  if (ULID.test(idOrConfig)) return idOrConfig;
-  return (await api.get<ConfigView>(path`/fleets/${fleet}/configs/${idOrConfig}`)).current;
+/** A name stands for the latest version of that config, else of that bundle: `bundle/NAME` if both. */
+export async function versionIdOf(api: Api, fleet: string, idOrName: string): Promise<string> {
+  if (ULID.test(idOrName)) return idOrName;
+  const name = idOrName.replace(/^bundle\//, '');
+  const bundlePath = path`/fleets/${fleet}/bundles/${name}`;
+  if (name !== idOrName) return (await api.get<ConfigView>(bundlePath)).current;
+
+  const configPath = path`/fleets/${fleet}/configs/${name}`;
+  const found =
+    (await api.find<ConfigView>(configPath)) ?? (await api.find<ConfigView>(bundlePath));
+  // Asking once more gets the server's own words for what is missing.
+  return (found ?? (await api.get<ConfigView>(configPath))).current;
 }
 
 /** For commands that take either a version's id, or a fleet and a config. */

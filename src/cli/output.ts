@@ -74,7 +74,7 @@ export function shortTime(time: string | null): string | null {
   return time?.replace(/\.\d+Z$/, 'Z') ?? null;
 }
 
-function printAligned(rows: string[][]): void {
+export function printAligned(rows: string[][]): void {
   const widths = (rows[0] ?? []).map((_, column) =>
     rows.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
   );

@@ -1,5 +1,6 @@
 import type { RolloutPlanView, RolloutView, TargetView } from '../api/views/rollout.js';
 import { clip, counted } from '../domain/text.js';
+import { coverageText } from './coverage-display.js';
 import { hint } from './hint.js';
 import { print, printFields, printHeading, printTable, shortTime, type Columns } from './output.js';
 import { formatWave, policyFields } from './policy.js';
@@ -70,9 +71,22 @@ export function printRollout(rollout: RolloutView): void {
   nextSteps(rollout).forEach(say.next);
 }
 
-export function printPlan({ fleet, version, policy, waves, reach }: RolloutPlanView): void {
+export function printPlan({
+  fleet,
+  version,
+  policy,
+  waves,
+  reach,
+  coverage,
+}: RolloutPlanView): void {
   const reaches = `${reach.reachable} of ${counted(reach.members, 'member')}, ${reach.online} online`;
-  printFields({ Fleet: fleet, Version: version, Reaches: reaches, ...policyFields(policy) });
+  printFields({
+    Fleet: fleet,
+    Version: version,
+    Reaches: reaches,
+    Coverage: coverageText(coverage),
+    ...policyFields(policy),
+  });
   print();
   printTable(waves, {
     WAVE: (wave) => wave.number,

@@ -1,0 +1,68 @@
+import type { Command } from 'commander';
+import type { VersionView } from '../api/views/version.js';
+import type { ErrorDetail } from '../domain/errors.js';
+import { counted } from '../domain/text.js';
+import { Failure } from './errors.js';
+import { hint } from './hint.js';
+import type { ChangeOptions } from './options.js';
+import { present, print } from './output.js';
+import { oneLine } from './printable.js';
+import { detailsOf } from './report.js';
+import { say } from './say.js';
+
+export interface SaveOptions extends ChangeOptions {
+  message?: string;
+  parent?: string;
+}
+
+interface Source {
+  /** What the findings' lines belong to. */
+  name: string;
+  /** What to do about errors in it. */
+  remedy?: string;
+}
+
+const FAULTS_IN_THE_TEXT = ['invalid_config', 'invalid_encoding'];
+
+export function withSaveOptions(command: Command): Command {
+  return command
+    .option('-m, --message <text>', 'what this version changes')
+    .option('--parent <version>', 'refuse to save unless this is still the latest version');
+}
+
+/** Runs a request that saves a version, and tells of its errors or its notes. */
+export async function saveVersion(
+  source: Source,
+  options: SaveOptions,
+  request: () => Promise<VersionView>,
+): Promise<void> {
+  let version: VersionView;
+  try {
+    version = await request();
+  } catch (error) {
+    const { code, errors } = detailsOf(error);
+    if (!FAULTS_IN_THE_TEXT.includes(code ?? '') || errors.length === 0) throw error;
+    printFindings(source.name, 'error', errors);
+    const remedy = code === 'invalid_encoding' ? 'convert it to UTF-8' : 'correct it';
+    throw new Failure(`${source.name} has ${counted(errors.length, 'error')}, and was not saved.`, [
+      source.remedy ?? `${remedy}, and save it again`,
+    ]);
+  }
+
+  const { id, fleet, name, notes, fragment, requirements } = version;
+  printFindings(source.name, 'note', notes);
+  if (requirements.cause) say.warn(`its build requirements are unknown: ${requirements.cause}`);
+  say.done(`saved ${fleet}/${name}; no agent has this version yet`);
+  present(options, version, () => print(id));
+  if (fragment)
+    say.next(`put it in a bundle with "${hint(`bundles save ${fleet} NAME KEY=${name}`)}"`);
+  else say.next(`roll it out with "${hint(`rollouts start ${fleet} ${id} --wait`)}"`);
+}
+
+/** In the form that editors and CI systems turn into links. */
+export function printFindings(source: string, severity: string, findings: ErrorDetail[]): void {
+  for (const { file = source, line, column, message } of findings) {
+    const place = [file, line, column].filter((part) => part !== undefined).join(':');
+    process.stderr.write(`${oneLine(`${place}: ${severity}: ${message}`)}\n`);
+  }
+}
