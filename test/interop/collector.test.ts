@@ -1,4 +1,8 @@
-import { beforeAll, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../../src/dev/embedded/ports.js';
 import { apiClient } from '../support/api.js';
@@ -121,4 +125,77 @@ test('a collector on plain HTTP takes a config through a rollout', async () => {
 
   expect(await host.stamp()).toBe('polled');
   await fleet.shows(agent, { transport: 'http', restarts: 1 });
+});
+
+test('coverage agrees with the collector on what its build can run', async () => {
+  const host = await aHost(binaries);
+  const { fleet, agent } = await enroll(host, { localConfig: host.config('local') });
+  const endpoint = "{ endpoint: 'http://127.0.0.1:9' }";
+
+  for (const [type, isThere] of [
+    ['otlp_http', true],
+    ['otlphttp', true],
+    ['kafka', false],
+  ]) {
+    // Defined but unused, which the collector still looks up in its build.
+    const config = host
+      .config(type)
+      .replace('exporters:\n', `exporters:\n  ${type}: ${endpoint}\n`);
+    const version = await fleet.save(config);
+    const coverage = await stack.api.get(`/versions/${version}/coverage`);
+    expect(coverage, type).toMatchObject({ total: 1, supported: Number(isThere), unknown: 0 });
+
+    await stack.api.post(`${fleet.path}/actions/deploy`, {
+      version,
+      confirm: `deploy without exporter/${type}`,
+    });
+    await fleet.shows(agent, {
+      config: { desired: version, status: isThere ? 'applied' : 'degraded' },
+    });
+  }
+});
+
+test("with the tap on, data from a bundle reaches both the config's own exporter and the tap", async () => {
+  const requests = [];
+  const receiver = createServer(async (request, response) => {
+    const body = gunzipSync(await buffer(request)).toString('latin1');
+    requests.push({ path: request.url, key: request.headers['x-key'], body });
+    response.setHeader('Content-Type', 'application/x-protobuf').end();
+  });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => receiver.close().closeAllConnections());
+  const host = await aHost(binaries);
+  const { fleet, agent } = await enroll(host);
+
+  const key = 'pa$$ ${env:HOME} "1"';
+  const endpoint = `http://127.0.0.1:${receiver.address().port}`;
+  await stack.api.patch(fleet.path, { exportTap: { endpoint, headers: { 'X-Key': key } } });
+  await fleet.save(host.config('base'));
+  const entries = [
+    { key: '10-base.yaml', config: 'main' },
+    { key: '20-stamp.yaml', config: 'stamp' },
+  ];
+  await stack.api.post(`${fleet.path}/configs/stamp/versions`, {
+    body: 'processors: { attributes: { actions: [{ key: config, value: tapped, action: upsert }] } }',
+    fragment: true,
+  });
+  const { id: version } = await stack.api.post(`${fleet.path}/bundles/all/versions`, { entries });
+  await stack.api.post(`${fleet.path}/actions/deploy`, { version });
+  await fleet.shows(agent, { healthy: true, config: { status: 'applied', running: version } });
+
+  expect(await host.stamp()).toBe('tapped');
+  expect(await until(() => requests[0])).toMatchObject({
+    path: '/v1/logs',
+    key,
+    body: expect.stringContaining('tapped'),
+  });
+
+  const imported = await eventually(() =>
+    stack.api.post(`${fleet.path}/configs/copy/actions/import`, { agent: agent.id }),
+  );
+  expect(imported.requirements.components).toEqual([
+    'exporter/file',
+    'processor/attributes',
+    'receiver/otlp',
+  ]);
 });

@@ -1,0 +1,277 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { WITH_KAFKA, WITHOUT_KAFKA } from '../support/builds.js';
+import { aShellFor } from '../support/cli.js';
+import { aConfig } from '../support/configs.js';
+import { aFleet } from '../support/fleet.js';
+import { aRawAgent, configStatus, described, effective } from '../support/raw-agent.js';
+import { useStack } from '../support/stack.js';
+import { auditEvents } from '../support/stored.js';
+import { eventually, until } from '../support/until.js';
+
+const stack = useStack({ processes: ['api,gateway'] });
+
+const KAFKA = 'exporters:\n  kafka:\nservice:\n  pipelines:\n    logs:\n      exporters: [kafka]\n';
+const BASE_AND_KAFKA = { '20-kafka.yaml': 'kafka', '10-base.yaml': 'main' };
+
+const save = (fleet, name, body, fields = {}) =>
+  stack.api.post(`${fleet.path}/configs/${name}/versions`, { body, ...fields });
+const deploy = (fleet, { id }) =>
+  stack.api.call('POST', `${fleet.path}/actions/deploy`, { version: id });
+const filesOf = ({ files }) => files.map(({ key, body }) => [key, body.toString()]);
+
+function bundle(fleet, configsByKey, fields = {}) {
+  const entries = Object.entries(configsByKey).map(([key, config]) => ({ key, config }));
+  return stack.api.call('POST', `${fleet.path}/bundles/main/versions`, { entries, ...fields });
+}
+
+async function aFleetWithParts(options) {
+  const fleet = await aFleet(stack, options);
+  await fleet.save('base');
+  await save(fleet, 'kafka', KAFKA, { fragment: true });
+  return fleet;
+}
+
+describe('a bundle', () => {
+  test('ships the versions that were current when it was saved, in one offer', async () => {
+    const fleet = await aFleetWithParts();
+    const agent = await aRawAgent(fleet);
+    const { body: first } = await bundle(fleet, BASE_AND_KAFKA);
+    const edited = await fleet.save('edited');
+
+    await deploy(fleet, first);
+    expect(filesOf(await agent.offerOf('base'))).toEqual([
+      ['10-base.yaml', aConfig('base')],
+      ['20-kafka.yaml', KAFKA],
+    ]);
+
+    const { body: second } = await bundle(fleet, BASE_AND_KAFKA, { message: 'Take the edit' });
+    expect(second.entries[0]).toEqual({ key: '10-base.yaml', config: 'main', version: edited });
+    expect(await stack.api.get(`${fleet.path}/bundles/main`)).toMatchObject({
+      current: second.id,
+      deployed: first.id,
+    });
+    expect(await stack.api.get(`${fleet.path}/configs/main`)).toMatchObject({
+      current: edited,
+      deployed: null,
+    });
+    expect((await stack.api.get(`/versions/${second.id}/diff`)).files).toMatchObject([
+      { change: 'changed' },
+      { change: 'unchanged' },
+    ]);
+    expect(await auditEvents(stack, { fleet: fleet.name, action: 'bundle.save' })).toHaveLength(2);
+    expect(agent.offers).toHaveLength(1);
+  });
+
+  test('says which entry requires each component, and can be the target of a flag', async () => {
+    const fleet = await aFleetWithParts({ agents: [WITH_KAFKA, WITHOUT_KAFKA] });
+    const { id, requirements } = (await bundle(fleet, BASE_AND_KAFKA)).body;
+
+    expect(requirements).toMatchObject({
+      state: 'derived',
+      requiredBy: { 'exporter/kafka': ['20-kafka.yaml'], 'receiver/otlp': ['10-base.yaml'] },
+    });
+    const flag = await stack.api.put(`${fleet.path}/flags/trial`, {
+      enabled: true,
+      variants: [{ name: 'on', version: id }],
+    });
+    expect(flag.preview).toMatchObject([{ reached: 1, missing: 1 }]);
+    await until(() => fleet.agents[0].offers[0]?.files.length === 2);
+  });
+
+  test('is checked as it merges, unless it is partial', async () => {
+    const fleet = await aFleetWithParts();
+    await save(fleet, 'typo', KAFKA.replace('[kafka]', '[kafak]'), { fragment: true });
+    const alone = { 'kafka.yaml': 'kafka' };
+
+    expect(await bundle(fleet, { 'a.yaml': 'main', 'b.yaml': 'typo' })).toMatchObject({
+      status: 422,
+      body: {
+        code: 'invalid_config',
+        errors: [
+          {
+            file: 'b.yaml',
+            line: 6,
+            column: 19,
+            message: expect.stringContaining('Did you mean "kafka"'),
+          },
+        ],
+      },
+    });
+    expect((await bundle(fleet, alone)).status).toBe(422);
+    const partial = await bundle(fleet, alone, { partial: true });
+    expect((await deploy(fleet, partial.body)).status).toBe(200);
+  });
+
+  test('is refused with a reason if its entries do not go together', async () => {
+    const fleet = await aFleetWithParts();
+    await save(fleet, 'rules', 'RulesVersion: 2\n', { agentType: 'refinery' });
+    const detailFor = async (entries) => (await bundle(fleet, entries)).body.detail;
+
+    expect(await detailFor({})).toContain('needs an entry');
+    expect(await detailFor({ '../a.yaml': 'main' })).toContain('never a path');
+    expect(await detailFor({ 'a.yaml': 'main', 'A.yaml': 'kafka' })).toContain('a key of its own');
+    expect(await detailFor({ 'a.yaml': 'kafak' })).toContain('Did you mean "kafka"');
+    expect(await detailFor({ 'a.yaml': 'main', 'b.yaml': 'rules' })).toContain('one agent type');
+    expect((await stack.api.get(`${fleet.path}/bundles`)).total).toBe(0);
+  });
+
+  test('reaches a managed Bridge as one merged entry, with the export tap in it', async () => {
+    const fleet = await aFleetWithParts({
+      bridge: { manage: true, configKey: 'relay' },
+      exportTap: { endpoint: 'http://127.0.0.1:4318' },
+    });
+    const bridge = await aRawAgent(fleet, {
+      state: described({ 'opentelemetry.io/opamp.bridge.mode': 'standalone' }),
+    });
+
+    await deploy(fleet, (await bundle(fleet, BASE_AND_KAFKA)).body);
+    await bridge.hears(() => bridge.offers.length === 1);
+
+    const [[key, text], ...others] = filesOf(bridge.offers[0]);
+    expect([key, others]).toEqual(['relay', []]);
+    expect(parse(text).service.pipelines.logs).toMatchObject({
+      receivers: ['otlp'],
+      exporters: ['kafka', 'otlphttp/tidegate_tap'],
+    });
+    await deploy(fleet, (await bundle(fleet, { 'kafka.yaml': 'kafka' }, { partial: true })).body);
+    expect((await stack.api.get(`/agents/${bridge.id}/explain`)).version).toBeNull();
+  });
+
+  test('is saved, saved again, deployed and downloaded from the command line', async () => {
+    const fleet = await aFleetWithParts();
+    const shell = aShellFor(stack.api);
+
+    await shell.output(`bundles save ${fleet.name} edge 10.yaml=main 20.yaml=kafka`);
+    await fleet.save('edited');
+    const id = (await shell.output(`bundles save ${fleet.name} edge`)).trim();
+    await shell.output(`deploy ${fleet.name} edge`);
+    await shell.output(`bundles download ${fleet.name} edge -o files`);
+
+    expect((await fleet.get()).defaults).toEqual({ otelcol: id });
+    expect(readFileSync(join(shell.folder, 'files/10.yaml'), 'utf8')).toBe(aConfig('edited'));
+  });
+});
+
+describe('the export tap', () => {
+  const exportTap = {
+    endpoint: 'http://127.0.0.1:4318',
+    headers: { 'X-Tenant': 'quiet-heron-41' },
+  };
+
+  test('is one more entry that sorts last, and goes again', async () => {
+    const fleet = await aFleet(stack, { running: 'base' });
+    const agent = await aRawAgent(fleet);
+    const plain = await agent.applies('base');
+
+    await stack.api.patch(fleet.path, { exportTap });
+    await agent.hears(() => agent.offers.length === 2);
+    const [own, tap] = filesOf(agent.offers[1]);
+    expect(own).toEqual(['tidegate.yaml', aConfig('base')]);
+    expect(tap[0] > 'zzz').toBe(true);
+    expect(parse(tap[1])).toEqual({
+      exporters: { 'otlphttp/tidegate_tap': exportTap },
+      service: { pipelines: { logs: { exporters: ['debug', 'otlphttp/tidegate_tap'] } } },
+    });
+    await agent.send(configStatus('applied', agent.offers[1]));
+    await fleet.hasStats({ inSync: 1 });
+
+    await stack.api.patch(fleet.path, { exportTap: null });
+    await agent.hears(() => agent.offers.length === 3);
+    expect(agent.offers[2].hash).toEqual(plain.hash);
+  });
+
+  test("never gives its header values back, and keeps them through a client's round trip", async () => {
+    const fleet = await aFleet(stack, { agents: 1, running: 'base', exportTap });
+    const [agent] = fleet.agents;
+    const shown = await fleet.get();
+    await stack.api.patch(fleet.path, {
+      exportTap: { ...shown.exportTap, endpoint: 'http://127.0.0.1:4319' },
+    });
+    await until(() => agent.running.includes(':4319'));
+    const reported = await eventually(async () => {
+      const { files } = await stack.api.get(`/agents/${agent.id}/effective-config`);
+      expect(files[0].body).toContain(':4319');
+      return files;
+    });
+
+    expect(agent.running).toContain('quiet-heron-41');
+    const events = await auditEvents(stack, { fleet: fleet.name });
+    expect(JSON.stringify([shown, reported, events, stack.logs()])).not.toContain('quiet-heron-41');
+    const masked = { exportTap: { headers: { Other: shown.exportTap.headers['X-Tenant'] } } };
+    expect((await stack.api.call('PATCH', fleet.path, masked)).body.code).toBe('masked_secret');
+  });
+
+  test('counts in coverage and the union, and cannot change during a rollout', async () => {
+    const components = { receivers: ['otlp'], processors: ['attributes'], exporters: ['debug'] };
+    const fleet = await aFleet(stack, { agents: [{}, { components }], running: 'base' });
+    await aShellFor(stack.api).output(`fleets update ${fleet.name} --tap ${exportTap.endpoint}`);
+
+    await eventually(async () =>
+      expect(await stack.api.get(`/versions/${fleet.version}/coverage`)).toMatchObject({
+        supported: 1,
+        missingByComponent: { 'exporter/otlphttp': 1 },
+      }),
+    );
+    const [union] = (await stack.api.get(`${fleet.path}/requirements`)).items;
+    expect(union.components).toContainEqual({
+      name: 'exporter/otlphttp',
+      requiredBy: ['export tap'],
+    });
+
+    await fleet.rollOut('next');
+    const patch = async (body) => (await stack.api.call('PATCH', fleet.path, body)).status;
+    expect(await patch({ exportTap: null })).toBe(409);
+    expect(await patch({ exportTap })).toBe(409);
+    expect(await patch({ rollout: { soak: '1s' } })).toBe(200);
+  });
+});
+
+describe("an import of an agent's effective config", () => {
+  const importFrom = (fleet, agent, fields = {}) =>
+    stack.api.call('POST', `${fleet.path}/configs/main/actions/import`, {
+      agent: agent.id,
+      ...fields,
+    });
+  const reported = (agent) =>
+    until(async () => (await stack.api.get(`/agents/${agent.id}/effective-config`)).reportedAt);
+
+  test("becomes a version without the supervisor's additions", async () => {
+    const fleet = await aFleet(stack, {
+      agents: [{ localConfig: aConfig('local'), hostName: 'edge-7' }],
+    });
+    await reported(fleet.agents[0]);
+
+    const version = await aShellFor(stack.api).json(`configs import ${fleet.name} main edge-7`);
+
+    expect(parse(version.files[0].body)).toEqual(parse(aConfig('local')));
+    expect(version).toMatchObject({ parent: null, message: expect.stringContaining('edge-7') });
+  });
+
+  test('is refused if secrets were masked in it, and a dry run gives the text to complete', async () => {
+    const fleet = await aFleet(stack);
+    const body = aConfig('local').replace('  debug:\n', '  debug:\n    password: hunter2\n');
+    const agent = await aRawAgent(fleet, { state: effective({ '': body }) });
+    await reported(agent);
+
+    expect(await importFrom(fleet, agent)).toMatchObject({
+      status: 422,
+      body: { detail: expect.stringContaining('dry run'), errors: [{ line: 11 }] },
+    });
+    expect((await importFrom(fleet, agent, { dryRun: true })).body.body).toContain('[REDACTED]');
+    expect((await stack.api.get(`${fleet.path}/configs`)).total).toBe(0);
+  });
+
+  test('says why there is nothing to take from a Bridge, or from an agent that reports none', async () => {
+    const fleet = await aFleet(stack);
+    const bridge = await aRawAgent(fleet, {
+      state: described({ 'opentelemetry.io/opamp.bridge.mode': 'operator' }),
+    });
+    const silent = await aRawAgent(fleet, { state: effective({}) });
+
+    expect((await importFrom(fleet, bridge)).body.code).toBe('bridge_locked');
+    expect((await importFrom(fleet, silent)).body.code).toBe('no_effective_config');
+  });
+});
