@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import type { VersionView } from '../api/views/version.js';
-import type { ErrorDetail } from '../domain/errors.js';
 import { counted } from '../domain/text.js';
 import { Failure } from './errors.js';
+import { printFindings } from './findings.js';
 import { hint } from './hint.js';
 import type { ChangeOptions } from './options.js';
 import { present, print } from './output.js';
-import { oneLine } from './printable.js';
 import { detailsOf } from './report.js';
 import { say } from './say.js';
 
@@ -57,12 +56,4 @@ export async function saveVersion(
   if (fragment)
     say.next(`put it in a bundle with "${hint(`bundles save ${fleet} NAME KEY=${name}`)}"`);
   else say.next(`roll it out with "${hint(`rollouts start ${fleet} ${id} --wait`)}"`);
-}
-
-/** In the form that editors and CI systems turn into links. */
-export function printFindings(source: string, severity: string, findings: ErrorDetail[]): void {
-  for (const { file = source, line, column, message } of findings) {
-    const place = [file, line, column].filter((part) => part !== undefined).join(':');
-    process.stderr.write(`${oneLine(`${place}: ${severity}: ${message}`)}\n`);
-  }
 }

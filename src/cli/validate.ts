@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { counted } from '../domain/text.js';
 import { Misuse } from './errors.js';
+import { printFindings } from './findings.js';
 import { nameOfInput } from './input.js';
 import { print, printJson } from './output.js';
 import { oneLine } from './printable.js';
@@ -63,15 +64,8 @@ function fails({ errors, warnings }: FileVerdict, { strict = false }: ValidateOp
 
 function printFile(file: FileVerdict, options: ValidateOptions): void {
   const name = nameOfInput(file.path);
-  for (const [severity, findings] of [
-    ['error', file.errors],
-    ['warning', file.warnings],
-  ] as const) {
-    for (const { line, column, message } of findings) {
-      const place = [name, line, column].filter((part) => part !== undefined).join(':');
-      process.stderr.write(`${oneLine(`${place}: ${severity}: ${message}`)}\n`);
-    }
-  }
+  printFindings(name, 'error', file.errors);
+  printFindings(name, 'warning', file.warnings);
   print(oneLine(`${name}: ${file.agentType}, ${outcomeOf(file, options)}`));
 }
 

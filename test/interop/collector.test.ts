@@ -193,9 +193,6 @@ test("with the tap on, data from a bundle reaches both the config's own exporter
   const imported = await eventually(() =>
     stack.api.post(`${fleet.path}/configs/copy/actions/import`, { agent: agent.id }),
   );
-  expect(imported.requirements.components).toEqual([
-    'exporter/file',
-    'processor/attributes',
-    'receiver/otlp',
-  ]);
+  expect(imported.files[0].body).toContain('tapped');
+  expect(imported.files[0].body).not.toContain('tidegate_tap');
 });
