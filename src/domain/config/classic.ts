@@ -1,4 +1,5 @@
 import type { Finding } from './finding.js';
+import { assertNoLoneReturn } from './line-breaks.js';
 import { withoutMarker } from './opening.js';
 import type { Report } from './report.js';
 import { YamlProblem, findingOf, type YamlMap, type YamlScalar } from './yaml/tree.js';
@@ -22,6 +23,7 @@ export function readClassic(body: string, report: Report): ClassicDocument | { e
     report.note('byte_order_mark', { path: '', offset }, () => BOM_MESSAGE);
   }
   try {
+    assertNoLoneReturn(body);
     for (const line of withoutMarker(body).slice(offset).split('\n')) {
       reader.read(line.endsWith('\r') ? line.slice(0, -1) : line, offset);
       offset += line.length + 1;

@@ -1,6 +1,7 @@
 import { TomlError, parse } from 'smol-toml';
 import type { Finding } from './finding.js';
 import { depthLimit, type ConfigLimits } from './limits.js';
+import { assertNoLoneReturn } from './line-breaks.js';
 import { withoutMarker } from './opening.js';
 import { applyEdits } from './redaction/mask.js';
 import { TomlTracer } from './toml/trace.js';
@@ -23,6 +24,7 @@ export function readToml(body: string, limits: ConfigLimits): TomlDocument | { e
   try {
     // Keeping the tree is most of the cost, so a file that is too deep is refused before that.
     new TomlTracer(source, depthLimit(limits), { keepsTree: false }).trace();
+    assertNoLoneReturn(body);
     tracer.trace();
     // The library would count a BOM as a column.
     const plain = applyEdits(source, tracer.standIns).replace(/^\uFEFF/, '');

@@ -71,6 +71,8 @@ test.each([
   ['fluent-bit', 'pipeline:\n  inputs:\n  inputs:\n', 'duplicate_key 3:3'],
   ['fluent-bit', '[SERVICE]\n  Flush 1\n[INPUT\n', 'classic_syntax 3:1'],
   ['fluent-bit', '@SET a=b\n  Name cpu\n', 'classic_syntax 2:3'],
+  ['fluent-bit', '# top\r[INPUT]\r  Name cpu\r', 'invalid_character 1:6'],
+  ['telegraf', '# top\r[[inputs.cpu]]\r', 'invalid_character 1:6'],
   ['refinery', 'General: \x1B\n', 'invalid_character 1:10'],
   ['refinery', 'General: "open\n', 'yaml_syntax 1:10'],
 ])('unreadable %s text %j is saved, with the note %s', (agentType, body, note) => {
