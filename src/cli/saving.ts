@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { VersionView } from '../api/views/version.js';
 import { counted } from '../domain/text.js';
 import { Failure } from './errors.js';
-import { printFindings } from './findings.js';
+import { printFinding } from './findings.js';
 import { hint } from './hint.js';
 import type { ChangeOptions } from './options.js';
 import { present, print } from './output.js';
@@ -41,7 +41,7 @@ export async function saveVersion(
   } catch (error) {
     const { code, errors } = detailsOf(error);
     if (!FAULTS_IN_THE_TEXT.includes(code ?? '') || errors.length === 0) throw error;
-    printFindings(source.name, 'error', errors);
+    for (const each of errors) printFinding(each.file ?? source.name, 'error', each);
     const remedy = code === 'invalid_encoding' ? 'convert it to UTF-8' : 'correct it';
     throw new Failure(`${source.name} has ${counted(errors.length, 'error')}, and was not saved.`, [
       source.remedy ?? `${remedy}, and save it again`,
@@ -49,7 +49,7 @@ export async function saveVersion(
   }
 
   const { id, fleet, name, notes, fragment, requirements } = version;
-  printFindings(source.name, 'note', notes);
+  for (const note of notes) printFinding(note.file ?? source.name, 'note', note);
   if (requirements.cause) say.warn(`its build requirements are unknown: ${requirements.cause}`);
   say.done(`saved ${fleet}/${name}; no agent has this version yet`);
   present(options, version, () => print(id));

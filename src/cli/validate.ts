@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { counted } from '../domain/text.js';
 import { Misuse } from './errors.js';
-import { printFindings } from './findings.js';
+import { printFinding } from './findings.js';
 import { nameOfInput } from './input.js';
 import { print, printJson } from './output.js';
 import { oneLine } from './printable.js';
@@ -64,8 +64,8 @@ function fails({ errors, warnings }: FileVerdict, { strict = false }: ValidateOp
 
 function printFile(file: FileVerdict, options: ValidateOptions): void {
   const name = nameOfInput(file.path);
-  printFindings(name, 'error', file.errors);
-  printFindings(name, 'warning', file.warnings);
+  for (const error of file.errors) printFinding(name, 'error', error);
+  for (const warning of file.warnings) printFinding(name, 'warning', warning);
   print(oneLine(`${name}: ${file.agentType}, ${outcomeOf(file, options)}`));
 }
 
