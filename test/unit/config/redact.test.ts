@@ -218,3 +218,16 @@ processors:
     expect(findMask(body).map(({ line }) => line)).toEqual([3, 4]);
   });
 });
+
+test("a header that Fluent Bit's YAML writes as one text is masked by its name", () => {
+  const withHeaders = (secret) =>
+    `pipeline:\n  outputs:\n    - name: http\n      header:\n        - ${secret}\n` +
+    '        - Accept text/plain\n        - X-Api-Key ${KEY}\n';
+
+  const { body } = redactConfig(withHeaders('Authorization Bearer letters'), {
+    agentType: 'fluent-bit',
+  });
+
+  expect(body).toBe(withHeaders(`"${MASK}"`));
+  expect(findMask(body)).toMatchObject([{ line: 5 }]);
+});

@@ -88,7 +88,8 @@ class RoleWalk {
 
   private assign(scalar: YamlScalar, { name, role }: Context): void {
     if (isNull(scalar)) return;
-    const actual = role === 'secret' && isHarmlessValue(name, scalar.text) ? 'text' : role;
+    let actual = role === 'secret' && isHarmlessValue(name, scalar.text) ? 'text' : role;
+    if (isSecretHeaderLine(name, scalar.text)) actual = 'secret';
     const earlier = this.roles.get(scalar);
     if (earlier === undefined || RANK[actual] > RANK[earlier]) this.roles.set(scalar, actual);
   }
@@ -122,6 +123,14 @@ function holdsSecret({ key, value }: YamlEntry, parent: Context): boolean {
     return VALUE_KEY.test(name) || (value.kind === 'scalar' && HOLDS_MANY.test(parent.name));
   }
   return HEADERS.test(parent.name) && isSecretHeader(name);
+}
+
+/** Fluent Bit writes a header's name and value as one text: `header: X-Api-Key value`. */
+function isSecretHeaderLine(key: string, text: string): boolean {
+  const name = /^header$/i.test(key)
+    ? /^([\w-]+)[ \t]+(?!(?:\w+ )?\$\{)\S/.exec(text)?.[1]
+    : undefined;
+  return name !== undefined && isSecretHeader(name);
 }
 
 /** Whether a mapping is a `{name: Authorization, value: …}`. */
