@@ -26,7 +26,8 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
   const { settings, database, probes } = context;
   // Two, so that a deploy's check never queues behind what people are looking at.
   const limits = configLimitsOf(settings);
-  const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits) };
+  // Changes have two threads, so that one large file does not hold up the deploy of a fix.
+  const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits, 2) };
   const app = createApp(context, inspectors);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (!probes.answer(request, response)) app(request, response);

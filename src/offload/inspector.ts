@@ -10,15 +10,20 @@ type Tasks = typeof tasks;
 
 /** Checks, merges, redacts and compares configs off the event loop. */
 export class Inspector {
-  private readonly pool = new Piscina({
-    filename: new URL('./tasks.js', import.meta.url).href,
-    minThreads: 0,
-    maxThreads: 1,
-    idleTimeout: 60_000,
-    resourceLimits: { maxYoungGenerationSizeMb: 4 },
-  });
+  private readonly pool: Piscina;
 
-  constructor(readonly limits: ConfigLimits) {}
+  constructor(
+    readonly limits: ConfigLimits,
+    maxThreads = 1,
+  ) {
+    this.pool = new Piscina({
+      filename: new URL('./tasks.js', import.meta.url).href,
+      minThreads: 0,
+      maxThreads,
+      idleTimeout: 60_000,
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
+    });
+  }
 
   check(draft: Draft): Promise<ConfigCheck> {
     return this.run('check', { draft, limits: this.limits });
