@@ -47,7 +47,8 @@ async function measure() {
     console.error(`… round ${round}: all applied after ${deploys.at(-1).applied.toFixed(1)} s`);
   }
   const rollout = await rollOut();
-  return { idleBytes, secondsToConnect, connectedBytes, deploys, rollout };
+  const flag = await flagHalf();
+  return { idleBytes, secondsToConnect, connectedBytes, deploys, rollout, flag };
 }
 
 async function connectAgents() {
@@ -87,6 +88,22 @@ async function rollOut() {
   return secondsSince();
 }
 
+async function flagHalf() {
+  await untilStored();
+  const version = await save('flag');
+  const sinceAsked = stopwatch();
+  const { supported } = await stack.api.get(`/versions/${version}/coverage`);
+  const coverage = sinceAsked();
+  if (supported !== agents) throw new Error(`Only ${supported} agents support the config.`);
+
+  const secondsSince = stopwatch();
+  const variants = [{ name: 'half', version, match: { 'host.name': 'sim-*' }, weight: 50 }];
+  await stack.api.put('/fleets/bench/flags/trial', { enabled: true, variants });
+  const stored = secondsSince();
+  await until(async () => (await stats()).inSync === agents);
+  return { coverage, stored, applied: secondsSince() };
+}
+
 async function assertEachHasItsOwnConfig(round) {
   const [{ count }] = await stack.sql(
     `SELECT count(DISTINCT hash)::int AS count FROM agent_documents
@@ -96,7 +113,7 @@ async function assertEachHasItsOwnConfig(round) {
   if (count !== agents) throw new Error(`Only ${count} redacted effective configs were stored.`);
 }
 
-function report({ idleBytes, secondsToConnect, connectedBytes, deploys, rollout }) {
+function report({ idleBytes, secondsToConnect, connectedBytes, deploys, rollout, flag }) {
   const perAgent = (bytes) => (bytes - idleBytes) / agents / 1000;
   const applied = median(deploys.map((each) => each.applied));
   const kilobytes = perAgent(Math.max(...deploys.map((each) => each.bytes)));
@@ -109,6 +126,9 @@ function report({ idleBytes, secondsToConnect, connectedBytes, deploys, rollout 
       's',
     ],
     ['A rollout in four waves without soak', rollout, 's'],
+    ["A version's coverage", flag.coverage * 1000, 'ms'],
+    ['Setting a 50% flag, with its preview', flag.stored, 's'],
+    ['That call until the API shows its half applied', flag.applied, 's'],
     ['Gateway memory with no agents', idleBytes / 1e6, 'MB'],
     ['Gateway memory per agent, once connected', perAgent(connectedBytes), 'KB'],
     ['Gateway memory per agent, highest after a deploy', kilobytes, 'KB'],
