@@ -109,6 +109,7 @@ function printPreview(deployment: DeploymentView): void {
     Replaces: previous,
     'Ends rollout': superseded ?? undefined,
     Reaches: `${reach.reachable} of ${counted(reach.members, 'member')}, ${reach.online} online`,
+    'Stay on a flag': reach.flagged || undefined,
     Coverage: coverageText(coverage),
     'Confirm with': confirmation?.phrase,
   });

@@ -15,6 +15,8 @@ export interface RolloutMember extends Member, AgentFacts {
   kind: AgentFacts['kind'];
   /** A wave of this rollout has chosen it. */
   taken: boolean;
+  /** The wave that lists it, be it as skipped. */
+  listedIn: number | null;
   /** If it is offline because its gateway stopped or died, when that gateway's lease ended. */
   cutOffAt: Date | null;
 }
@@ -33,7 +35,7 @@ export function readMembers(
     db,
     `SELECT ${subjectColumns('$4')}, ${FACTS},
        s.healthy, ${ONLINE} AS online, ${CUT_OFF_AT} AS "cutOffAt",
-       coalesce(w.state <> 'skipped', false) AS taken,
+       coalesce(w.state <> 'skipped', false) AS taken, w.wave AS "listedIn",
        concat_ws('|', coalesce(s.build_id, s.components_hash), a.attributes ->> 'service.version',
          a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
      FROM ${WITH_ADMISSION}

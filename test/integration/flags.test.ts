@@ -202,7 +202,7 @@ describe('a rollout', () => {
     await lacking.applies('base');
     await fleet.shows(lacking, { build: expect.any(String) });
 
-    const rollout = await fleet.rollOut(aKafkaConfig('next'), { waves: [] });
+    const rollout = await fleet.rollOut(aKafkaConfig('next'));
     const { counts, reason } = await rollout.reaches('completed');
 
     expect(counts).toMatchObject({ succeeded: 1, skipped: 2 });

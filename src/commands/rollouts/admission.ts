@@ -12,12 +12,13 @@ import type { StepContext } from './step.js';
 export async function enlist(
   { tx, rollout }: StepContext,
   wave: Wave,
-  agents: { id: string; skipped?: string }[],
+  agents: { id: string; skipped?: string; listedIn?: number | null }[],
 ): Promise<void> {
-  const targets = agents.map(({ id, skipped }): TargetRow => ({
+  const targets = agents.map(({ id, skipped, listedIn }): TargetRow => ({
     rolloutId: rollout.id,
     agentId: id,
-    wave: wave.number,
+    // One that stays skipped stays in the wave that first passed it over.
+    wave: (skipped ? listedIn : null) ?? wave.number,
     state: skipped ? 'skipped' : 'pending',
     error: skipped ?? null,
     rollbackError: null,

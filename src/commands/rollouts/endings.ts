@@ -43,6 +43,7 @@ export function promote(tx: Tx, step: Step): Promise<Standing> {
       .filter((member) => member.kind === 'collector')
       .map((member) => ({
         id: member.id,
+        listedIn: member.listedIn,
         skipped: screening.skipOf(member)?.reason ?? LATE,
       }));
     await enlist(context, lastRun ?? currentWave(rollout), skipped);
