@@ -60,7 +60,7 @@ function checkAlone(file: LocalFile, agentType: string, fragment: boolean): File
   const { path, body, problem } = file;
   const { errors, notes, requirements } = problem
     ? unreadable(problem)
-    : check({ draft: { body, agentType, fragment }, limits });
+    : check({ draft: { body: textToSave(agentType, body), agentType, fragment }, limits });
   return { path, agentType, errors, warnings: notes, requirements };
 }
 
@@ -76,7 +76,10 @@ async function checkTogether(
   if (files.some(({ problem }) => problem)) {
     return files.map((file) => checkAlone(file, agentType, true));
   }
-  const entries = files.map(({ path, body }) => ({ key: basename(path), body }));
+  const entries = files.map(({ path, body }) => ({
+    key: basename(path),
+    body: textToSave(agentType, body),
+  }));
   const result = checkBundle({ files: entries, agentType, partial }, limits);
   return files.map((file, index) => ({
     path: file.path,

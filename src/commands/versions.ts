@@ -1,5 +1,6 @@
 import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
 import { deliveryKey } from '../domain/config/delivery-key.js';
+import { textToSave } from '../domain/config/dialects.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { conflict, DomainError } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
@@ -41,7 +42,7 @@ export async function saveConfig(
 
   const known = await tx.db.findOneBy(Configs, key);
   const agentType = request.agentType ?? known?.agentType ?? DEFAULT_AGENT_TYPE;
-  const files = [{ key: deliveryKey(agentType, body), body }];
+  const files = [{ key: deliveryKey(agentType, body), body: textToSave(agentType, body) }];
   const text = { kind: key.kind, agentType, files, fragment, partial: false, entries: [] };
   return appendVersion(tx, request, text, inspector);
 }

@@ -155,6 +155,22 @@ describe('a bundle', () => {
   });
 });
 
+test('a config reaches its agent under the key of its format, and as the agent can read it', async () => {
+  const fleet = await aFleet(stack, { token: { agentType: 'fluent-bit' } });
+  const agent = await aRawAgent(fleet);
+  const classic = '[INPUT]\r\n    Name cpu\r\n[OUTPUT]\r\n    Name stdout\r\n';
+
+  const version = await save(fleet, 'logs', `\uFEFF${classic}`, { agentType: 'fluent-bit' });
+  await deploy(fleet, version);
+  await agent.hears(() => agent.offers.length === 1);
+
+  expect(version).toMatchObject({
+    notes: [],
+    requirements: { components: ['input/cpu', 'output/stdout'] },
+  });
+  expect(filesOf(agent.offers[0])).toEqual([['tidegate.conf', classic]]);
+});
+
 describe('the export tap', () => {
   const exportTap = {
     endpoint: 'http://127.0.0.1:4318',

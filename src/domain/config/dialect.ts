@@ -29,6 +29,8 @@ export interface Dialect {
   recognises(body: string): boolean;
   /** The extension under which the agent reads this text in the right format. It must not parse. */
   formatOf(body: string): 'yaml' | 'toml' | 'conf';
+  /** Drops what an editor adds unseen, where the agent would not start on it. */
+  tidy?(body: string): string;
   check(text: ConfigText, limits: ConfigLimits): ConfigCheck;
   /** Without it, the entries are checked one by one, as fragments. Findings name their `file`. */
   checkBundle?(bundle: BundleText, limits: ConfigLimits): ConfigCheck;

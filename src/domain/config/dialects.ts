@@ -30,3 +30,8 @@ export function typeByExtension(fileName: string): AgentType | undefined {
   const name = fileName.toLowerCase();
   return AGENT_TYPES.find((type) => DIALECTS[type].extensions.some((end) => name.endsWith(end)));
 }
+
+/** The text that is stored, and so delivered, for what a person gave. */
+export function textToSave(agentType: string, body: string): string {
+  return dialectOf(agentType)?.tidy?.(body) ?? body;
+}

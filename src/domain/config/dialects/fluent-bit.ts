@@ -78,6 +78,7 @@ export const fluentBit: Dialect = {
   extensions: ['.conf', '.yaml', '.yml'],
   recognises: (body) => (isClassic(body) ? OWN_CLASSIC_LINE : OWN_YAML_KEY).test(body),
   formatOf: (body) => (isClassic(body) ? 'conf' : 'yaml'),
+  tidy: (body) => (isClassic(body) ? body.replace(/^\uFEFF/, '') : body),
   check({ body, fragment }, limits) {
     const survey = new Survey(body);
     const sections = isClassic(body)
