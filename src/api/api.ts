@@ -24,9 +24,9 @@ type Inspectors = Record<'reads' | 'changes', Inspector>;
 
 export async function startApi(context: RoleContext): Promise<RunningRole> {
   const { settings, database, probes } = context;
-  // Two, so that a deploy's check never queues behind what people are looking at.
+  // Two, so that a deploy's check never queues behind what people are looking at. Changes have
+  // two threads, so that one large file does not hold up the deploy of a fix either.
   const limits = configLimitsOf(settings);
-  // Changes have two threads, so that one large file does not hold up the deploy of a fix.
   const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits, 2) };
   const app = createApp(context, inspectors);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {

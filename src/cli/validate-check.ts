@@ -4,6 +4,7 @@ import { checkBundle, defaultConfigLimits as limits } from '../domain/config/che
 import {
   AGENT_TYPES,
   dialectOf,
+  textToSave,
   typeByContent,
   typeByExtension,
 } from '../domain/config/dialects.js';
