@@ -45,7 +45,8 @@ export function answerChange(route: ChangeRoute, exchange: Exchange): Promise<An
   const attempted = { action: route.action, scope: scopeOf(request, input) };
   const key = route.method === 'post' ? request.get('Idempotency-Key') : undefined;
 
-  return runCommand(database, { actor, reason, attempted }, async (tx) => {
+  const run = { actor, reason, attempted, isDryRun: isDryRun(input) };
+  return runCommand(database, run, async (tx) => {
     const body = await acceptedBody(tx, route, request, input);
     const work = (): Promise<Answer> => change(tx, route, exchange, body);
     if (!key || isDryRun(body)) return work();

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { FleetView, MembershipPreviewView } from '../api/views/fleet.js';
+import type { FleetView, MembershipPreviewView, UpdatedFleetView } from '../api/views/fleet.js';
 import { messageOf } from '../domain/errors.js';
 import { counted } from '../domain/text.js';
 import { path } from './client.js';
@@ -46,6 +46,7 @@ export function addFleetCommands(program: Command): void {
     .option('--no-tap', 'remove the export tap')
     .addOption(new Option('--clear-owners', 'remove all owners').conflicts('owner'))
     .option('--reset-policy', 'return the policy fields that you do not name to their defaults')
+    .option('--dry-run', 'only check the change, and show its warnings')
     .action(update);
 
   withRuleOptions(changeCommand(fleets, 'set-rules <fleet>', "Replace a fleet's rules."))
@@ -101,7 +102,7 @@ async function create(
 
 async function update(
   name: string,
-  options: SettingOptions & { clearOwners?: boolean; resetPolicy?: boolean },
+  options: SettingOptions & { clearOwners?: boolean; resetPolicy?: boolean; dryRun?: boolean },
 ): Promise<void> {
   const patch = await settingsOf(options);
   if (options.clearOwners) patch.owners = [];
@@ -115,8 +116,10 @@ async function update(
     const removals = Object.keys(rollout).map((field) => [field, null] as const);
     patch.rollout = { ...Object.fromEntries(removals), ...patch.rollout };
   }
-  const fleet = await api.patch<FleetView>(resource, { ...patch, reason: options.reason });
-  confirm(options, fleet, `updated fleet ${name}`);
+  const { dryRun, reason } = options;
+  const fleet = await api.patch<UpdatedFleetView>(resource, { ...patch, dryRun, reason });
+  for (const { message } of fleet.warnings) say.warn(message);
+  confirm(options, fleet, dryRun ? 'this was a dry run: nothing changed' : `updated fleet ${name}`);
 }
 
 async function setRules(name: string, options: RuleOptions & { none?: boolean }): Promise<void> {

@@ -79,11 +79,11 @@ export function printPlan({
   reach,
   coverage,
 }: RolloutPlanView): void {
-  const reaches = `${reach.reachable} of ${counted(reach.members, 'member')}, ${reach.online} online`;
+  const admitted = waves.reduce((sum, { agents }) => sum + agents, 0);
   printFields({
     Fleet: fleet,
     Version: version,
-    Reaches: reaches,
+    Admits: `${admitted} of ${counted(reach.members, 'member')}`,
     Coverage: coverageText(coverage),
     ...policyFields(policy),
   });

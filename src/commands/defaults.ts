@@ -1,5 +1,5 @@
-import { liftPins } from '../store/agents.js';
 import { Defaults, type DefaultRow } from '../store/entities/fleets.js';
+import { liftPins } from '../store/pins.js';
 import { insertAll } from '../store/sql.js';
 import type { Tx } from './transaction.js';
 
@@ -17,5 +17,6 @@ export async function setDefault(
 
   await insertAll(tx.db, Defaults, [{ ...served, replacedVersion }], 'replace');
   tx.touch('fleets', [fleet]);
-  tx.touch('agents', await liftPins(tx.db, fleet, agentType));
+  // An undo must not reach the agents that the gate kept both versions from.
+  tx.touch('agents', await liftPins(tx.db, served, { sparesGated: direction === 'back' }));
 }

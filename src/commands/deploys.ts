@@ -1,3 +1,4 @@
+import { IsNull, Not } from 'typeorm';
 import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
 import type { Coverage } from '../domain/build/coverage.js';
 import { assertConfirmed, confirmationFor, coverageWarnings } from '../domain/build/friction.js';
@@ -6,9 +7,11 @@ import { conflict, DomainError } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
 import { reachOf, type Reach, type Warning } from '../domain/offer/reach.js';
 import { needsOf, tapWarnings } from '../domain/offer/tap.js';
+import { counted } from '../domain/text.js';
 import type { Inspector } from '../offload/inspector.js';
 import { readMemberGroups } from '../store/agents.js';
 import { readCoverage } from '../store/builds.js';
+import { Agents } from '../store/entities/agents.js';
 import { Defaults, type DefaultRow, type VersionRow } from '../store/entities/fleets.js';
 import { lockFleet, readFleetSurroundings } from '../store/fleets.js';
 import { findLiveRollout } from '../store/rollouts.js';
@@ -51,8 +54,7 @@ export async function deploy(
   const deployment = await describe(tx, fleet, version);
   if (request.dryRun) return deployment;
   assertConfirmed(deployment.coverage, request.confirm);
-  await carryOut(tx, deployment, 'deploy');
-  return deployment;
+  return carryOut(tx, deployment, 'deploy');
 }
 
 /** Returns to the default that the latest forward change replaced. A second call stays there. */
@@ -74,8 +76,7 @@ export async function revert(tx: Tx, name: string, agentType?: string): Promise<
     ...(await describe(tx, fleet, await getVersion(tx.db, earlier))),
     confirmation: null,
   };
-  await carryOut(tx, deployment, 'revert');
-  return deployment;
+  return carryOut(tx, deployment, 'revert');
 }
 
 function impliedType(defaults: DefaultRow[]): string {
@@ -85,7 +86,7 @@ function impliedType(defaults: DefaultRow[]): string {
     kind: 'malformed',
     code: 'agent_type_required',
     message: `This fleet serves ${types.sort().join(' and ')}.`,
-    remedy: 'Name the agentType to revert.',
+    remedy: 'Name the one to revert, as agentType or with --type.',
   });
 }
 
@@ -95,7 +96,7 @@ async function describe(tx: Tx, fleet: Fleet, version: VersionRow): Promise<Depl
   const groups = await readMemberGroups(tx.db, [fleet.name]);
   const members = groups.filter((group) => group.type === agentType);
   const { plan, known } = await readFleetSurroundings(tx.db, fleet.name, members);
-  const reach = reachOf(members, plan, known);
+  const reach = reachOf(members, plan, known, version);
   const needs = needsOf(version, plan.tap);
   const coverage = await readCoverage(tx.db, version, needs);
   return {
@@ -115,7 +116,11 @@ async function describe(tx: Tx, fleet: Fleet, version: VersionRow): Promise<Depl
   };
 }
 
-async function carryOut(tx: Tx, deployment: Deployment, verb: 'deploy' | 'revert'): Promise<void> {
+async function carryOut(
+  tx: Tx,
+  deployment: Deployment,
+  verb: 'deploy' | 'revert',
+): Promise<Deployment> {
   const { fleet, agentType, version, previous, confirmation } = deployment;
   const { total, supported, missing, unknown } = deployment.coverage;
   const attempt = await nextNumber(tx.db, 'attempts');
@@ -132,4 +137,16 @@ async function carryOut(tx: Tx, deployment: Deployment, verb: 'deploy' | 'revert
   });
   const live = await findLiveRollout(tx.db, fleet, agentType);
   if (live) await supersede(tx, live, version);
+
+  const warnings = deployment.warnings.filter(({ code }) => code !== 'pinned');
+  return { ...deployment, warnings: [...warnings, ...(await sparedPins(tx, deployment))] };
+}
+
+/** Only a revert leaves any. */
+async function sparedPins(tx: Tx, { fleet, agentType, reach }: Deployment): Promise<Warning[]> {
+  if (reach.pinned === 0) return [];
+  const agents = await tx.db.countBy(Agents, { fleet, type: agentType, pin: Not(IsNull()) });
+  if (agents === 0) return [];
+  const why = 'pinned by the gate, and sent this version only once their build fits it.';
+  return [{ code: 'pinned', agents, message: `${counted(agents, 'agent')}: ${why}` }];
 }

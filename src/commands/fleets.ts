@@ -1,10 +1,9 @@
 import { In } from 'typeorm';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
-import { unmaskedTap, type StoredTap } from '../domain/fleet/export-tap.js';
+import { changedHeaders, unmaskedTap } from '../domain/fleet/export-tap.js';
 import { fleetSettingsSchema, fleetTag, settingsOf } from '../domain/fleet/schema.js';
 import type { Fleet, FleetSettings, Rule } from '../domain/fleet/schema.js';
-import { canonicalJson } from '../domain/hash.js';
-import { TAPPED_TYPE, type ExportTap } from '../domain/offer/tap.js';
+import type { Warning } from '../domain/offer/reach.js';
 import { assertUnchanged, mergePatch } from '../domain/patch.js';
 import { counted } from '../domain/text.js';
 import { parseInput } from '../domain/validation.js';
@@ -13,8 +12,9 @@ import { Agents } from '../store/entities/agents.js';
 import { Fleets, Versions } from '../store/entities/fleets.js';
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership, lockUsers } from '../store/locks.js';
-import { findLiveRollout, listRollouts } from '../store/rollouts.js';
+import { listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
+import { checkTapChange, nextTap } from './export-tap.js';
 import { availableAgents, fleetScope, join, joinByRule, previewRules } from './membership.js';
 import type { MembershipPreview } from './membership.js';
 import type { Tx } from './transaction.js';
@@ -62,7 +62,7 @@ export async function updateFleet(
   name: string,
   patch: Record<string, unknown>,
   ifMatch?: string,
-): Promise<Fleet> {
+): Promise<{ fleet: Fleet; warnings: Warning[] }> {
   const before = await lockToGovern(tx, name, () => lockUsers(tx.db));
   assertLeavesMembership(name, patch);
   assertUnchanged(ifMatch, fleetTag(before));
@@ -75,33 +75,15 @@ export async function updateFleet(
     ...settings,
     exportTap: nextTap(tx, before.exportTap, settings.exportTap),
   };
-  if (fleet.exportTap !== before.exportTap) await assertTapMayChange(tx, name);
+  const warnings = fleet.exportTap === before.exportTap ? [] : await checkTapChange(tx, fleet);
   await insertAll(tx.db, Fleets, [fleet], 'replace');
   tx.touch('fleets', [name]);
+  const headers = changedHeaders(before.exportTap, fleet.exportTap);
   tx.audit('fleet.update', fleetScope(name), {
     before: settingsOf(before),
-    after: settingsOf(fleet),
+    after: { ...settingsOf(fleet), changedTapHeaders: headers.length > 0 ? headers : undefined },
   });
-  return fleet;
-}
-
-/** Returns `stored` itself if nothing about the tap changes. */
-function nextTap(tx: Tx, stored: StoredTap | null, wanted: ExportTap | null): StoredTap | null {
-  if (!wanted) return null;
-  const tap = unmaskedTap(wanted, stored);
-  const isSame = canonicalJson(stored) === canonicalJson({ ...tap, changedAt: stored?.changedAt });
-  return isSame ? stored : { ...tap, changedAt: tx.now.toISOString() };
-}
-
-/** A rollout judges its agents by the hashes that it recorded, and the tap is part of those. */
-async function assertTapMayChange(tx: Tx, fleet: string): Promise<void> {
-  const live = await findLiveRollout(tx.db, fleet, TAPPED_TYPE);
-  if (!live) return;
-  throw conflict(
-    'rollout_in_progress',
-    `The export tap cannot change while rollout ${live.id} is live.`,
-    'Let it end, or roll it back.',
-  );
+  return { fleet, warnings };
 }
 
 function assertLeavesMembership(name: string, patch: Record<string, unknown>): void {

@@ -1,4 +1,5 @@
 import { IsNull, LessThan } from 'typeorm';
+import { listComponents } from '../domain/build/components.js';
 import { twinsIn } from '../domain/build/twins.js';
 import { REDERIVE_WORKFLOW, RULES_VERSION } from '../domain/config/rules.js';
 import { Builds } from '../store/entities/agents.js';
@@ -27,9 +28,11 @@ export async function requestRederivation(tx: Tx): Promise<void> {
 /** Leaves what newer rules wrote, since a worker of the next release may run beside this one. */
 export async function storeDerivation(
   tx: Tx,
-  { id, fleet, requirements }: VersionRow,
-  derivation: Derivation,
+  { id, fleet, requirements, tapPoints }: VersionRow,
+  derived: Derivation,
 ): Promise<void> {
+  // Tap points are part of what agents get, which no upgrade may change under a fleet or a rollout.
+  const derivation = { ...derived, tapPoints: tapPoints ?? derived.tapPoints };
   const stale = { id, rulesVersion: LessThan(derivation.rulesVersion) };
   const { affected } = await tx.db.update(Versions, stale, derivation);
   if (!affected) return;
@@ -47,7 +50,10 @@ export async function storeDerivation(
 /** For builds that were stored before renames were learned from them. Returns how many it read. */
 export async function findTwins(tx: Tx): Promise<number> {
   const builds = await tx.db.find(Builds, { where: { twins: IsNull() }, take: BUILDS_PER_PASS });
-  const searched = builds.map(({ id, components }) => ({ id, twins: twinsIn(components) }));
+  const searched = builds.map(({ id, components }) => ({
+    id,
+    twins: twinsIn(listComponents(components)),
+  }));
   await updateAll(tx.db, Builds, searched, { where: ['id'], set: ['twins'] });
   if (searched.some(({ twins }) => twins.length > 0)) await announceTwins(tx);
   return builds.length;

@@ -1,9 +1,11 @@
 import { In } from 'typeorm';
 import type { Profile } from '../domain/agent/profile.js';
 import type { Attributes } from '../domain/agent/types.js';
+import { groupBy } from '../domain/collections.js';
 import { Agents, Builds, type BuildRow, type StatusRow } from '../store/entities/agents.js';
 import { claimEventKeys } from '../store/ledger.js';
 import { lockMembership } from '../store/locks.js';
+import { liftGatePins } from '../store/pins.js';
 import { lockCurrentSessions, PROFILE_PROPERTIES, purgeBodies } from '../store/sessions.js';
 import { writeDocuments, writeStatuses, type ReportedDocument } from '../store/sessions.js';
 import { insertAll, updateAll } from '../store/sql.js';
@@ -20,6 +22,8 @@ export interface News {
   build?: BuildRow;
   /** Without the error, which can quote a secret that the audit log could then never lose. */
   failure?: { fleet: string; version: string };
+  /** The default that the gate had pinned it away from, and that its build now fits. */
+  fitsDefault?: string;
 }
 
 export interface Report extends News {
@@ -35,11 +39,29 @@ export async function recordReports(tx: Tx, reports: Report[]): Promise<void> {
   const statuses = reports.map((report) => report.status);
   const healthTrees = reports.flatMap((report) => report.health ?? []);
   const builds = reports.flatMap((report) => report.build ?? []);
-  // Documents first: they lock the agents, which come before their statuses.
+  // Pins and documents first: they lock the agents, which come before their statuses.
+  await liftOutgrownPins(tx, reports);
   await writeDocuments(tx.db, healthTrees);
   await writeStatuses(tx.db, statuses);
   await recordBuilds(tx, [...new Map(builds.map((build) => [build.id, build])).values()]);
   await raiseFailures(tx, reports);
+}
+
+async function liftOutgrownPins(tx: Tx, reports: Report[]): Promise<void> {
+  const fits = reports.flatMap(({ status, fitsDefault }) =>
+    fitsDefault ? { id: status.agentId, version: fitsDefault } : [],
+  );
+  const lifted = await liftGatePins(tx.db, fits);
+  for (const [version, group] of groupBy(lifted, (agent) => agent.version)) {
+    const agents = group.map(({ id }) => id);
+    const fleets = group.map(({ fleet }) => fleet);
+    tx.touch('agents', agents);
+    tx.audit(
+      'agent.unpin',
+      { subject: `version/${version}`, fleets, agents },
+      { after: { version } },
+    );
+  }
 }
 
 async function recordBuilds(tx: Tx, builds: BuildRow[]): Promise<void> {

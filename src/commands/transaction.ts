@@ -84,6 +84,8 @@ export class Tx {
 interface Run extends Caller {
   /** How to audit a refusal. Without it, none is recorded. */
   attempted?: { action: string; scope: Scope };
+  /** Undoes all that it wrote, once it has its result. */
+  isDryRun?: boolean;
 }
 
 /** Runs `work` as one transaction. It runs again after a deadlock, so it must only use `tx`. */
@@ -97,8 +99,10 @@ export async function runCommand<Result>(
     try {
       return await database.transaction(async (db) => {
         tx = new Tx(db, run, await databaseTime(db));
+        if (run.isDryRun) await db.query('SAVEPOINT dry_run');
         const result = await work(tx);
-        await writeJournal(db, tx.journal);
+        if (run.isDryRun) await db.query('ROLLBACK TO SAVEPOINT dry_run');
+        else await writeJournal(db, tx.journal);
         return result;
       });
     } catch (error) {

@@ -1,3 +1,5 @@
+import { can } from '../domain/agent/capabilities.js';
+import { describesBuild, listComponents } from '../domain/build/components.js';
 import type { Inventories } from '../domain/build/inventory.js';
 import { twinsIn } from '../domain/build/twins.js';
 import { digestOf } from '../domain/hash.js';
@@ -27,14 +29,21 @@ export class Builds {
 
     session.componentRequests = MAX_REQUESTS;
     session.awaitsBuildUntil = 0;
-    // A host without module information reports empty maps, which means unknown, not nothing.
-    if (Object.values(components).every((types) => Object.keys(types).length === 0)) return;
+    if (!describesBuild(components)) return;
     const stored = storableJson(components);
     const id = digestOf(stored);
     this.inventories.add(id, stored);
-    if (id !== status.buildId)
-      session.note({ build: { id, components: stored, twins: twinsIn(stored) } });
+    if (id !== status.buildId) {
+      session.note({ build: { id, components: stored, twins: twinsIn(listComponents(stored)) } });
+    }
     status.buildId = id;
+  }
+
+  /** It has started over and named no build. The binary behind it may be another one by now. */
+  forgetUnreported({ status }: Session): void {
+    if (can(status, 'ReportsAvailableComponents')) return;
+    status.componentsHash = null;
+    status.buildId = null;
   }
 
   /** Called once the session's build is stored, since others will then refer to it. */

@@ -33,11 +33,13 @@ export class Catalog implements Known {
     return token !== undefined && isValid(token, now);
   }
 
-  keepOnly(versionIds: Set<string>, buildIds: Set<string>): void {
+  keepOnly(versionIds: Set<string>, buildIds: Set<string>, offerHashes: Set<string>): void {
     for (const id of this.versions.keys()) {
       if (!versionIds.has(id)) this.versions.delete(id);
     }
     this.builds.keepOnly(buildIds);
-    this.offers.clear();
+    for (const hash of this.offers.keys()) {
+      if (!offerHashes.has(hash)) this.offers.delete(hash);
+    }
   }
 }

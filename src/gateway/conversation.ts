@@ -3,6 +3,7 @@ import { updateLastGood } from '../domain/agent/last-good.js';
 import { follows } from '../domain/agent/sequence.js';
 import type { AgentStatus } from '../domain/agent/status.js';
 import { awaitsWord, beginTrial, recordSignOfLife, updateTrial } from '../domain/agent/trial.js';
+import { defaultThatLiftsPin } from '../domain/offer/choose.js';
 import { resolve, type Resolution } from '../domain/offer/resolve.js';
 import { encodeServerMessage } from '../opamp/codec.js';
 import type { AgentMessage } from '../opamp/messages.js';
@@ -108,7 +109,8 @@ export class Conversation {
     const { builds } = this.options;
     const { failures, goodVersion, buildId } = status;
     const lackedDocument = session.lacksDocument;
-    if (!follows(status.sequence, message.sequenceNum)) session.brokeSequence = !session.isNew;
+    const hasGap = !follows(status.sequence, message.sequenceNum);
+    if (hasGap) session.brokeSequence = !session.isNew;
     status.sequence = message.sequenceNum.toString();
 
     const looksDifferent = takeDescription(session, message);
@@ -117,6 +119,7 @@ export class Conversation {
       this.noteFlip(session, earlier, now);
     }
     if (message.availableComponents) builds.record(session, message.availableComponents);
+    else if (message.description && (hasGap || isComplete)) builds.forgetUnreported(session);
     builds.recall(session);
     if (status.buildId !== buildId) this.reconsider(session, now);
 
@@ -160,9 +163,20 @@ export class Conversation {
     const facts = session.facts();
     if (!facts) return;
     const earlier = session.resolution;
-    const resolution = resolve(facts, catalog.planOf(facts.fleet), catalog);
+    const plan = catalog.planOf(facts.fleet);
+    const resolution = resolve(facts, plan, catalog);
     session.resolution = resolution;
 
+    // A hold or a pin that has lapsed must not come back when the agent's offer changes again.
+    if (status.flappingAttempt !== null && resolution.attempt > status.flappingAttempt) {
+      status.flappingAttempt = null;
+      writeBehind.mark(session);
+    }
+    const fitsDefault = defaultThatLiftsPin(facts, plan, catalog);
+    if (fitsDefault) {
+      session.note({ fitsDefault });
+      writeBehind.mark(session);
+    }
     const { failure, desired } = resolution;
     if (failure && failure !== earlier?.failure && facts.fleet && desired?.version) {
       session.note({ failure: { fleet: facts.fleet, version: desired.version } });

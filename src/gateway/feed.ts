@@ -146,7 +146,11 @@ export class Feed {
       ...sessions.map((session) => session.orders?.pinVersion),
       ...sessions.flatMap(versionsRememberedBy),
     ]);
-    this.catalog.keepOnly(new Set(inUse), new Set(buildsOf(sessions)));
+    // A merged offer has to outlast the wait for a Bridge's next poll.
+    const offered = sessions.flatMap(({ resolution }) =>
+      resolution?.kind === 'offer' ? resolution.content.hash : [],
+    );
+    this.catalog.keepOnly(new Set(inUse), new Set(buildsOf(sessions)), new Set(offered));
     this.tidiedAt = performance.now();
   }
 }

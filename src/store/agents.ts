@@ -151,19 +151,6 @@ export async function flappingMembers(db: Db, fleet: string): Promise<{ id: stri
   );
 }
 
-/** Returns the agents that had a pin. */
-export async function liftPins(db: Db, fleet: string, agentType: string): Promise<string[]> {
-  const lifted = await query<{ id: string }>(
-    db,
-    `UPDATE agents SET pin = NULL, pin_version = NULL, pin_until = NULL
-     WHERE id IN (SELECT id FROM agents WHERE fleet = $1 AND type = $2 AND pin IS NOT NULL
-                  ORDER BY id FOR NO KEY UPDATE)
-     RETURNING id`,
-    [fleet, agentType],
-  );
-  return lifted.map(({ id }) => id);
-}
-
 /** Returns those that were still unassigned, and so have joined. */
 export async function assignAgents(
   db: Db,

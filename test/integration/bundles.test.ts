@@ -6,10 +6,10 @@ import { WITH_KAFKA, WITHOUT_KAFKA } from '../support/builds.js';
 import { aShellFor } from '../support/cli.js';
 import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
-import { aRawAgent, configStatus, described, effective } from '../support/raw-agent.js';
+import { aRawAgent, described, effective } from '../support/raw-agent.js';
 import { useStack } from '../support/stack.js';
 import { auditEvents } from '../support/stored.js';
-import { eventually, until } from '../support/until.js';
+import { until } from '../support/until.js';
 
 const stack = useStack({ processes: ['api,gateway'] });
 
@@ -169,80 +169,6 @@ test('a config reaches its agent under the key of its format, and as the agent c
     requirements: { components: ['input/cpu', 'output/stdout'] },
   });
   expect(filesOf(agent.offers[0])).toEqual([['tidegate.conf', classic]]);
-});
-
-describe('the export tap', () => {
-  const exportTap = {
-    endpoint: 'http://127.0.0.1:4318',
-    headers: { 'X-Tenant': 'quiet-heron-41' },
-  };
-
-  test('is one more entry that sorts last, and goes again', async () => {
-    const fleet = await aFleet(stack, { running: 'base' });
-    const agent = await aRawAgent(fleet);
-    const plain = await agent.applies('base');
-
-    await stack.api.patch(fleet.path, { exportTap });
-    await agent.hears(() => agent.offers.length === 2);
-    const [own, tap] = filesOf(agent.offers[1]);
-    expect(own).toEqual(['tidegate.yaml', aConfig('base')]);
-    expect(tap[0] > 'zzz').toBe(true);
-    expect(parse(tap[1])).toEqual({
-      exporters: { 'otlphttp/tidegate_tap': exportTap },
-      service: { pipelines: { logs: { exporters: ['debug', 'otlphttp/tidegate_tap'] } } },
-    });
-    await agent.send(configStatus('applied', agent.offers[1]));
-    await fleet.hasStats({ inSync: 1 });
-
-    await stack.api.patch(fleet.path, { exportTap: null });
-    await agent.hears(() => agent.offers.length === 3);
-    expect(agent.offers[2].hash).toEqual(plain.hash);
-  });
-
-  test("never gives its header values back, and keeps them through a client's round trip", async () => {
-    const fleet = await aFleet(stack, { agents: 1, running: 'base', exportTap });
-    const [agent] = fleet.agents;
-    const shown = await fleet.get();
-    await stack.api.patch(fleet.path, {
-      exportTap: { ...shown.exportTap, endpoint: 'http://127.0.0.1:4319' },
-    });
-    await until(() => agent.running.includes(':4319'));
-    const reported = await eventually(async () => {
-      const { files } = await stack.api.get(`/agents/${agent.id}/effective-config`);
-      expect(files[0].body).toContain(':4319');
-      return files;
-    });
-
-    expect(agent.running).toContain('quiet-heron-41');
-    const events = await auditEvents(stack, { fleet: fleet.name });
-    expect(JSON.stringify([shown, reported, events, stack.logs()])).not.toContain('quiet-heron-41');
-    const masked = { exportTap: { headers: { Other: shown.exportTap.headers['X-Tenant'] } } };
-    expect((await stack.api.call('PATCH', fleet.path, masked)).body.code).toBe('masked_secret');
-  });
-
-  test('counts in coverage and the union, and cannot change during a rollout', async () => {
-    const components = { receivers: ['otlp'], processors: ['attributes'], exporters: ['debug'] };
-    const fleet = await aFleet(stack, { agents: [{}, { components }], running: 'base' });
-    await aShellFor(stack.api).output(`fleets update ${fleet.name} --tap ${exportTap.endpoint}`);
-
-    await eventually(async () =>
-      expect(await stack.api.get(`/versions/${fleet.version}/coverage`)).toMatchObject({
-        supported: 1,
-        missingByComponent: { 'exporter/otlphttp': 1 },
-      }),
-    );
-    const [union] = (await stack.api.get(`${fleet.path}/requirements`)).items;
-    expect(union.components).toContainEqual({
-      name: 'exporter/otlphttp',
-      requiredBy: ['export tap'],
-    });
-
-    await fleet.rollOut('next');
-    const patch = async (body) => (await stack.api.call('PATCH', fleet.path, body)).status;
-    expect(await patch({ exportTap: null })).toBe(409);
-    expect(await patch({ exportTap })).toBe(409);
-    expect(await patch({ rollout: { soak: '1s' } })).toBe(200);
-  });
 });
 
 describe("an import of an agent's effective config", () => {

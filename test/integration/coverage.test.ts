@@ -77,6 +77,17 @@ describe('coverage', () => {
     await covers(await fleet.save('a'), { total: 3, supported: 1, missing: 0, unknown: 2 });
   });
 
+  test('forgets the build of an agent that starts again and reports none', async () => {
+    const fleet = await aFleet(stack);
+    const agent = await aRawAgent(fleet, { state: buildReport() });
+    const version = await fleet.save('a');
+    await covers(version, { supported: 1 });
+
+    await agent.restart();
+
+    await covers(version, { supported: 0, unknown: 1 });
+  });
+
   test("works in another agent type's own vocabulary", async () => {
     const fleet = await aFleet(stack, { token: { agentType: 'telegraf' } });
     await aRawAgent(fleet, { state: buildReport('input/cpu', 'output/file') });
@@ -210,8 +221,10 @@ describe("a fleet's requirements", () => {
     const fleet = await aFleet(stack);
     const rules = await save(fleet, 'rules', { agentType: 'refinery', body: 'RulesVersion: 2\n' });
     const broken = await save(fleet, 'shipper', { agentType: 'vector', body: 'sinks: [\n' });
-    for (const { id } of [rules, broken]) await deploy(fleet, { version: id });
+    await deploy(fleet, { version: rules.id });
+    const { warnings } = (await deploy(fleet, { version: broken.id })).body;
 
+    expect(warnings[0].message).toContain(broken.requirements.cause);
     expect(await unionsOf(fleet)).toMatchObject([
       {
         agentType: 'vector',

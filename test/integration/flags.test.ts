@@ -143,6 +143,33 @@ describe('a flag', () => {
     expect(agent.offered).toEqual(['base', 'a', 'b', 'a', 'b', 'base']);
   });
 
+  test('does not hold an agent again that a deploy has released', async () => {
+    const fleet = await aFleet(stack, { running: 'base' });
+    const agent = await aRawAgent(fleet, { attributes: { tier: 'x' }, state: buildReport() });
+    await agent.applies('base');
+    await putFlag(fleet, [{ name: 'x', version: await fleet.save('a'), match: { tier: 'x' } }]);
+    for (const [label, tier] of [
+      ['a', 'y'],
+      ['base', 'x'],
+      ['a', 'y'],
+      ['base', 'x'],
+    ]) {
+      await agent.send({
+        ...configStatus('applied', await agent.offerOf(label)),
+        ...described({ tier }),
+      });
+    }
+    await fleet.shows(agent, { config: { flapping: true } });
+    await agent.send(described({ tier: 'y' }));
+    await fleet.deploy('later');
+    await agent.applies('later');
+
+    await agent.send(described({ tier: 'x' }));
+
+    await agent.offerOf('a');
+    await fleet.shows(agent, { config: { flapping: false } });
+  });
+
   test('refuses what it cannot serve, and an edit that lost a race', async () => {
     const [fleet, other] = [await aFleet(stack), await aFleet(stack)];
     const on = { name: 'on', version: await fleet.save('a') };
@@ -216,9 +243,53 @@ describe('a rollout', () => {
 
     await lacking.send(buildReport('exporter/kafka'));
     await lacking.offerOf('next');
-    await eventually(async () => expect((await explain(lacking)).source).toBe('default'));
+    await until(
+      async () =>
+        (await auditEvents(stack, { fleet: fleet.name, action: 'agent.unpin' })).length === 1,
+    );
+    // The pin is gone for good, and does not return with a build that fits no longer.
+    await lacking.send(buildReport());
+    await eventually(async () =>
+      expect(await stack.api.get(`/versions/${rollout.version}/coverage`)).toMatchObject({
+        missing: 1,
+      }),
+    );
+    expect(await explain(lacking)).toMatchObject({ source: 'default', version: rollout.version });
     await fleet.deploy('later');
     await hasBeenOffered(unknown, ['base', 'later']);
+  });
+
+  test("asks for the last wave's approval even if the gate withholds all who are left", async () => {
+    const fleet = await aFleet(stack, { agents: [WITH_KAFKA, UNKNOWN_BUILD], running: 'base' });
+    const policy = { waves: [{ size: 1 }, { approval: true }] };
+    const version = await fleet.save(aKafkaConfig('next'));
+
+    const plan = await stack.api.post('/rollouts', {
+      fleet: fleet.name,
+      version,
+      policy,
+      dryRun: true,
+    });
+    const rollout = await fleet.rollOut(aKafkaConfig('next'), policy);
+
+    expect(plan.waves.at(-1)).toMatchObject({ agents: 0, approval: true });
+    await rollout.reaches({ state: 'waiting_approval', wave: 2 });
+    await rollout.act('approve', { wave: 2 });
+    await rollout.reaches('completed');
+  });
+
+  test('is reverted without reaching an agent that the gate kept both versions from', async () => {
+    const fleet = await aFleet(stack, { agents: [WITH_KAFKA, WITHOUT_KAFKA], running: 'base' });
+    const [fitting, lacking] = fleet.agents;
+    for (const label of ['first', 'second']) {
+      await (await fleet.rollOut(aKafkaConfig(label))).reaches('completed');
+    }
+
+    const { warnings } = await stack.api.post(`${fleet.path}/actions/revert`, {});
+
+    await hasBeenOffered(fitting, ['base', 'first', 'second', 'first']);
+    expect(await explain(lacking)).toMatchObject({ source: 'pin', version: fleet.version });
+    expect(warnings).toContainEqual(expect.objectContaining({ code: 'pinned', agents: 1 }));
   });
 
   test('that the gate withholds from everyone is refused, naming what is missing', async () => {

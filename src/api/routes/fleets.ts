@@ -13,6 +13,7 @@ import { changeRoute, readRoute, type Call } from '../route.js';
 import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
 import { deploymentOf, deploymentSchema, fleetSchema, fleetViewer } from '../views/fleet.js';
 import { membershipPreviewOf, membershipPreviewSchema, type FleetView } from '../views/fleet.js';
+import { updatedFleetSchema } from '../views/fleet.js';
 
 async function show(db: Db, fleet: Fleet, tag: Call<unknown>['tag']): Promise<FleetView> {
   tag(fleetTag(fleet));
@@ -78,11 +79,14 @@ export const fleetRoutes = [
       exportTap: objectPatch,
       rules: refused,
       members: refused,
+      dryRun: dryRunSchema,
     },
-    response: fleetSchema,
+    response: updatedFleetSchema,
     async handle({ tx, params, body, ifMatch, tag }) {
-      const { reason, ...patch } = body as Record<string, unknown>;
-      return show(tx.db, await updateFleet(tx, params.fleet, patch, ifMatch), tag);
+      const { reason, dryRun, ...patch } = body as Record<string, unknown>;
+      const { fleet, warnings } = await updateFleet(tx, params.fleet, patch, ifMatch);
+      // A dry run's tag would name settings that were never stored.
+      return { ...(await show(tx.db, fleet, dryRun ? () => undefined : tag)), warnings };
     },
   }),
 

@@ -41,6 +41,12 @@ export const fleetSchema = z
 
 export type FleetView = z.infer<typeof fleetSchema>;
 
+export const updatedFleetSchema = fleetSchema
+  .extend({ warnings: reachSchema.shape.warnings.describe('On an export tap that has changed.') })
+  .meta({ id: 'UpdatedFleet' });
+
+export type UpdatedFleetView = z.infer<typeof updatedFleetSchema>;
+
 /** Reads what these fleets' views share, and returns the function that makes each. */
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
   const names = fleets.map(({ name }) => name);

@@ -105,22 +105,27 @@ export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
   });
 }
 
-/** A flag may have claimed an agent since its admission. It is back once it runs what that gives it. */
+/**
+ * Since an agent's admission, a flag may have claimed it, or the export tap that it ran without may
+ * be tried on it again. It is back once it runs what it is offered now.
+ */
 async function followRouting(
-  { tx, rollout }: StepContext,
+  { tx, rollout, fleet }: StepContext,
   targets: ObservedTarget[],
 ): Promise<ObservedTarget[]> {
-  const ids = targets.filter(({ isRouted }) => isRouted).map(({ agentId }) => agentId);
-  if (ids.length === 0) return targets;
+  const movable = targets.filter(({ isRouted }) => isRouted === true || fleet.exportTap !== null);
+  if (movable.length === 0) return targets;
+  const ids = movable.map(({ agentId }) => agentId);
   const agents = await readMemberFacts(tx.db, { fleet: rollout.fleet, ids });
   const known = await readSurroundings(tx.db, agents);
-  const desired = new Map(
-    agents.map((agent) => [agent.id, resolve(agent, known.planOf(agent), known).desired]),
+  const resolutions = new Map(
+    agents.map((agent) => [agent.id, resolve(agent, known.planOf(agent), known)]),
   );
-  return targets.map((target) => ({
-    ...target,
-    fallbackHash: desired.get(target.agentId)?.hash ?? target.fallbackHash,
-  }));
+  return targets.map((target) => {
+    const now = resolutions.get(target.agentId);
+    const isAsRecorded = now?.kind === 'offer' && now.content.hash === target.fallbackHash;
+    return !now?.desired || isAsRecorded ? target : { ...target, fallbackHash: now.desired.hash };
+  });
 }
 
 function judge(target: ObservedTarget, { tx, rollout, fleet }: StepContext): Judgement {

@@ -49,12 +49,13 @@ export async function planRollout(
   const members = await readMembers(tx.db, { id, fleet: fleet.name, agentType }, keys);
   const screening = await screen(tx, { fleet: fleet.name, version: id, policy }, members);
   const admissible = members.filter((member) => !screening.skipOf(member));
-  const reach = reachOf(members, screening.plan, screening.known);
+  const reach = reachOf(members, screening.plan, screening.known, version);
   const obstacles = [...screening.warningsFor(members), ...reach.warnings];
   assertMayOverride(tx, fleet, policy, admissible);
   assertReachesSomeone(fleet, agentType, admissible, obstacles);
 
-  const waves = planWaves(waveSpecsOf(policy), admissible);
+  const reached = members.filter((member) => screening.isReachedInTheEnd(member));
+  const waves = planWaves(waveSpecsOf(policy), admissible, reached.length > admissible.length);
   const coverage = await readCoverage(tx.db, version, needsOf(version, fleet.exportTap));
   const warnings = [...obstacles, ...tapWarnings(version, fleet.exportTap, admissible.length)];
   return { fleet: fleet.name, agentType, version: id, policy, waves, reach, coverage, warnings };

@@ -93,7 +93,7 @@ async function start(context: StepContext, wave: Wave, agents: { id: string }[])
 /** After the last wave, promotion reaches the agents that no wave could admit. */
 function precedesSpread(rollout: Rollout, others: RolloutMember[], screening: Screening): boolean {
   if (rollout.wave < rollout.waves.length) return false;
-  return others.some((member) => screening.isReachedByPromotion(member));
+  return others.some((member) => screening.isReachedInTheEnd(member));
 }
 
 /** Those that a flag routes or the gate withholds. */

@@ -19,6 +19,10 @@ export interface Expectation {
 }
 
 export function recordOffer(status: ConfigProgress, { content, attempt }: Expectation): void {
+  // The export tap comes or goes. If that fails, the version is no less good for it.
+  const isRewrapped =
+    content.version === status.offeredVersion && content.hash !== status.offeredHash;
+  if (isRewrapped && content.version === status.goodVersion) status.priorGoodVersion = null;
   status.offeredHash = content.hash;
   status.offeredVersion = content.version;
   status.offeredAttempt = attempt;

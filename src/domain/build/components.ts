@@ -20,3 +20,12 @@ export function listComponents(components: Components): Component[] {
     }));
   });
 }
+
+/** Many times the largest distribution. A longer list would hold up a gateway. */
+const MOST_COMPONENTS = 5000;
+
+/** A host without module information reports empty maps, which means unknown, not nothing. */
+export function describesBuild(components: Components): boolean {
+  const count = Object.values(components).flatMap((types) => Object.keys(types)).length;
+  return count > 0 && count <= MOST_COMPONENTS;
+}

@@ -20,6 +20,7 @@ export const coverageSchema = z
     unknown: z.number().describe("Their build, or the version's requirements, are not known."),
     missingByComponent: z.record(z.string(), z.number()).describe('How many agents lack each.'),
     components: z.array(z.string()).describe("What was looked for, the export tap's too."),
+    forTap: z.string().nullable().describe('The one of them that only the export tap needs.'),
     builds: z.array(
       buildUseSchema.extend({
         verdict: z.enum(['supported', 'missing', 'unknown']),
@@ -47,5 +48,6 @@ export function coverageOf(needs: Needs, uses: BuildUse[], inventories: Inventor
     ([leftName, left], [rightName, right]) => right - left || (leftName < rightName ? -1 : 1),
   );
   const missingByComponent = Object.fromEntries(commonestFirst);
-  return { ...counts, missingByComponent, components: needs.components, builds };
+  const { components, forTap = null } = needs;
+  return { ...counts, missingByComponent, components, forTap, builds };
 }

@@ -57,17 +57,17 @@ export function coverageWarnings(coverage: Coverage, needs: Needs): Warning[] {
       'They are sent it all the same, and return to their last good config on failure.';
     warn(code, missing, `${counts} ${lacks(coverage)} ${outcome}`);
   } else if (isDerived && needs.components.length > 0 && builds.every(({ build }) => !build)) {
-    warn(
-      'unknown_coverage',
-      unknown,
-      `${counts} No agent has reported its build. ${REPORT_BUILDS}`,
-    );
+    const why =
+      total === 0
+        ? 'The fleet has no member of this agent type to check it against.'
+        : `${counts} No agent has reported its build. ${REPORT_BUILDS}`;
+    warn('unknown_coverage', unknown, why);
   } else if (isDerived && unknown > 0) {
     warn('partial_coverage', unknown, `${counts} ${REPORT_BUILDS}`);
   }
   if (!isDerived) {
     const message = `${counts} The version's requirements are not known, so no build can be shown to run it.`;
-    warn('unknown_requirements', unknown, message);
+    warn('unknown_requirements', unknown, needs.cause ? `${message} ${needs.cause}` : message);
   }
   return warnings;
 }
@@ -75,9 +75,10 @@ export function coverageWarnings(coverage: Coverage, needs: Needs): Warning[] {
 export const REPORT_BUILDS =
   'A supervisor reports the build with capabilities.reports_available_components: true.';
 
-function lacks({ missingByComponent }: Coverage): string {
-  const each = Object.entries(missingByComponent).map(
-    ([name, agents]) => `${name} on ${counted(agents, 'agent')}`,
-  );
+function lacks({ missingByComponent, forTap }: Coverage): string {
+  const each = Object.entries(missingByComponent).map(([name, agents]) => {
+    const purpose = name === forTap ? " (for the fleet's export tap)" : '';
+    return `${name}${purpose} on ${counted(agents, 'agent')}`;
+  });
   return `Missing: ${listed(each)}.`;
 }

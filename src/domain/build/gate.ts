@@ -2,7 +2,10 @@ import type { Requirements } from '../config/finding.js';
 import type { Inventory } from './inventory.js';
 
 /** Requirements as they stand at delivery, and so with the export tap's. */
-export type Needs = Pick<Requirements, 'state' | 'components'>;
+export interface Needs extends Pick<Requirements, 'state' | 'components' | 'cause'> {
+  /** The one among them that only the export tap needs. */
+  forTap?: string;
+}
 
 export type Fit =
   | { verdict: 'supported' }
@@ -12,7 +15,7 @@ export type Fit =
 /** Failing to prove a component absent is no evidence that it is there. */
 export function fitOf({ state, components }: Needs, build: Inventory | undefined): Fit {
   // Even where the rest is hidden, what a config shows it does need.
-  const missing = build ? components.filter((component) => !build.has(component)) : [];
+  const missing = build?.lacking(components) ?? [];
   if (missing.length > 0) return { verdict: 'missing', missing };
   if (state !== 'derived') return { verdict: 'unknown', unknown: 'requirements' };
   if (!build && components.length > 0) return { verdict: 'unknown', unknown: 'build' };

@@ -16,3 +16,10 @@ export function newNameOf(component: string): string | undefined {
   const rename = renameOf(component);
   return rename && component.slice(0, -rename.from.length) + rename.to;
 }
+
+const NEW_NAMES = new Set([...BY_OLD_NAME.keys()].map(newNameOf));
+
+/** Whether the table has this component, by its old name or its new one. */
+export function isRenamed(component: string): boolean {
+  return BY_OLD_NAME.has(component) || NEW_NAMES.has(component);
+}

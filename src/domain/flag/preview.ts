@@ -46,18 +46,20 @@ export function previewFlag(
   const flags = [...others, { ...flag, enabled: true }].filter(({ enabled }) => enabled);
   const plan = { ...scene.plan, variants: servedVariants(flags) };
   const select = compileSelection(flags);
-  const agents = members.map((member) => ({ ...member, variants: select(member) }));
+  const routed = members.map((member) => {
+    const agent = { ...member, variants: select(member) };
+    return { agent, resolution: resolve(agent, plan, known) };
+  });
 
   return flag.variants.map(({ name, version }) => {
     const key = variantKey(flag.name, name);
-    const selected = agents.filter(({ variants }) => variants.includes(key));
+    const selected = routed.filter(({ agent }) => agent.variants.includes(key));
     const counts = { reached: 0, missing: 0, unknown: 0, outranked: 0, ineligible: 0 };
     const lacking = new Set<string>();
     const sample: VariantPreview['agents'] = [];
-    for (const agent of selected) {
+    for (const { agent, resolution } of selected) {
       const fit = fitFor(agent, plan, version, known);
       let outcome: Outcome = 'outranked';
-      const resolution = resolve(agent, plan, known);
       if (ineligibility(agent, plan.bridge)) outcome = 'ineligible';
       else if (resolution.variant === key) outcome = resolution.desired ? 'reached' : 'ineligible';
       else if (fit.verdict !== 'supported' && gate(fit, flag.allowUnknown)) outcome = fit.verdict;

@@ -1,7 +1,11 @@
 import { z } from 'zod';
+import type { Coverage } from '../build/coverage.js';
+import { REPORT_BUILDS } from '../build/friction.js';
 import { MASK } from '../config/redaction/mask.js';
 import { invalid } from '../errors.js';
-import type { ExportTap } from '../offer/tap.js';
+import type { Warning } from '../offer/reach.js';
+import { TAP_COMPONENT, type ExportTap } from '../offer/tap.js';
+import { counted } from '../text.js';
 
 const MAX_HEADERS = 32;
 
@@ -54,4 +58,57 @@ export function unmaskedTap(tap: ExportTap, stored: ExportTap | null): ExportTap
     );
   });
   return { endpoint: tap.endpoint, headers: Object.fromEntries(headers) };
+}
+
+/** The audit log masks every value, so a rotated one would not show otherwise. */
+export function changedHeaders(before: ExportTap | null, after: ExportTap | null): string[] {
+  const earlier = new Map(Object.entries(before?.headers ?? {}));
+  return Object.entries(after?.headers ?? {})
+    .filter(([name, value]) => earlier.get(name) !== value)
+    .map(([name]) => name);
+}
+
+const GRPC_PORT = '4317';
+
+/** What to know before a tap reaches a fleet. `coverage` is that of the tap's exporter alone. */
+export function warningsOnTap(tap: ExportTap, coverage: Coverage, hasDefault: boolean): Warning[] {
+  const { total, missing, unknown } = coverage;
+  const { port, pathname } = new URL(tap.endpoint);
+  const warnings: Warning[] = [];
+  const warn = (code: string, agents: number, message: string): void => {
+    warnings.push({ code, agents, message });
+  };
+
+  if (missing > 0) {
+    const outcome =
+      'No config starts on them while the tap is on, so each stays on its last good one';
+    const lack = `built without ${TAP_COMPONENT}, which the export tap needs`;
+    warn('missing_component', missing, `${counted(missing, 'agent')}: ${lack}. ${outcome}.`);
+  }
+  if (unknown > 0) {
+    const doubt = `not known to have ${TAP_COMPONENT}, which the export tap needs`;
+    warn('unknown_build', unknown, `${counted(unknown, 'agent')}: ${doubt}. ${REPORT_BUILDS}`);
+  }
+  if (!hasDefault && total > 0) {
+    warn(
+      'no_default',
+      total,
+      'The tap travels with a config, and the fleet has no collector default. Deploy one.',
+    );
+  }
+  if (/\/v1\/(?:logs|metrics|traces)\/?$/.test(pathname)) {
+    warn(
+      'tap_endpoint',
+      total,
+      "The exporter adds /v1/ and the signal to the tap's endpoint. Leave that out.",
+    );
+  }
+  if (port === GRPC_PORT) {
+    warn(
+      'tap_endpoint',
+      total,
+      `Port ${GRPC_PORT} usually takes gRPC, and the tap sends OTLP/HTTP. Try 4318.`,
+    );
+  }
+  return warnings;
 }

@@ -1,4 +1,4 @@
-import { gate } from '../build/gate.js';
+import { gate, type Withholding } from '../build/gate.js';
 import { fitFor, type FleetPlan, type Known, type ServedVariant } from './plan.js';
 
 /** `keep` leaves it on whatever it runs; `local` returns it to the config on its host. */
@@ -72,22 +72,42 @@ function pinChoice(
   fleet: FleetPlan | undefined,
   known: Known,
 ): Choice | undefined {
-  const { pin, pinVersion, pinUntil } = agent;
+  const { pin, pinVersion } = agent;
   if (pin === null) return undefined;
 
-  let cause = '';
-  const served = fleet?.defaults.get(agent.type);
-  if (pinUntil !== null && fleet && served) {
-    const withheld = gate(fitFor(agent, fleet, served.version, known), pinUntil === 'not_missing');
-    if (!withheld) return undefined;
-    cause = ` The gate withheld the default, which it gets once its build fits. ${withheld.reason}`;
-  }
+  const gated = gateOfPin(agent, fleet, known);
+  if (gated && !gated.withheld) return undefined;
+  const cause = gated?.withheld
+    ? ` The gate withheld the default, which it gets once its build fits. ${gated.withheld.reason}`
+    : '';
   const { version, place } = {
     version: { version: pinVersion, place: `version ${pinVersion}` },
     local: { version: null, place: 'the config on its host' },
     keep: { version: undefined, place: 'whatever it runs' },
   }[pin];
   return { source: 'pin', version, attempt: 0, reason: `It is pinned to ${place}.${cause}` };
+}
+
+/** The default, if the gate has pinned the agent and its build now fits that. */
+export function defaultThatLiftsPin(
+  agent: Assigned,
+  fleet: FleetPlan | undefined,
+  known: Known,
+): string | undefined {
+  const gated = gateOfPin(agent, fleet, known);
+  return gated?.withheld ? undefined : gated?.version;
+}
+
+/** What the gate says now of the default, for an agent that it has pinned. */
+function gateOfPin(
+  agent: Assigned,
+  fleet: FleetPlan | undefined,
+  known: Known,
+): { version: string; withheld: Withholding | undefined } | undefined {
+  const version = agent.pinUntil === null ? undefined : fleet?.defaults.get(agent.type)?.version;
+  if (!fleet || version === undefined) return undefined;
+  const fit = fitFor(agent, fleet, version, known);
+  return { version, withheld: gate(fit, agent.pinUntil === 'not_missing') };
 }
 
 function flagChoice(agent: Assigned, fleet: FleetPlan, known: Known): Choice | undefined {

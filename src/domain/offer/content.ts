@@ -56,6 +56,11 @@ function hashDigests(entries: [key: string, digest: string][]): string {
   return sha256(JSON.stringify(entries.toSorted(([left], [right]) => (left < right ? -1 : 1))));
 }
 
+/** A Bridge's one entry replaces its whole config, and only collector configs can be merged. */
+export function makesOneEntry({ kind, partial, agentType }: VersionRef): boolean {
+  return kind === 'config' || (!partial && agentType === 'otelcol');
+}
+
 interface Wrapping {
   bridgeKey?: string;
   tap?: ExportTap | null;

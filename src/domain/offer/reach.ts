@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { can } from '../agent/capabilities.js';
 import { counted } from '../text.js';
 import { chooseOutsideRollouts, type Assigned } from './choose.js';
+import { makesOneEntry, type VersionRef } from './content.js';
 import { ineligibility, type Candidate, type Obstacle } from './eligibility.js';
 import type { FleetPlan, Known } from './plan.js';
 
@@ -28,12 +29,14 @@ export const reachSchema = z
 
 export type Reach = z.infer<typeof reachSchema>;
 
-type Caveat = Obstacle | 'unverifiable' | 'no_health' | 'pinned' | 'flagged' | 'offline';
+type Caveat =
+  Obstacle | 'unmergeable' | 'unverifiable' | 'no_health' | 'pinned' | 'flagged' | 'offline';
 
 const CAVEATS: Record<Caveat, string> = {
   undescribed: 'no description yet. They get the default once they send one.',
   not_collector: 'not a collector, so no config is sent.',
   bridge_locked: 'a locked Bridge. Only standalone mode with bridge.manage lifts the lock.',
+  unmergeable: 'a Bridge, which takes only a config or a whole collector bundle.',
   read_only:
     'read-only. Run the collector under a supervisor with capabilities.accepts_remote_config: true.',
   unverifiable:
@@ -53,16 +56,17 @@ export function reachOf(
   groups: (Reachable & { count?: number })[],
   plan: FleetPlan,
   known: Known,
+  version: VersionRef,
 ): Reach {
   const counts = new Map<Caveat, number>();
   let members = 0;
   let reachable = 0;
   for (const group of groups) {
     const count = group.count ?? 1;
-    const barred = ineligibility(group, plan.bridge);
+    const barred = obstacleOf(group, plan, version);
     members += count;
     if (!barred) reachable += count;
-    for (const caveat of barred ? [barred.obstacle] : caveatsOf(group, plan, known)) {
+    for (const caveat of barred ? [barred] : caveatsOf(group, plan, known)) {
       counts.set(caveat, (counts.get(caveat) ?? 0) + count);
     }
   }
@@ -82,13 +86,20 @@ export function reachOf(
   };
 }
 
+function obstacleOf(agent: Reachable, plan: FleetPlan, version: VersionRef): Caveat | undefined {
+  const barred = ineligibility(agent, plan.bridge);
+  if (barred) return barred.obstacle;
+  return agent.kind === 'bridge' && !makesOneEntry(version) ? 'unmergeable' : undefined;
+}
+
 function caveatsOf(agent: Reachable, plan: FleetPlan, known: Known): Caveat[] {
   const caveats: Caveat[] = [];
   if (!can(agent, 'ReportsRemoteConfig')) caveats.push('unverifiable');
   else if (!can(agent, 'ReportsHealth')) caveats.push('no_health');
-  const { source } = chooseOutsideRollouts(agent, plan, known);
-  if (source === 'pin') caveats.push('pinned');
-  if (source === 'flag') caveats.push('flagged');
+  if (chooseOutsideRollouts(agent, plan, known).source === 'pin') caveats.push('pinned');
+  // Once its pin is lifted, a flag that selects it takes over.
+  const unpinned = chooseOutsideRollouts({ ...agent, pin: null }, plan, known);
+  if (unpinned.source === 'flag') caveats.push('flagged');
   if (!agent.online) caveats.push('offline');
   return caveats;
 }

@@ -1,6 +1,6 @@
 import type { ConfigFailure, ConfigProgress } from '../agent/status.js';
 import { choose, type Assigned, type Source } from './choose.js';
-import { contentOf, LOCAL_CONFIG, type Content, type VersionRef } from './content.js';
+import { contentOf, LOCAL_CONFIG, makesOneEntry, type Content } from './content.js';
 import { ineligibility, type Candidate } from './eligibility.js';
 import type { FleetPlan, Known } from './plan.js';
 
@@ -73,11 +73,6 @@ export function contentFor(
   return contentOf(version, { bridgeKey, tap: fleet?.tap });
 }
 
-/** A Bridge's one entry replaces its whole config, and only collector configs can be merged. */
-function makesOneEntry({ kind, partial, agentType }: VersionRef): boolean {
-  return kind === 'config' || (!partial && agentType === 'otelcol');
-}
-
 /** Its last good version, and the same without the export tap, which may be what fails. */
 function waysBack(agent: AgentFacts, fleet: FleetPlan | undefined, known: Known): Content[] {
   if (agent.goodVersion === null) return [];
@@ -97,7 +92,10 @@ function applyHolds(offer: Offer, holds: Holds, fallbacks: () => Content[]): Res
   }
   const failure = failureOf(desired);
   if (!failure) return offer;
-  const content = fallbacks().find((fallback) => !failureOf(fallback));
+  const open = fallbacks().filter((fallback) => !failureOf(fallback));
+  // A deploy of another version is no reason to try again a way back that has failed before.
+  const content =
+    open.find(({ hash }) => !holds.failures.some((each) => each.hash === hash)) ?? open[0];
   if (content) {
     const untapped = desired.tap && !content.tap ? ', without the export tap' : '';
     const reason = `That failed on it, so it gets its last good version, ${content.version}${untapped}.`;

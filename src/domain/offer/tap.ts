@@ -15,13 +15,23 @@ export const TAP_KEY = '~tidegate-tap.yaml';
 export const TAP_EXPORTER = 'otlphttp/tidegate_tap';
 export const TAP_COMPONENT = 'exporter/otlphttp';
 
+/** Kept, since builds remember their answer for each list of components. */
+const tappedNeeds = new WeakMap<Needs, Needs>();
+
 export function needsOf(
   { agentType, requirements }: { agentType: string; requirements: Needs },
   tap: ExportTap | null | undefined,
 ): Needs {
-  const { state, components } = requirements;
+  const { state, components, cause } = requirements;
   if (!tap || agentType !== TAPPED_TYPE || components.includes(TAP_COMPONENT)) return requirements;
-  return { state, components: [...components, TAP_COMPONENT].sort() };
+  const needs = tappedNeeds.get(requirements) ?? {
+    state,
+    components: [...components, TAP_COMPONENT].sort(),
+    cause,
+    forTap: TAP_COMPONENT,
+  };
+  tappedNeeds.set(requirements, needs);
+  return needs;
 }
 
 export function tapWarnings(

@@ -46,6 +46,11 @@ export class Screening {
     return !skip || skip.code === 'unverifiable';
   }
 
+  /** The same, or once the gate or a flag lets go of it, when nobody is asked any more. */
+  isReachedInTheEnd(agent: AgentFacts): boolean {
+    return this.skipOf(agent)?.code !== 'ineligible';
+  }
+
   /** The pin that keeps the new default, which is never gated, from a build that does not fit. */
   pinFor(agent: AgentFacts): GatePin | undefined {
     const { plan, known } = this;

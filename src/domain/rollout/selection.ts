@@ -59,8 +59,11 @@ export interface PlannedWave {
   approval: boolean;
 }
 
-/** How the waves would fall if nobody came or went. A dropped wave hands on its approval. */
-export function planWaves(specs: WaveSpec[], members: Member[]): PlannedWave[] {
+/**
+ * How the waves would fall if nobody came or went. A dropped wave hands on its approval, though the
+ * last still asks for it if promotion is to reach agents that no wave admits.
+ */
+export function planWaves(specs: WaveSpec[], members: Member[], leavesOut = false): PlannedWave[] {
   const taken = new Set<Member>();
   let handedOn = false;
   return specs.map((spec, index) => {
@@ -69,7 +72,8 @@ export function planWaves(specs: WaveSpec[], members: Member[]): PlannedWave[] {
     const agents = selection.kind === 'agents' ? selection.agents : [];
     for (const agent of agents) taken.add(agent);
     const needsApproval = handedOn || (spec.approval ?? false);
-    handedOn = needsApproval && selection.kind === 'nobody';
+    const precedesSpread = leavesOut && index === specs.length - 1;
+    handedOn = needsApproval && selection.kind === 'nobody' && !precedesSpread;
     return { number: index + 1, agents: agents.length, approval: needsApproval && !handedOn };
   });
 }

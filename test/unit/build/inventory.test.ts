@@ -1,12 +1,14 @@
 import { describe, expect, test } from 'vitest';
+import { describesBuild, listComponents } from '../../../src/domain/build/components.js';
 import { Inventories } from '../../../src/domain/build/inventory.js';
 import { twinsIn } from '../../../src/domain/build/twins.js';
 import { componentsOf } from '../offer/fixtures.js';
 
+const twinsOf = (lines) => twinsIn(listComponents(componentsOf(lines)));
+
 /** Whether a build loads a component, given what another build has shown. */
 function loads(lines, component, teacher = []) {
-  const twins = twinsIn(componentsOf(teacher));
-  return new Inventories([{ id: 'b', components: componentsOf(lines) }], twins)
+  return new Inventories([{ id: 'b', components: componentsOf(lines) }], twinsOf(teacher))
     .of('b')
     .has(component);
 }
@@ -45,10 +47,35 @@ describe('a rename that a build shows by listing two names for one module', () =
   });
 
   test("goes by the module's version where the names give no hint", () => {
-    const teacher = [at('pond', 'water'), at('lake', 'water')];
+    const module = 'waterexporter';
+    const teacher = [at('pond', module), at('lake', module)];
 
-    expect(loads([at('lake', 'water', 'v1.6.0')], 'exporter/pond', teacher)).toBe(true);
-    expect(loads([at('pond', 'water', 'v1.4.0')], 'exporter/lake', teacher)).toBe(false);
+    expect(loads([at('lake', module, 'v1.6.0')], 'exporter/pond', teacher)).toBe(true);
+    expect(loads([at('pond', module, 'v1.4.0')], 'exporter/lake', teacher)).toBe(false);
+  });
+
+  test.each([
+    ['a module of several components', 'billing', 'audit', 'components'],
+    ['the component that the module is named after', 'debug', 'kafka', 'debugexporter'],
+    ['a component that the table knows', 'otlp_grpc', 'kafka', 'otlpexporter'],
+  ])('gives no other component to %s', (_what, present, absent, module) => {
+    const teacher = [at(present, module), at(absent, module)];
+
+    for (const version of ['v1.5.0', 'v1.6.0']) {
+      expect(loads([at(present, module, version)], `exporter/${absent}`, teacher)).toBe(false);
+    }
+  });
+
+  test('changes the answer for a build that was asked before', () => {
+    const inventories = new Inventories([
+      { id: 'b', components: componentsOf([at('acme_lake', 'ours')]) },
+    ]);
+    const required = ['exporter/acmelake'];
+    expect(inventories.of('b').lacking(required)).toEqual(required);
+
+    inventories.learn(twinsOf([at('acmelake', 'ours'), at('acme_lake', 'ours')]));
+
+    expect(inventories.of('b').lacking(required)).toEqual([]);
   });
 
   test('says nothing of a namesake from another module', () => {
@@ -58,9 +85,19 @@ describe('a rename that a build shows by listing two names for one module', () =
   });
 
   test('is not read into a module with many components, or into missing modules', () => {
-    const distribution = ['a', 'b', 'c'].map((type) => at(type, 'all'));
+    const distribution = ['a', 'b', 'c'].map((type) => at(type, 'allexporter'));
 
-    expect(twinsIn(componentsOf(distribution))).toEqual([]);
-    expect(twinsIn(componentsOf(['exporter/a', 'exporter/b']))).toEqual([]);
+    expect(twinsOf(distribution)).toEqual([]);
+    expect(twinsOf(['exporter/a', 'exporter/b'])).toEqual([]);
   });
+});
+
+test.each([
+  [0, false],
+  [5000, true],
+  [5001, false],
+])('that a list of %i components describes a build is %s', (length, isTaken) => {
+  const exporters = Object.fromEntries(Array.from({ length }, (_, index) => [`e${index}`, '']));
+
+  expect(describesBuild({ exporters })).toBe(isTaken);
 });

@@ -19,9 +19,9 @@ function anAgent(...applied) {
   const agent = {
     status,
     wait: (millis) => (now = new Date(now.getTime() + millis)),
-    isOffered(version) {
-      beginTrial(status, version, ++attempt, now);
-      recordOffer(status, { content: { version, hash: version }, attempt });
+    isOffered(version, hash = version) {
+      beginTrial(status, hash, ++attempt, now);
+      recordOffer(status, { content: { version, hash }, attempt });
     },
     reports(state, hash) {
       recordConfigReport(status, { hash, state, error: '' }, undefined, now);
@@ -59,6 +59,16 @@ test('nor is one that is reported as FAILED after APPLIED', () => {
   agent.reports('failed', 'b');
 
   expect(agent.status.goodVersion).toBe('a');
+});
+
+test('a version stays good when it fails only once the export tap is added', () => {
+  const agent = anAgent('a', 'b');
+
+  agent.isOffered('b', 'b with the tap');
+  agent.reports('applied', 'b with the tap');
+  agent.reports('failed', 'b with the tap');
+
+  expect(agent.status.goodVersion).toBe('b');
 });
 
 test.each([

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { exportTapSchema } from '../../../src/domain/fleet/export-tap.js';
+import { exportTapSchema, warningsOnTap } from '../../../src/domain/fleet/export-tap.js';
 import { resolve } from '../../../src/domain/offer/resolve.js';
 import { tapEntry } from '../../../src/domain/offer/tap.js';
 import { anAgent, aPlan, aVersion, hashOf, knownOf } from './fixtures.js';
@@ -44,8 +44,29 @@ test.each([
   expect(exportTapSchema.safeParse(settings).error.issues[0].message).toContain(advice);
 });
 
+test.each([
+  ['https://otlp.example.com:4318/otlp', {}, true, []],
+  ['https://otlp.example.com/v1/logs', {}, true, ['tap_endpoint']],
+  ['https://otlp.example.com:4317', {}, true, ['tap_endpoint']],
+  [tap.endpoint, { missing: 1, unknown: 1 }, true, ['missing_component', 'unknown_build']],
+  [tap.endpoint, {}, false, ['no_default']],
+])(
+  'a tap to %s, with coverage %j and a default: %s, warns %j',
+  (endpoint, counts, hasDefault, codes) => {
+    const coverage = { total: 2, missing: 0, unknown: 0, ...counts };
+
+    expect(warningsOnTap({ endpoint }, coverage, hasDefault).map(({ code }) => code)).toEqual(
+      codes,
+    );
+  },
+);
+
 describe('with the tap on', () => {
-  const known = knownOf([aVersion('default'), aVersion('shipper', { agentType: 'vector' })]);
+  const known = knownOf([
+    aVersion('default'),
+    aVersion('old'),
+    aVersion('shipper', { agentType: 'vector' }),
+  ]);
   const offerTo = (facts, plan = aPlan({ tap })) => resolve(anAgent(facts), plan, known);
 
   test('the hash changes with the tap, and is the old one again without it', () => {
@@ -70,5 +91,14 @@ describe('with the tap on', () => {
       hold: 'failed',
       content: { hash: hashOf('default') },
     });
+  });
+
+  test('the next failed deploy does not try the tap on its good version again', () => {
+    const failures = [
+      { hash: offerTo({ pin: 'version', pinVersion: 'old' }).content.hash, attempt: 2 },
+      { hash: offerTo({}).content.hash, attempt: 5 },
+    ];
+
+    expect(offerTo({ failures, goodVersion: 'old' }).content.hash).toBe(hashOf('old'));
   });
 });
