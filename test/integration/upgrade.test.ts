@@ -89,15 +89,20 @@ test('what older rules derived says so until a worker has derived it again', asy
   });
   // The gateway has this version in memory, and must hear that it is derived.
   const unknown = { state: 'not_derived', components: [] };
-  await stack.sql('UPDATE versions SET rules_version = 1, requirements = $2 WHERE id = $1', [
-    renamed,
-    unknown,
-  ]);
+  const tapPoints = { pipelines: [], complete: false };
+  await stack.sql(
+    'UPDATE versions SET rules_version = 1, requirements = $2, tap_points = $3 WHERE id = $1',
+    [renamed, unknown, tapPoints],
+  );
   await stack.api.patch(other.path, { owners: ['admin'] });
 
   await stack.addServer('worker');
 
   await agent.offerOf('lake');
+  // They are part of what a tapped agent is sent.
+  expect(await stack.sql('SELECT tap_points FROM versions WHERE id = $1', [renamed])).toEqual([
+    { tap_points: tapPoints },
+  ]);
   await eventually(async () =>
     expect(await unions()).toMatchObject([
       { olderRules: false },
