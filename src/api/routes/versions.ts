@@ -11,6 +11,12 @@ import { readRoute } from '../route.js';
 import { diffSchema, filesOf, maySeeSecrets } from '../views/version.js';
 import { versionSchema, versionSummaryOf } from '../views/version.js';
 
+/** It names the file's own version, or two withheld files would read as the same text. */
+function standInFor({ id, entries }: VersionRow, key: string): string {
+  const version = entries.find((entry) => entry.key === key)?.version ?? id;
+  return `# Version ${version} is not shown, since its secrets cannot be masked.\n`;
+}
+
 export const versionRoutes = [
   readRoute({
     path: '/versions/:id',
@@ -58,8 +64,9 @@ export const versionRoutes = [
         (await maySeeSecrets(db, actor, to)) && (await maySeeSecrets(db, actor, from ?? to))
       );
       const textOf = async (version: VersionRow | null): Promise<ConfigFile[]> => {
-        const files = version ? await filesOf(version, masked, inspector) : [];
-        return files.map(({ key, body }) => ({ key, body: body ?? '' }));
+        if (!version) return [];
+        const files = await filesOf(version, masked, inspector);
+        return files.map(({ key, body }) => ({ key, body: body ?? standInFor(version, key) }));
       };
       const files = await inspector.diff(await textOf(from), await textOf(to));
       return { from: fromId, to: to.id, masked, files };

@@ -44,6 +44,11 @@ describe('YAML', () => {
     'a::b::api_key: ‹fake›',
     'headers: {Authorization: ‹Bearer fake›, X-Acme-Key: ‹fake›, X-Scope-OrgID: shop}',
     'headers:\n  x-honeycomb-team: ‹fake›\n  DD-API-KEY: ‹fake›\n',
+    'headers: [{name: X-Acme-Key, value: ‹fake›}, {name: X-Scope-OrgID, value: shop}]',
+    'headers:\n  - value: ‹fake›\n    name: x-honeycomb-team\n',
+    'otlphttp/tidegate_tap: {endpoint: a, headers: {X-Org: ‹fake›}}',
+    'otlphttp/tidegate_tap: {endpoint: a, headers: [{name: X-Org, value: ‹fake›}]}',
+    'otlp_http/tidegate_tap:\n  headers:\n    - name: X-Org\n      value: ‹fake›\n',
     'api:\n  key: ‹fake›\n  site: example\n',
     'tls: {key_pem: ‹fake›, key_file: /a.key}',
     'connection_string: ‹a=b;c=d›',
@@ -150,11 +155,28 @@ describe('other formats', () => {
     '[outputs.http.headers]\nX-Vendor-Key = "«fake»"\nX-Other-Key = "${KEY}"\nAccept = "a"\n',
     '[sinks.a]\nauth = { user = "a", password = "«fake»" }\n[sinks.a.api]\nkey = "«fake»"\n',
     '@SET password=«fake»\n[INPUT]\n    Name tail\n    Key log\n',
-    'sinks: [\npassword: |\n  «fake»\nnext: 1\n',
+    'pipeline:\n  outputs:\n    - header: X-Tenant a\n      header: ‹X-Honeycomb-Team fake›\n',
+    'sinks:\n  a: {headers: {DD-Key: ‹fake›}}\nsinks:\n  b: {api: {key: ‹fake›}}\n',
+    'sinks:\n  a:\n    inputs: [${IN}]\n    headers:\n      DD-Key: «fake»\n      B-Key: "«fake»"\n',
+    'sinks:\n  a:\n    inputs: [${IN}]\n    token: ${TOKEN:-«fake»}\n    secret: ${SECRET}\n',
     'sinks:\n  out:\n    token: ‹fake›\n',
   ])('masks %j', (marked) => {
     expect(redact(before(marked), 'telegraf')).toEqual({ body: after(marked), masked: true });
     expect(findMask(after(marked))).toHaveLength(after(marked).split(MASK).length - 1);
+  });
+
+  test.each([
+    ['telegraf', '[[outputs.http]]\n  bad line\n  [outputs.http.headers]\n  DD-Key = "fake"\n'],
+    ['telegraf', 'bad line\n[outputs.http.headers]\nDD-Key = "fake"\n'],
+    ['vector', '[sinks.a.api]\nkey = "fake"\nkey = "fake"\n'],
+    ['vector', 'sinks: [\nheaders:\n  DD-Key: fake\n'],
+    ['fluent-bit', 'pipeline:\n\toutputs:\n    - header: X-Honeycomb-Team fake\n'],
+  ])('gives nothing for %s text whose structure is broken: %j', (agentType, body) => {
+    expect(redact(body, agentType)).toBeUndefined();
+  });
+
+  test.each(['', '# Later.\n'])('leaves the empty %j', (body) => {
+    expect(redact(body, 'telegraf')).toEqual({ body, masked: false });
   });
 });
 

@@ -27,6 +27,9 @@ const KEY_OWNER = /(?:^|::)(?:api|tls|ssl|auth|authentication|account|credential
 const SCRUBBING_PROCESSOR = /^(?:processors::)?(?:redaction|attributes|resource)(?:\/|::|$)/;
 const REPLACEMENT_KEY = /^(?:replacement|replace_with|new_value)$/;
 
+/** Without the exporter's type, which has an old and a new name. */
+const TAP_NAME = TAP_EXPORTER.slice(TAP_EXPORTER.indexOf('/'));
+
 /** No shape of secret is shorter, and nearly all keys are. */
 const SHORTEST_SECRET_KEY = 20;
 
@@ -68,7 +71,7 @@ class RoleWalk {
         if (VALUE_KEY.test(key.text)) this.visit(value, { name: key.text, role: 'secret' });
       }
     }
-    if (context.name === TAP_EXPORTER) this.visitTapHeaders(map);
+    if (context.name.endsWith(TAP_NAME)) this.visitTapHeaders(map);
     for (const entry of map.entries) {
       const { key, value } = entry;
       if (key.text.length >= SHORTEST_SECRET_KEY) this.assign(key, { name: '', role: 'text' });
@@ -82,8 +85,9 @@ class RoleWalk {
   /** Their values are write-only, whatever the headers are called. */
   private visitTapHeaders(exporter: YamlMap): void {
     const headers = entriesOf(exporter).find(({ key }) => key.text === 'headers')?.value;
-    const entries = headers?.kind === 'map' ? entriesOf(headers) : [];
-    for (const { key, value } of entries) this.visit(value, { name: key.text, role: 'secret' });
+    for (const { key, value } of headers ? headerValues(headers) : []) {
+      this.visit(value, { name: key.text, role: 'secret' });
+    }
   }
 
   private assign(scalar: YamlScalar, { name, role }: Context): void {
@@ -102,6 +106,13 @@ class RoleWalk {
     this.visits.set(node, seen.add(visit));
     return false;
   }
+}
+
+/** Headers are a mapping, or a list of `{name, value}` as newer collectors report them. */
+function headerValues(headers: YamlNode): YamlEntry[] {
+  if (headers.kind === 'scalar') return [];
+  if (headers.kind === 'map') return entriesOf(headers);
+  return headers.items.flatMap(headerValues).filter(({ key }) => !NAME_KEY.test(key.text));
 }
 
 function roleOf(entry: YamlEntry, parent: Context): Role {

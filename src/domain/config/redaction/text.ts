@@ -30,7 +30,7 @@ export function secretSpans(text: string): Span[] {
   return spans.flatMap((span) => literalParts(view, span));
 }
 
-/** The secrets in a file that is not a YAML mapping: TOML, Fluent Bit classic, or broken YAML. */
+/** The secrets in a file that is not a plain YAML mapping, such as TOML or Fluent Bit classic. */
 export function lineSpans(text: string): Span[] {
   const spans = indentedValues(text);
   for (const match of matchesOf(SPACED_SETTING, text)) {
