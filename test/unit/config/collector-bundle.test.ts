@@ -64,9 +64,30 @@ describe('a bundle', () => {
     const { errors, requirements } = check({ a: BASE, b: 'receivers:' });
     expect(errors).toMatchObject([
       { code: 'undefined_component', file: 'a' },
-      { code: 'no_receivers', file: 'b', message: expect.stringContaining('as partial') },
+      { code: 'no_receivers', file: 'b' },
     ]);
     expect(requirements.requiredBy['receiver/otlp']).toEqual(['a']);
+  });
+
+  test.each([
+    ['exporters:', 'exporters', ['undefined_component', 'no_exporters']],
+    ['exporters:\n---\nexporters: {file: }', 'exporters', ['undefined_component']],
+    ['service:', 'service', ['no_pipelines']],
+    ['service: {pipelines: }', 'service::pipelines', ['no_pipelines']],
+    [exportingTo(''), 'service::pipelines::logs::exporters', ['incomplete_pipeline']],
+  ])('says which entry erased what it lacks: %j', (later, path, codes) => {
+    const [b, c = ''] = later.split('---\n');
+    const message = expect.stringContaining(
+      `"${path}" has no value in b, which erases what a has under it. Remove that key from b`,
+    );
+    expect(check({ a: BASE, b, c }).errors).toMatchObject(codes.map((code) => ({ code, message })));
+  });
+
+  test('blames no erasure for what no entry had', () => {
+    const typo = check({ a: BASE, b: 'exporters:', c: BASE.replace('[debug]', '[debgu]') });
+    expect(typo.errors).toMatchObject([{ message: expect.stringContaining('Did you mean') }]);
+    const [missing] = check({ a: 'receivers:', b: 'receivers:' }).errors;
+    expect(missing.message).toContain('as partial');
   });
 
   test('attributes a component to the entries whose definitions count', () => {

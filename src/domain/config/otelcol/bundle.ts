@@ -4,6 +4,7 @@ import type { ConfigLimits } from '../limits.js';
 import { Report } from '../report.js';
 import { byPosition } from './check.js';
 import { withoutDisplaced } from './displaced.js';
+import { Erasures } from './erasures.js';
 import { mergeRoots } from './merge.js';
 import { requiredBy } from './required-by.js';
 import { deriveRequirements } from './requirements.js';
@@ -42,6 +43,7 @@ export function checkCollectorBundle(
   const outline = applyRules(root, report, {
     isWhole: !partial,
     otherwise: "mark the bundle as partial if the agent's host has it",
+    erasures: new Erasures(sources),
   });
   // Entry by entry, since walking the merged settings would expand their aliases.
   for (const source of sources) checkVariables(source.root, report);

@@ -1,19 +1,31 @@
 import { quote } from '../finding.js';
+import type { Erasures } from './erasures.js';
 import { KINDS, admitsConnectors, textsOf, wiringOf } from './outline.js';
 import type { Group, Kind, Mention, Outline, Pipeline } from './outline.js';
 import { suggest, type Report } from '../report.js';
 
 type IdsByKind = Record<Kind, Set<string>>;
 
+export interface Remedies {
+  /** For a missing section, for those who did not mean the config to be whole. */
+  otherwise: string;
+  /** In a bundle, where one entry can erase what another has. */
+  erasures?: Erasures;
+}
+
 /** The rules for a config that stands alone. Each keeps quiet about what it cannot see in full. */
-export function checkWiring(outline: Outline, report: Report, otherwise: string): void {
-  checkEssentials(outline, report, otherwise);
-  for (const pipeline of outline.pipelines.ids) checkPipeline(pipeline, report);
-  checkWiredAreDefined(outline, report);
+export function checkWiring(outline: Outline, report: Report, remedies: Remedies): void {
+  checkEssentials(outline, report, remedies);
+  for (const pipeline of outline.pipelines.ids) checkPipeline(pipeline, report, remedies);
+  checkWiredAreDefined(outline, report, remedies);
   noteUnused(outline, report);
 }
 
-function checkEssentials({ defined, pipelines }: Outline, report: Report, otherwise: string): void {
+function checkEssentials(
+  { defined, pipelines }: Outline,
+  report: Report,
+  { otherwise, erasures }: Remedies,
+): void {
   const essentials = {
     receiver: defined.receiver,
     exporter: defined.exporter,
@@ -21,19 +33,24 @@ function checkEssentials({ defined, pipelines }: Outline, report: Report, otherw
   };
   for (const [noun, group] of Object.entries(essentials)) {
     if (!isEmpty(group)) continue;
-    const message =
-      `The config defines no ${noun}, and the collector needs one. Add it under ` +
-      `"${group.path}", or ${otherwise}.`;
-    report.error(`no_${noun}s`, group, () => message);
+    report.error(`no_${noun}s`, group, () => {
+      const remedy =
+        erasures?.explain(group.path) ?? `Add it under "${group.path}", or ${otherwise}.`;
+      return `The config defines no ${noun}, and the collector needs one. ${remedy}`;
+    });
   }
 }
 
-function checkPipeline(pipeline: Pipeline, report: Report): void {
+function checkPipeline(pipeline: Pipeline, report: Report, { erasures }: Remedies): void {
   const subject = `Pipeline ${quote(pipeline.text)}`;
   for (const kind of ['receiver', 'exporter'] as const) {
-    if (!isEmpty(pipeline.lists[kind])) continue;
-    const message = `${subject} has no ${kind}. List one under "${kind}s", or remove the pipeline.`;
-    report.error('incomplete_pipeline', pipeline.lists[kind], () => message);
+    const list = pipeline.lists[kind];
+    if (!isEmpty(list)) continue;
+    report.error('incomplete_pipeline', list, () => {
+      const remedy =
+        erasures?.explain(list.path) ?? `List one under "${kind}s", or remove the pipeline.`;
+      return `${subject} has no ${kind}. ${remedy}`;
+    });
   }
   const seen = new Set<string>();
   for (const processor of pipeline.lists.processor.ids) {
@@ -51,7 +68,7 @@ function checkPipeline(pipeline: Pipeline, report: Report): void {
   }
 }
 
-function checkWiredAreDefined(outline: Outline, report: Report): void {
+function checkWiredAreDefined(outline: Outline, report: Report, { erasures }: Remedies): void {
   const defined = idsByKind((kind) => textsOf(outline.defined[kind]));
   for (const [kind, list] of wiringOf(outline)) {
     const sections: Kind[] = admitsConnectors(kind) ? [kind, 'connector'] : [kind];
@@ -59,7 +76,8 @@ function checkWiredAreDefined(outline: Outline, report: Report): void {
     for (const id of list.ids) {
       if (sections.some((section) => defined[section].has(id.text))) continue;
       report.error('undefined_component', id, () => {
-        const remedy = remedyForUndefined(id, sections, defined);
+        const [erased] = sections.flatMap((each) => erasures?.explain(`${each}s`, id.text) ?? []);
+        const remedy = erased ?? remedyForUndefined(id, sections, defined);
         return `${quote(id.path)} names ${kind} ${quote(id.text)}, which is not defined. ${remedy}`;
       });
     }
