@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
+import { newNameOf } from '../../../src/domain/build/renames.js';
 import { checkBundle, checkConfig, defaultConfigLimits } from '../../../src/domain/config/check.js';
 import { mergeCollectorFiles } from '../../../src/domain/config/otelcol/merged-text.js';
+import { REMOVALS } from '../../../src/domain/config/otelcol/removals.js';
 
 const check = (body, fragment = false) => checkConfig({ body, agentType: 'otelcol', fragment });
 const codes = (findings) => findings.map(({ code }) => code);
@@ -249,6 +251,23 @@ describe('old names', () => {
     ['receivers: {awss3: }', 'Older builds reject'],
   ])('a note claims no release that is not known: %s', (body, words) => {
     expect(check(body, true).notes).toMatchObject([{ message: expect.stringContaining(words) }]);
+  });
+
+  test.each([
+    ['exporters: {logging/a: }', 'exporter/logging', /from v0\.111\.0 on lack it.*"debug"/],
+    ['extensions: {memory_ballast: }', 'extension/memory_ballast', /current builds.*GOMEMLIMIT/],
+    ['processors: {routing: }', 'processor/routing', /"routing" connector/],
+  ])('a removed component gets a note, and is still required: %s', (body, component, words) => {
+    expect(check(body, true)).toMatchObject({
+      errors: [],
+      notes: [{ code: 'deprecated_name', line: 1, message: expect.stringMatching(words) }],
+      requirements: { components: [component] },
+    });
+  });
+
+  test('a removal is no rename, and does not touch another kind of the same name', () => {
+    expect([...REMOVALS.keys()].filter(newNameOf)).toEqual([]);
+    expect(check('receivers: {jaeger: , loki: }\nconnectors: {routing: }', true).notes).toEqual([]);
   });
 });
 
