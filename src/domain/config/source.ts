@@ -38,7 +38,7 @@ export function storageProblem(body: string, { maxBytes }: ConfigLimits): Findin
   if (bytes > maxBytes) {
     const message =
       `The file has ${bytes} bytes, over the config size limit of ${formatBytes(maxBytes)}. ` +
-      'Split it into a bundle, or raise the limit.';
+      'Split it into a bundle.';
     return { code: 'too_large', message };
   }
   const found = /[\0\p{Surrogate}]/u.exec(body);

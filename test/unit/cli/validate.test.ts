@@ -70,6 +70,25 @@ test('text that cannot be read passes with a warning, unless --strict', async ()
   });
 });
 
+test('a classic Fluent Bit file with a byte-order mark passes --strict, as saving drops it', async () => {
+  const shell = aShell();
+  shell.write('logs.conf', `\uFEFF${classic.body}`);
+
+  expect(await shell.output('validate logs.conf --strict')).toBe(
+    'logs.conf: fluent-bit, valid; requires filter/grep, input/tail, output/es\n',
+  );
+});
+
+test('an empty file and an oversized one get a remedy that works without a server', async () => {
+  const shell = aShell();
+  shell.write('empty.yaml', '');
+  shell.write('large.yaml', '#'.repeat(2 ** 21 + 1));
+
+  const { stderr } = await shell.run('validate .');
+  expect(stderr).toContain('empty.yaml:1:1: error: The file is empty, comments aside. A collector');
+  expect(stderr).toContain('over the config size limit of 2 MiB. Split it into a bundle.\n');
+});
+
 test('parts of a config pass as a bundle, a partial bundle or fragments, but not alone', async () => {
   const shell = aShell();
   const [components, service] = collector.body.split(/(?=service:)/);

@@ -24,6 +24,6 @@ export function readRoot(
     return { error: { code: 'wrong_shape', message, ...locatorFor(body)(root.start) } };
   }
   if (fragment) return { root: { kind: 'map', start: 0, entries: [] } };
-  const message = `The file is empty from line 1 on, comments aside. ${REMEDY}`;
+  const message = `The file is empty, comments aside. ${REMEDY}`;
   return { error: { code: 'empty_config', message, line: 1, column: 1 } };
 }
