@@ -1,8 +1,10 @@
 import type { BundleText, ConfigText } from './dialect.js';
 import { dialectOf } from './dialects.js';
-import { unreadable, type ConfigCheck } from './finding.js';
+import { MAX_FINDINGS, unreadable, type ConfigCheck } from './finding.js';
 import { joinChecks } from './join.js';
+import { keyFormatError } from './key-format.js';
 import { defaultConfigLimits, type ConfigLimits } from './limits.js';
+import { withOtherType } from './other-type.js';
 import { storageProblem } from './source.js';
 
 export { defaultConfigLimits };
@@ -16,7 +18,7 @@ export function checkConfig(text: ConfigText & OfType, limits = defaultConfigLim
   const problem = storageProblem(text.body, limits);
   if (problem) return unreadable(problem);
   const dialect = dialectOf(text.agentType);
-  if (dialect) return dialect.check(text, limits);
+  if (dialect) return withOtherType(dialect.check(text, limits), text);
   return { errors: [], notes: [], requirements: { state: 'not_derived', components: [] } };
 }
 
@@ -25,10 +27,21 @@ export function checkBundle(
   bundle: BundleText & OfType,
   limits = defaultConfigLimits,
 ): ConfigCheck {
+  const check = checkContents(bundle, limits);
   const dialect = dialectOf(bundle.agentType);
-  const isStorable = bundle.files.every(({ body }) => !storageProblem(body, limits));
-  if (dialect?.checkBundle && isStorable) return dialect.checkBundle(bundle, limits);
-  return checkOneByOne(bundle, limits);
+  const misnamed = bundle.files.flatMap((file) => (dialect && keyFormatError(dialect, file)) ?? []);
+  return { ...check, errors: [...misnamed, ...check.errors].slice(0, MAX_FINDINGS) };
+}
+
+function checkContents(bundle: BundleText & OfType, limits: ConfigLimits): ConfigCheck {
+  const { agentType, files } = bundle;
+  const dialect = dialectOf(agentType);
+  const isStorable = files.every(({ body }) => !storageProblem(body, limits));
+  if (!dialect?.checkBundle || !isStorable) return checkOneByOne(bundle, limits);
+  return files.reduceRight(
+    (check, { key, body }) => withOtherType(check, { agentType, body, file: key }),
+    dialect.checkBundle(bundle, limits),
+  );
 }
 
 function checkOneByOne(

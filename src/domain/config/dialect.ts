@@ -18,6 +18,9 @@ export interface BundleText {
   partial: boolean;
 }
 
+/** `conf` is Fluent Bit's classic format. */
+export type Format = 'yaml' | 'json' | 'toml' | 'conf';
+
 /** All that an agent type has to provide. Its text has passed `storageProblem`. */
 export interface Dialect {
   title: string;
@@ -28,7 +31,9 @@ export interface Dialect {
   /** Whether the text is plainly this agent's, even if broken. It must not parse. */
   recognises(body: string): boolean;
   /** The extension under which the agent reads this text in the right format. It must not parse. */
-  formatOf(body: string): 'yaml' | 'toml' | 'conf';
+  formatOf(body: string): Exclude<Format, 'json'>;
+  /** For an agent that chooses its parser by a file's name. */
+  parsers?: { byExtension: Record<string, Format>; otherwise?: Format };
   /** Drops what an editor adds unseen, where the agent would not start on it. */
   tidy?(body: string): string;
   check(text: ConfigText, limits: ConfigLimits): ConfigCheck;

@@ -1,6 +1,8 @@
 import { quote } from './finding.js';
 import { suggest, type Place } from './report.js';
 import type { Setting, Survey } from './survey.js';
+import { hasVariable } from './variables.js';
+import type { YamlNode } from './yaml/tree.js';
 
 const PLUGIN_NAME = /^[\w-]{1,100}$/;
 
@@ -38,6 +40,19 @@ export function noteUnknownSection(survey: Survey, section: Setting, known: stri
     const remedy = suggest(section.name, known, 'Remove it, or check its place in the file.');
     return `The agent knows no section ${quote(section.name)}. ${remedy}`;
   });
+}
+
+/** The same for an agent that has plugins: what the section holds may be some of them. */
+export function hideUnknownSection(survey: Survey, section: Setting, known: string[]): void {
+  noteUnknownSection(survey, section, known);
+  if (!mayHoldPlugins(section.value)) return;
+  const problem = `has the unknown section ${quote(section.name)}, which may hold plugins.`;
+  survey.hide(section.offset, problem);
+}
+
+function mayHoldPlugins(value: YamlNode): boolean {
+  if (value.kind === 'scalar') return hasVariable(value.text);
+  return (value.kind === 'map' ? value.entries : value.items).length > 0;
 }
 
 export function noteDeprecated(

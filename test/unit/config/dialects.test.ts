@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { checkBundle, checkConfig } from '../../../src/domain/config/check.js';
 import { deliveryKey } from '../../../src/domain/config/delivery-key.js';
-import { typeByContent } from '../../../src/domain/config/dialects.js';
+import { AGENT_TYPES, typeByContent } from '../../../src/domain/config/dialects.js';
 import { decodeConfigFile } from '../../../src/domain/config/encoding.js';
 import { MASK, findMask, redactConfig } from '../../../src/domain/config/redact.js';
 import { SAMPLES, SECRET } from './samples.js';
@@ -178,6 +178,94 @@ test.each([
   expect(requirements.components.length).toBeGreaterThan(0);
 });
 
+test.each([
+  ['vectorYaml', 'sources:', 'sorces:', 1, 'source/file'],
+  ['vectorToml', '[sinks.store]', '[sink.store]', 6, 'sink/http'],
+  ['telegraf', '[[inputs.cpu]]', '[[input.cpu]]', 4, 'input/cpu'],
+  ['telegraf', '[[inputs.cpu]]', '[[sensors.cpu]]', 4, 'input/cpu'],
+  ['classic', '[output]', '[OUTPUTS]', 12, 'output/es'],
+  ['fluentBitYaml', 'outputs:', 'output:', 10, 'output/es'],
+  ['fluentBitYaml', 'processors:', 'procesors:', 4, 'filter/lua processor/content_modifier'],
+])('%s with %j as %j has a section that may hold plugins', (name, from, to, line, lost) => {
+  const { errors, notes, requirements } = edited(name, from, to);
+  expect(errors).toEqual([]);
+  expect(notes).toMatchObject([{ code: 'unknown_section', line }]);
+  expect(requirements).toEqual({
+    state: 'underivable',
+    components: SAMPLES[name].components.filter((each) => !lost.split(' ').includes(each)),
+    cause: expect.stringMatching(`^Line ${line} has the unknown section .*may hold plugins`),
+  });
+});
+
+test.each([
+  ['vectorYaml', 'sources:', 'data_dri: /var/lib\nsources:'],
+  ['classic', '[INPUT]', '[SPARE]\n[INPUT]'],
+  ['refinery', 'AccessKeys:', 'AccesKeys:'],
+])('%s with %j as %j has an unknown section that can hold no plugin', (name, from, to) => {
+  expect(edited(name, from, to)).toMatchObject({
+    notes: [{ code: 'unknown_section' }],
+    requirements: { state: 'derived', components: SAMPLES[name].components },
+  });
+});
+
+describe.each(Object.entries(SAMPLES))('%s under another type', (_, { agentType, body }) => {
+  const others = AGENT_TYPES.filter((type) => type !== agentType);
+
+  test.each(others)('%s says whose it is, and derives nothing', (type) => {
+    const { errors, notes, requirements } = check(type, body);
+    const cause = `This looks like a config for ${agentType}, but it is read as ${type}.`;
+    const remedy = `Set agentType to "${agentType}" (in the CLI, --type ${agentType}).`;
+    const [first] = type === 'otelcol' ? errors : notes;
+    expect(first).toMatchObject({ code: 'other_agent_type', message: `${cause} ${remedy}` });
+    expect(errors.length > 0).toBe(type === 'otelcol');
+    expect(requirements).toMatchObject({ state: 'underivable', cause });
+  });
+});
+
+test("a sound collector config is not taken for Vector's because of a setting's name", () => {
+  const body = JSON.stringify({ processors: { inhouse: { sources: {} } } });
+  expect(check('otelcol', body, true)).toMatchObject({
+    errors: [],
+    requirements: { state: 'derived', components: ['processor/inhouse'] },
+  });
+});
+
+describe("a bundle's key", () => {
+  const { classic, collector, fluentBitYaml, refinery, telegraf, vectorToml, vectorYaml } = SAMPLES;
+  const vectorJson = { agentType: 'vector', body: '{"sources": {"a": {"type": "stdin"}}}' };
+  const errorsOf = (key, { agentType, body }) =>
+    checkBundle({ agentType, files: [{ key, body }], partial: true }).errors;
+
+  test.each([
+    ['a.yaml', vectorToml, 'is TOML, but Vector reads a file named "a.yaml" as YAML', '.toml'],
+    ['a.toml', vectorYaml, 'is YAML, but Vector reads a file named "a.toml" as TOML', '.yaml'],
+    ['a.json', vectorYaml, 'as JSON', '.yaml'],
+    ['a.toml', vectorJson, 'is JSON', '.yaml'],
+    ['a.YML', classic, 'is classic text', '.conf'],
+    ['a.conf', fluentBitYaml, 'as classic text', '.yaml'],
+    ['main', fluentBitYaml, 'as classic text', '.yaml'],
+    ['a.toml', refinery, 'as TOML', '.yaml'],
+  ])('%s is refused where it selects the wrong parser: case %#', (key, sample, cause, ending) => {
+    const errors = errorsOf(key, sample);
+    expect(errors).toMatchObject([{ code: 'key_format_mismatch', file: key }]);
+    expect(errors[0].message).toContain(cause);
+    expect(errors[0].message).toContain(`a key that ends in "${ending}"`);
+  });
+
+  test.each([
+    ['a.yml', vectorYaml],
+    ['a.yaml', vectorJson],
+    ['a.json', vectorJson],
+    ['a.toml', { agentType: 'vector', body: '# Later.\n' }],
+    ['main', classic],
+    ['filter.lua', { agentType: 'fluent-bit', body: 'function keep() return 0 end\n' }],
+    ['a.yaml', telegraf],
+    ['a.conf', collector],
+  ])('%s passes where the agent can read the entry under it: case %#', (key, sample) => {
+    expect(errorsOf(key, sample)).toEqual([]);
+  });
+});
+
 test('a Fluent Bit name that is an address requires its scheme only', () => {
   const { requirements } = edited('classic', 'name es', `name http://me:${SECRET}@localhost`);
   expect(requirements.components).toEqual(['filter/grep', 'input/tail', 'output/http']);
@@ -224,6 +312,16 @@ describe('Vector across files', () => {
     const { notes, requirements } = bundle([{ key: 'in.toml', body: '[sources' }, sink('app')]);
     expect(notes).toMatchObject([{ code: 'toml_syntax', file: 'in.toml' }]);
     expect(requirements.cause).toMatch('In in.toml: Line 1');
+  });
+
+  test("an entry that is another agent's is named, and the others' components stay", () => {
+    const { notes, requirements } = bundle([source, { key: 'b.yaml', body: 'receivers:\n' }]);
+    expect(notes[0]).toMatchObject({ code: 'other_agent_type', file: 'b.yaml' });
+    expect(requirements).toMatchObject({
+      state: 'underivable',
+      components: ['source/stdin'],
+      cause: expect.stringMatching(/^In b.yaml: This looks like a config for otelcol/),
+    });
   });
 
   test('an enrichment table may read a source, and be one', () => {

@@ -1,9 +1,10 @@
+import { nearest } from '../../nearest.js';
 import { readClassic } from '../classic.js';
 import type { Dialect } from '../dialect.js';
 import { quote } from '../finding.js';
 import type { ConfigLimits } from '../limits.js';
 import { openingLine } from '../opening.js';
-import { isPluginName, noteMissingPlugin, noteUnknownSection } from '../plugins.js';
+import { isPluginName, noteMissingPlugin, hideUnknownSection } from '../plugins.js';
 import { Survey, textOf, type Setting } from '../survey.js';
 import { readYaml } from '../yaml.js';
 
@@ -21,6 +22,7 @@ const CLASSIC_SECTIONS = [
 ];
 
 const PIPELINE_SECTIONS = ['inputs', 'filters', 'outputs'];
+const PROCESSORS = 'processors';
 const YAML_SECTIONS = [
   'customs',
   'env',
@@ -78,6 +80,7 @@ export const fluentBit: Dialect = {
   extensions: ['.conf', '.yaml', '.yml'],
   recognises: (body) => (isClassic(body) ? OWN_CLASSIC_LINE : OWN_YAML_KEY).test(body),
   formatOf: (body) => (isClassic(body) ? 'conf' : 'yaml'),
+  parsers: { byExtension: { '.conf': 'conf', '.yaml': 'yaml', '.yml': 'yaml' }, otherwise: 'conf' },
   tidy: (body) => (isClassic(body) ? body.replace(/^\uFEFF/, '') : body),
   check({ body, fragment }, limits) {
     const survey = new Survey(body);
@@ -103,7 +106,7 @@ function surveyClassic(survey: Survey, body: string): Setting[] {
     const name = section.name.toUpperCase();
     if (PLUGIN_SECTIONS.includes(name)) readPlugin(survey, name.toLowerCase(), section, 'Name');
     else if (!CLASSIC_SECTIONS.includes(name))
-      noteUnknownSection(survey, section, CLASSIC_SECTIONS);
+      hideUnknownSection(survey, section, CLASSIC_SECTIONS);
     else if (isMainFile && PARSER_SECTIONS.includes(name)) {
       const message = `[${name}] may not stand beside plugins. Move it to the "Parsers_File".`;
       survey.note('misplaced_section', section, () => message);
@@ -119,7 +122,7 @@ function surveyYaml(survey: Survey, body: string, limits: ConfigLimits): Setting
     if (name === 'pipeline') readPipeline(survey, section);
     else if (name === 'includes')
       survey.itemsIn(section).forEach((file) => hideIncluded(survey, file.offset));
-    else if (!YAML_SECTIONS.includes(name)) noteUnknownSection(survey, section, YAML_SECTIONS);
+    else if (!YAML_SECTIONS.includes(name)) hideUnknownSection(survey, section, YAML_SECTIONS);
   }
   return sections;
 }
@@ -128,7 +131,7 @@ function readPipeline(survey: Survey, pipeline: Setting): void {
   for (const section of survey.settingsIn(pipeline)) {
     const name = section.name.toLowerCase();
     if (!PIPELINE_SECTIONS.includes(name)) {
-      noteUnknownSection(survey, section, PIPELINE_SECTIONS);
+      hideUnknownSection(survey, section, PIPELINE_SECTIONS);
       continue;
     }
     for (const plugin of survey.itemsIn(section)) {
@@ -142,10 +145,18 @@ function readPipeline(survey: Survey, pipeline: Setting): void {
 
 /** They are listed by signal, or in one list for all signals. */
 function processorsIn(survey: Survey, settings: Setting[]): Setting[] {
+  for (const setting of settings.filter(isMisspeltProcessors)) {
+    hideUnknownSection(survey, setting, [PROCESSORS]);
+  }
   return settings
-    .filter(({ name }) => name === 'processors')
+    .filter(({ name }) => name.toLowerCase() === PROCESSORS)
     .flatMap((all) => (all.value.kind === 'list' ? [all] : survey.settingsIn(all)))
     .flatMap((signal) => survey.itemsIn(signal));
+}
+
+function isMisspeltProcessors({ name, value }: Setting): boolean {
+  if (value.kind === 'scalar' || name.toLowerCase() === PROCESSORS) return false;
+  return nearest(name, [PROCESSORS]) !== undefined;
 }
 
 /** Requires the plugin, and gives its settings. */

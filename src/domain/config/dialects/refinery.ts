@@ -55,6 +55,7 @@ export const refinery: Dialect = {
   extensions: ['.yaml', '.yml'],
   recognises: (body) => /^\uFEFF?(?:General|RulesVersion|Samplers):/m.test(body),
   formatOf: () => 'yaml',
+  parsers: { byExtension: { '.json': 'json', '.toml': 'toml', '.yaml': 'yaml', '.yml': 'yaml' } },
   check({ body, fragment }, limits) {
     const survey = new Survey(body);
     const sections = survey.open(readYaml(body, limits));

@@ -2,8 +2,9 @@ import { nearest } from '../../nearest.js';
 import type { Dialect } from '../dialect.js';
 import { quote } from '../finding.js';
 import { opensAsToml } from '../opening.js';
-import { isPluginName, noteDeprecated, noteUnknownSection } from '../plugins.js';
+import { isPluginName, noteDeprecated, hideUnknownSection } from '../plugins.js';
 import { Survey, type Setting } from '../survey.js';
+import type { YamlEntry, YamlMap } from '../yaml/tree.js';
 
 const KINDS = new Map([
   ['inputs', 'input'],
@@ -59,12 +60,19 @@ function readSection(survey: Survey, section: Setting): void {
   const kind = name === 'plugins' ? 'input' : KINDS.get(name);
   if (kind) {
     for (const plugin of survey.settingsIn(section)) readPlugin(survey, kind, plugin);
-  } else if (value.kind !== 'map' || nearest(name, SECTIONS)) {
-    noteUnknownSection(survey, section, SECTIONS);
+  } else if (value.kind !== 'map' || nearest(name, SECTIONS) || listsPlugins(value)) {
+    hideUnknownSection(survey, section, SECTIONS);
   } else {
     // Telegraf takes any other table for an input.
     readPlugin(survey, 'input', section);
   }
+}
+
+/** Whether a table is only the first part of headers such as `[[sensors.cpu]]`. */
+function listsPlugins({ entries }: YamlMap): boolean {
+  const isTables = ({ value }: YamlEntry): boolean =>
+    value.kind === 'list' && value.items[0]?.kind === 'map';
+  return entries.length > 0 && entries.every(isTables);
 }
 
 function readPlugin(survey: Survey, kind: string, plugin: Setting): void {

@@ -16,8 +16,6 @@ export interface Component {
 export interface VectorFile {
   survey: Survey;
   components: Component[];
-  /** A section with an unknown name may have been meant to define components. */
-  mayHoldMore: boolean;
   hasTests: boolean;
 }
 
@@ -35,7 +33,7 @@ export function checkTopology(files: VectorFile[], isWhole: boolean): void {
   const components = files.flatMap((file) => file.components);
   const seesAll =
     isWhole &&
-    files.every(({ survey, mayHoldMore }) => survey.isComplete && !mayHoldMore) &&
+    files.every(({ survey }) => survey.isComplete) &&
     !components.some(({ id }) => hasVariable(id.name));
   checkIds(components);
   // Unit tests feed transforms directly, so a config that only `vector test` runs joins nothing.

@@ -3,7 +3,7 @@ import { quote } from '../finding.js';
 import { joinChecks } from '../join.js';
 import type { ConfigLimits } from '../limits.js';
 import { opensAsToml } from '../opening.js';
-import { isPluginName, noteDeprecated, noteMissingPlugin, noteUnknownSection } from '../plugins.js';
+import { isPluginName, noteDeprecated, noteMissingPlugin, hideUnknownSection } from '../plugins.js';
 import { Survey, named, textOf, type Setting } from '../survey.js';
 import { flattenVariables } from '../variables.js';
 import { readYaml } from '../yaml.js';
@@ -60,6 +60,7 @@ export const vector: Dialect = {
     return OWN_YAML_KEY.test(body) || OWN_JSON_KEY.test(body);
   },
   formatOf: (body) => (opensAsToml(body) ? 'toml' : 'yaml'),
+  parsers: { byExtension: { '.json': 'json', '.toml': 'toml', '.yaml': 'yaml', '.yml': 'yaml' } },
   check({ body, fragment }, limits) {
     const file = readFile(body, limits);
     checkTopology([file], !fragment);
@@ -77,7 +78,7 @@ function readFile(body: string, limits: ConfigLimits): VectorFile {
   const sections = opensAsToml(body)
     ? survey.openToml(limits)
     : survey.open(readYaml(flattenVariables(body), limits));
-  const file: VectorFile = { survey, components: [], mayHoldMore: false, hasTests: false };
+  const file: VectorFile = { survey, components: [], hasTests: false };
   const type = named(sections, 'type');
   if (type && !sections.some(({ name }) => KINDS.has(name))) {
     survey.hide(type.offset, 'is in the file of one component, whose kind only its folder tells.');
@@ -99,8 +100,7 @@ function readSection(file: VectorFile, section: Setting): void {
   } else if (section.name === 'provider') {
     survey.hide(section.offset, 'names a provider, from which the agent fetches its components.');
   } else if (!SECTIONS.includes(section.name)) {
-    noteUnknownSection(survey, section, SECTIONS);
-    file.mayHoldMore ||= section.value.kind === 'map';
+    hideUnknownSection(survey, section, SECTIONS);
   }
 }
 
