@@ -56,7 +56,7 @@ export const requirementRoutes = [
       const components = union.components.map(({ name }) => name);
       const builds = await readCollectorBuilds(db, fleet);
       return {
-        ...builderManifest({ name: fleet, components, builds }),
+        ...builderManifest({ name: fleet, components, builds, uncounted, olderRules }),
         complete,
         uncounted,
         olderRules,

@@ -10,6 +10,9 @@ interface ManifestRequest {
   /** As `kind/type`, old names among them. */
   components: string[];
   builds: ReportedBuild[];
+  /** What the fleet serves besides, whose needs `components` may lack. */
+  uncounted?: { name: string; reason: string }[];
+  olderRules?: boolean;
 }
 
 interface Choice {
@@ -27,10 +30,8 @@ const SUPERVISOR_NEEDS = new Map([
 ]);
 
 /** An OpenTelemetry Collector Builder manifest, from the modules that agents have reported. */
-export function builderManifest({ name, components, builds }: ManifestRequest): {
-  manifest: string;
-  unknown: string[];
-} {
+export function builderManifest(request: ManifestRequest): { manifest: string; unknown: string[] } {
+  const { name, components, builds } = request;
   const candidatesFor = candidatesIn(builds);
   const isKnown = (component: string): boolean => candidatesFor(component).length > 0;
   // One module serves both names, and the new name is the stricter need.
@@ -48,12 +49,27 @@ export function builderManifest({ name, components, builds }: ManifestRequest): 
   const unknownExtras = extras.filter((component) => !isKnown(component));
 
   const blocks = [
+    gaps(request),
     preamble(release, unknown, unknownExtras),
     distribution(name, release),
     ...KINDS.map((kind) => section(kind, atOneVersionEach(choices), release)),
   ];
   const texts = blocks.filter((lines) => lines.length > 0).map((lines) => lines.join('\n'));
   return { manifest: `${texts.join('\n\n')}\n`, unknown };
+}
+
+/** In the manifest itself, since that is all that reaches whoever builds from it. */
+function gaps({ uncounted = [], olderRules }: ManifestRequest): string[] {
+  const lines = olderRules
+    ? ['# Older rules derived part of this, so it may list too little.']
+    : [];
+  if (uncounted.length > 0) {
+    lines.push('# This union is incomplete: the build may need more. Not counted in full:');
+    // A reason can quote a config, and nothing in it may end the comment.
+    const targets = uncounted.map(({ name, reason }) => `#   ${name}: ${reason}`);
+    lines.push(...targets.map((line) => line.replace(/[^ -~]/g, '?')));
+  }
+  return lines;
 }
 
 function preamble(release: string | undefined, unknown: string[], extras: string[]): string[] {

@@ -127,3 +127,18 @@ test.each(['', 'example.com/a', 'example.com/a v1.0.0\nreplaces: [a => b]'])(
     expect(parse(manifest)).toEqual({ dist: { name: 'edge', output_path: './edge' } });
   },
 );
+
+test('a manifest opens by saying that its union is incomplete, and why', () => {
+  const request = { name: 'edge', components: [DEBUG], builds: [aBuild('v0.159.0', [DEBUG])] };
+  const uncounted = [{ name: 'trial/on', reason: 'A reference hides\nexporters: all.' }];
+
+  const whole = builderManifest(request).manifest;
+  const { manifest } = builderManifest({ ...request, uncounted, olderRules: true });
+
+  expect(manifest).toBe(`# Older rules derived part of this, so it may list too little.
+# This union is incomplete: the build may need more. Not counted in full:
+#   trial/on: A reference hides?exporters: all.
+
+${whole}`);
+  expect(whole).toMatch(/^# Build this with/);
+});
