@@ -28,10 +28,11 @@ export function apiReference() {
   ];
 }
 
-function rowOf({ method, path, summary, permission, query, body, status = 200 }) {
+function rowOf({ method, path, summary, permission, query, body, status = 200, mayCreate }) {
   const route = `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`;
   const inputs = Object.entries((query ?? body).shape)
     .filter(([name, schema]) => name !== 'reason' && !schema.description?.startsWith('Refused:'))
     .map(([name, schema]) => code(schema.safeParse(undefined).success ? `${name}?` : name));
-  return [code(route), summary, code(permission), inputs.join(', '), String(status)];
+  const statuses = mayCreate ? `${status}, or 201 if it creates` : String(status);
+  return [code(route), summary, code(permission), inputs.join(', '), statuses];
 }

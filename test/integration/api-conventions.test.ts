@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { apiReference } from '../../scripts/reference/api.js';
 import { routes } from '../../src/api/routes/index.js';
 import { openDatabase } from '../../src/store/database.js';
 import { migrate } from '../../src/store/migrate.js';
@@ -59,6 +60,15 @@ describe('a refusal is a problem document that names cause and remedy', () => {
       expect((await stack.api.call('GET', `/agents?${query}`)).status).toBe(400);
     },
   );
+});
+
+test('OpenAPI and the reference both say that creating a flag answers 201', async () => {
+  const route = '/fleets/{fleet}/flags/{name}';
+  const { paths } = await stack.api.get('/openapi.json');
+  const rows = apiReference().join('\n').split('\n');
+
+  expect(Object.keys(paths[route].put.responses)).toEqual(['200', '201', 'default']);
+  expect(rows.find((row) => row.includes(`PUT ${route}`))).toContain('200, or 201 if it creates');
 });
 
 describe('an Idempotency-Key', () => {
