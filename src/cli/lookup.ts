@@ -3,6 +3,7 @@ import type { AgentView } from '../api/views/agent.js';
 import type { RolloutView } from '../api/views/rollout.js';
 import type { ConfigView } from '../api/views/version.js';
 import { UUID_SHAPE } from '../domain/agent/id.js';
+import { nearest } from '../domain/nearest.js';
 import { path, type Api } from './client.js';
 import { Failure, Misuse } from './errors.js';
 import { hint } from './hint.js';
@@ -31,14 +32,21 @@ export async function agentIdOf(api: Api, idOrName: string): Promise<string> {
 export async function versionIdOf(api: Api, fleet: string, idOrName: string): Promise<string> {
   if (ULID.test(idOrName)) return idOrName;
   const name = idOrName.replace(/^bundle\//, '');
-  const bundlePath = path`/fleets/${fleet}/bundles/${name}`;
-  if (name !== idOrName) return (await api.get<ConfigView>(bundlePath)).current;
-
-  const configPath = path`/fleets/${fleet}/configs/${name}`;
-  const found =
-    (await api.find<ConfigView>(configPath)) ?? (await api.find<ConfigView>(bundlePath));
-  // Asking once more gets the server's own words for what is missing.
-  return (found ?? (await api.get<ConfigView>(configPath))).current;
+  const kinds = name === idOrName ? ['config', 'bundle'] : ['bundle'];
+  for (const kind of kinds) {
+    const found = await api.find<ConfigView>(path`/fleets/${fleet}/${kind}s/${name}`);
+    if (found) return found.current;
+  }
+  // If it is the fleet that is missing, the server says so here.
+  const pages = await Promise.all(
+    kinds.map((kind) => api.list<ConfigView>(path`/fleets/${fleet}/${kind}s`)),
+  );
+  const names = pages.flatMap(({ items }) => items.map((each) => each.name));
+  const meant = nearest(name, names);
+  const problem = `Fleet "${fleet}" has no ${kinds.join(' or ')} "${name}".`;
+  if (meant) throw new Failure(`${problem} Did you mean "${meant}"?`);
+  const next = kinds.map((kind) => `list its ${kind}s with "${hint(`${kind}s list ${fleet}`)}"`);
+  throw new Failure(problem, next);
 }
 
 /** For commands that take either a version's id, or a fleet and a config. */
