@@ -23,6 +23,7 @@ export function addBundleCommands(program: Command): void {
     .argument('<name>')
     .argument('[entries...]', 'each as KEY=CONFIG, such as 10-base.yaml=base (default: as before)')
     .option('--partial', "the agent's host has the rest of the config")
+    .option('--no-partial', 'the bundle is the whole config, though it was partial before')
     .action(save);
   addListCommands(bundles, 'bundle');
   addVersionCommands(bundles, 'bundle');

@@ -51,7 +51,8 @@ export async function saveVersion(
   const { id, fleet, name, notes, fragment, requirements } = version;
   for (const note of notes) printFinding(note.file ?? source.name, 'note', note);
   if (requirements.cause) say.warn(`its build requirements are unknown: ${requirements.cause}`);
-  say.done(`saved ${fleet}/${name}; no agent has this version yet`);
+  const saved = `${fleet}/${name}${fragment ? ' as a fragment' : ''}`;
+  say.done(`saved ${saved}; no agent has this version yet`);
   present(options, version, () => print(id));
   if (fragment)
     say.next(`put it in a bundle with "${hint(`bundles save ${fleet} NAME KEY=${name}`)}"`);

@@ -23,6 +23,7 @@ async function list(kind: Kind, fleet: string, options: ListOptions): Promise<vo
   presentList(options, page, `${kind}s`, {
     NAME: (config) => config.name,
     TYPE: (config) => config.agentType,
+    ...(kind === 'config' && { FRAGMENT: (config) => config.fragment }),
     CURRENT: (config) => config.current,
     DEPLOYED: (config) => config.deployed,
   });

@@ -1,11 +1,15 @@
 import { distinct } from '../domain/collections.js';
+import type { ConfigFile } from '../domain/config/dialect.js';
 import { inMergeOrder, type Entry } from '../domain/config/entries.js';
 import { formatBytes } from '../domain/config/limits.js';
+import { offerBytes } from '../domain/config/offer-size.js';
 import { DomainError, invalid } from '../domain/errors.js';
 import { nearest } from '../domain/nearest.js';
+import { TAPPED_TYPE, tapEntry } from '../domain/offer/tap.js';
 import type { Inspector } from '../offload/inspector.js';
 import { Configs, type ConfigRow, type VersionRow } from '../store/entities/fleets.js';
 import { getVersion } from '../store/versions.js';
+import { deriveOrRefuse } from './checks.js';
 import type { Tx } from './transaction.js';
 import { appendVersion, authorizeSave, type SaveRequest } from './versions.js';
 
@@ -21,7 +25,7 @@ export async function saveBundle(
   { inspector, maxBytes }: { inspector: Inspector; maxBytes: number },
 ): Promise<VersionRow> {
   const { fleet, name, partial = false } = request;
-  await authorizeSave(tx, { fleet, kind: 'bundle', name });
+  const { exportTap } = await authorizeSave(tx, { fleet, kind: 'bundle', name });
   const configs = await tx.db.findBy(Configs, { fleet, kind: 'config' });
   const members = inMergeOrder(request.entries).map(({ key, config }) => ({
     key,
@@ -31,17 +35,20 @@ export async function saveBundle(
 
   const entries = [];
   const files = [];
-  let bytes = 0;
   for (const { key, config } of members) {
     const version = await getVersion(tx.db, config.currentVersion);
-    const body = version.files[0]?.body ?? '';
-    bytes += Buffer.byteLength(body);
-    if (bytes > maxBytes) throw tooLarge(maxBytes);
     entries.push({ key, config: config.name, version: version.id });
-    files.push({ key, body });
+    files.push({ key, body: version.files[0]?.body ?? '' });
+    // As it grows, so that no more is read and checked than could be sent.
+    assertFits(files, maxBytes, 'its entries');
   }
   const text = { kind: 'bundle', agentType, files, entries, fragment: false, partial } as const;
-  return appendVersion(tx, request, text, inspector);
+  const derivation = await deriveOrRefuse(text, inspector);
+  if (exportTap && agentType === TAPPED_TYPE) {
+    const tap = tapEntry(exportTap, derivation.tapPoints);
+    assertFits([...files, tap], maxBytes, "its entries and the fleet's export tap");
+  }
+  return appendVersion(tx, request, { ...text, ...derivation });
 }
 
 function configNamed(name: string, configs: ConfigRow[]): ConfigRow {
@@ -67,11 +74,13 @@ function sharedType(configs: ConfigRow[]): string {
   );
 }
 
-function tooLarge(maxBytes: number): DomainError {
-  return new DomainError({
+function assertFits(files: ConfigFile[], maxBytes: number, contents: string): void {
+  if (offerBytes(files) <= maxBytes) return;
+  const limit = formatBytes(maxBytes);
+  throw new DomainError({
     kind: 'too_large',
     code: 'bundle_too_large',
-    message: `A bundle travels in one message, and its files are over ${formatBytes(maxBytes)}.`,
+    message: `A bundle travels in one message, which with ${contents} would be over ${limit}.`,
     remedy: 'Leave entries out, or raise limits.opampMessage.',
   });
 }

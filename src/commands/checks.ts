@@ -20,6 +20,13 @@ export async function checkText(text: Text, inspector: Inspector): Promise<Verdi
   return { errors, derivation: { notes, requirements, tapPoints, rulesVersion: RULES_VERSION } };
 }
 
+/** For a save. It comes before the fleet is locked, so that a large file never holds up a rollback. */
+export async function deriveOrRefuse(text: Text, inspector: Inspector): Promise<Derivation> {
+  const { errors, derivation } = await checkText(text, inspector);
+  assertNoErrors(errors);
+  return derivation;
+}
+
 async function inspect(text: Text, inspector: Inspector): Promise<ConfigCheck> {
   const { kind, agentType, files, fragment, partial } = text;
   const [file] = files;

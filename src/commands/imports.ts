@@ -78,7 +78,7 @@ function chooseFile({ name }: AgentRecord, files: RedactedFile[], key: string | 
     throw invalid(
       'key_required',
       `${name} reports the files ${keys.join(', ')}.`,
-      'Name one as the key.',
+      'Set key to one of them (in the CLI, --key).',
     );
   }
   throw conflict(

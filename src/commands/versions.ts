@@ -3,6 +3,7 @@ import { deliveryKey } from '../domain/config/delivery-key.js';
 import { textToSave } from '../domain/config/dialects.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { conflict, DomainError } from '../domain/errors.js';
+import type { Fleet } from '../domain/fleet/schema.js';
 import { sha256 } from '../domain/hash.js';
 import { nameSchema } from '../domain/names.js';
 import { hashFiles } from '../domain/offer/content.js';
@@ -12,7 +13,7 @@ import { Configs, Versions, type ConfigRow, type VersionRow } from '../store/ent
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { insertAll } from '../store/sql.js';
 import type { ConfigKey } from '../store/versions.js';
-import { assertNoErrors, checkText, type Text } from './checks.js';
+import { deriveOrRefuse, type Derivation, type Text } from './checks.js';
 import { newId } from './secrets.js';
 import type { Scope, Tx } from './transaction.js';
 
@@ -35,39 +36,42 @@ export async function saveConfig(
   request: NewConfigVersion,
   inspector: Inspector,
 ): Promise<VersionRow> {
-  const { fleet, name, body, fragment = false } = request;
+  const { fleet, name, body } = request;
   const key = { fleet, kind: 'config', name } as const;
   await authorizeSave(tx, key);
   assertWithinLimit(body, inspector.limits.maxBytes);
 
   const known = await tx.db.findOneBy(Configs, key);
   const agentType = request.agentType ?? known?.agentType ?? DEFAULT_AGENT_TYPE;
+  const fragment = request.fragment ?? (await isFragment(tx, known));
   const files = [{ key: deliveryKey(agentType, body), body: textToSave(agentType, body) }];
   const text = { kind: key.kind, agentType, files, fragment, partial: false, entries: [] };
-  return appendVersion(tx, request, text, inspector);
+  return appendVersion(tx, request, { ...text, ...(await deriveOrRefuse(text, inspector)) });
 }
 
-export async function authorizeSave(tx: Tx, key: ConfigKey): Promise<void> {
-  tx.authorize('operate', await getFleet(tx.db, key.fleet), scopeOf(key));
+async function isFragment(tx: Tx, config: ConfigRow | null): Promise<boolean> {
+  if (!config) return false;
+  return tx.db.existsBy(Versions, { id: config.currentVersion, fragment: true });
+}
+
+export async function authorizeSave(tx: Tx, key: ConfigKey): Promise<Fleet> {
+  const fleet = await getFleet(tx.db, key.fleet);
+  tx.authorize('operate', fleet, scopeOf(key));
   parseInput(nameSchema, key.name, `The ${key.kind}'s name`);
+  return fleet;
 }
 
 function scopeOf({ fleet, kind, name }: ConfigKey): Scope {
   return { subject: `${kind}/${fleet}/${name}`, fleets: [fleet] };
 }
 
-/** Checks the text, and makes it the current version of its config or bundle. */
+/** Makes a checked text the current version of its config or bundle. */
 export async function appendVersion(
   tx: Tx,
   { fleet, name, parent, message }: SaveRequest,
-  text: Text & Pick<VersionRow, 'entries'>,
-  inspector: Inspector,
+  text: Text & Derivation & Pick<VersionRow, 'entries'>,
 ): Promise<VersionRow> {
   const { kind, agentType, files, entries } = text;
-  // Checked before the fleet is locked, so that a large file never holds up a rollback.
-  const { errors, derivation } = await checkText(text, inspector);
-  assertNoErrors(errors);
-
   await lockFleet(tx.db, fleet);
   const key = { fleet, kind, name };
   const config = await tx.db.findOneBy(Configs, key);
@@ -77,7 +81,6 @@ export async function appendVersion(
   const [only, second] = files;
   const version: VersionRow = {
     ...text,
-    ...derivation,
     id: newId(tx.now),
     fleet,
     retired: false,

@@ -90,10 +90,12 @@ export type ConfigKey = Pick<ConfigRow, 'fleet' | 'kind' | 'name'>;
 export interface ConfigPointers extends ConfigKey {
   agentType: string;
   current: string;
+  fragment: boolean;
   deployed: string | null;
 }
 
 const POINTERS = `${columns('c', ['fleet', 'kind', 'name', 'agentType'])}, c.current_version AS current,
+  (SELECT v.fragment FROM versions v WHERE v.id = c.current_version) AS fragment,
   (SELECT v.id FROM fleet_defaults d JOIN versions v ON v.id = d.version
     WHERE d.fleet = c.fleet AND v.kind = c.kind AND v.name = c.name) AS deployed`;
 

@@ -1,14 +1,16 @@
 import { describe, expect, test } from 'vitest';
 import { SUPERVISOR_CAPABILITIES } from '../../src/dev/simulation/index.js';
+import { offerBytes } from '../../src/domain/config/offer-size.js';
 import { AgentCapability } from '../../src/opamp/protocol.js';
 import { aConfig, offersOf } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
+import { aRawAgent } from '../support/raw-agent.js';
 import { useStack } from '../support/stack.js';
 import { until } from '../support/until.js';
 
 const stack = useStack({
   processes: ['api,gateway'],
-  settings: { limits: { configFile: '64KiB' } },
+  settings: { limits: { configFile: '64KiB', opampMessage: '64KiB' } },
 });
 
 const save = (fleet, request, name = 'main') =>
@@ -70,6 +72,13 @@ describe('saving', () => {
     ['too large', { body: `${aConfig('x')}#${'-'.repeat(65_536)}` }, 'main', 413, /64.?KiB|65536/],
     ['with a NUL', { body: aConfig('x\0') }, 'main', 422, /Line 8/],
     ['empty', { body: '' }, 'main', 422, /empty/],
+    [
+      'for Telegraf, unsaid',
+      { body: '[[inputs.cpu]]\n' },
+      'main',
+      422,
+      /agentType.*--type telegraf/,
+    ],
     ['under a bad name', { body: aConfig('x') }, 'a%20b', 400, /letters, digits/],
     ['for an unknown type', { body: 'x', agentType: 'nope' }, 'main', 400, /otelcol/],
   ])('refuses a config that is %s', async (_what, request, name, status, detail) => {
@@ -77,6 +86,41 @@ describe('saving', () => {
       status,
       body: { detail: expect.stringMatching(detail) },
     });
+  });
+});
+
+describe('a bundle at the size limit', () => {
+  const LIMIT = 65_536;
+  const KEY = `${'k'.repeat(100)}.yaml`;
+  const LARGEST = LIMIT - offerBytes([{ key: KEY, body: '' }]);
+
+  async function saveBundleOf(fleet, bytes) {
+    await save(fleet, { body: `${aConfig('large')}#`.padEnd(bytes, '-') });
+    const entries = [{ key: KEY, config: 'main' }];
+    return stack.api.call('POST', `${fleet.path}/bundles/all/versions`, { entries });
+  }
+
+  test('saves only if its offer fits in a message, and then reaches the agent', async () => {
+    const fleet = await aFleet(stack);
+    const agent = await aRawAgent(fleet);
+
+    expect(await saveBundleOf(fleet, LARGEST + 1)).toMatchObject({
+      status: 413,
+      body: { code: 'bundle_too_large', detail: expect.stringContaining('limits.opampMessage') },
+    });
+    await act(fleet, 'deploy', { version: (await saveBundleOf(fleet, LARGEST)).body.id });
+
+    expect((await agent.offerOf('large')).files[0].body).toHaveLength(LARGEST);
+  });
+
+  test("has to leave room for the fleet's export tap", async () => {
+    const fleet = await aFleet(stack, { exportTap: { endpoint: 'http://127.0.0.1:4318' } });
+
+    expect(await saveBundleOf(fleet, LARGEST)).toMatchObject({
+      status: 413,
+      body: { detail: expect.stringContaining('export tap') },
+    });
+    expect((await saveBundleOf(fleet, LARGEST - 300)).status).toBe(201);
   });
 });
 
@@ -92,6 +136,20 @@ describe('secrets in a saved version', () => {
       expect(await seenBy(viewer, path)).toContain('[REDACTED]');
       expect(await seenBy(viewer, path)).not.toContain('not-a-real-password');
     }
+  });
+
+  test('are withheld with the whole text, if that cannot be read', async () => {
+    const [fleet, viewer] = [await aFleet(stack), await stack.user('viewer')];
+    const body = '[[outputs.http]]\nbad line\n[outputs.http.headers]\nDD-Key = "not-a-real-key"\n';
+    const { id } = (await save(fleet, { body, agentType: 'telegraf' })).body;
+
+    expect((await viewer.get(`/versions/${id}`)).files).toEqual([
+      { key: 'tidegate.toml', body: null },
+    ]);
+    const [{ added, patch }] = (await viewer.get(`/versions/${id}/diff`)).files;
+    expect(added).toBe(1);
+    expect(patch).toContain(`+# Version ${id} is not shown`);
+    expect((await stack.api.get(`/versions/${id}`)).files[0].body).toBe(body);
   });
 
   test("cannot be had by comparing another fleet's version with one's own", async () => {
@@ -183,7 +241,8 @@ describe('a deploy', () => {
 
   test("refuses a fragment, another fleet's version, and one that today's rules reject", async () => {
     const fleet = await aFleet(stack);
-    const fragment = (await save(fleet, { body: 'exporters: {debug: }', fragment: true })).body.id;
+    const part = { body: 'exporters: {debug: }', fragment: true };
+    const fragment = (await save(fleet, part, 'part')).body.id;
     const foreign = await (await aFleet(stack)).save('foreign');
     const outdated = await fleet.save('outdated');
     const files = JSON.stringify([{ key: 'tidegate.yaml', body: 'receivers: {}' }]);

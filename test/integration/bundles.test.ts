@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { WITH_KAFKA, WITHOUT_KAFKA } from '../support/builds.js';
-import { aShellFor } from '../support/cli.js';
+import { aShellFor, rowsOf } from '../support/cli.js';
 import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
 import { aRawAgent, described, effective } from '../support/raw-agent.js';
@@ -153,6 +153,76 @@ describe('a bundle', () => {
     expect((await fleet.get()).defaults).toEqual({ otelcol: id });
     expect(readFileSync(join(shell.folder, 'files/10.yaml'), 'utf8')).toBe(aConfig('edited'));
   });
+
+  test('stays partial in a new snapshot, unless told otherwise', async () => {
+    const fleet = await aFleetWithParts();
+    const shell = aShellFor(stack.api);
+    const again = `bundles save ${fleet.name} edge`;
+
+    await shell.output(`${again} 10.yaml=main --partial`);
+
+    expect((await shell.json(again)).partial).toBe(true);
+    expect((await shell.json(`${again} --no-partial`)).partial).toBe(false);
+  });
+
+  test('is refused once a config has changed to a format that its key does not name', async () => {
+    const fleet = await aFleet(stack);
+    const entries = { 'in.yaml': 'in' };
+    await save(fleet, 'in', 'sources: {a: {type: stdin}}\n', { agentType: 'vector' });
+    expect((await bundle(fleet, entries)).status).toBe(201);
+
+    await save(fleet, 'in', '[sources.a]\ntype = "stdin"\n');
+
+    expect(await bundle(fleet, entries)).toMatchObject({
+      status: 422,
+      body: { errors: [{ code: 'key_format_mismatch', file: 'in.yaml' }] },
+    });
+  });
+
+  test('is suggested when a command misspells its name', async () => {
+    const fleet = await aFleetWithParts();
+    const shell = aShellFor(stack.api);
+    await shell.output(`bundles save ${fleet.name} full 10.yaml=main`);
+
+    const [typo, unknown, elsewhere] = await Promise.all([
+      shell.run(`deploy ${fleet.name} ful`),
+      shell.run(`deploy ${fleet.name} nothing`),
+      shell.run('deploy nowhere full'),
+    ]);
+
+    expect(typo).toMatchObject({
+      code: 1,
+      stderr: `✗ Fleet "${fleet.name}" has no config or bundle "ful". Did you mean "full"?\n`,
+    });
+    expect(unknown.stderr).toMatch(/configs list.*\n.*bundles list/);
+    expect(elsewhere.stderr).toContain('There is no fleet "nowhere"');
+  });
+});
+
+test('a fragment stays one, and is listed as one, until a save says otherwise', async () => {
+  const fleet = await aFleetWithParts();
+  const shell = aShellFor(stack.api);
+  const again = `configs save ${fleet.name} kafka -`;
+
+  expect((await shell.json(again, { input: KAFKA })).fragment).toBe(true);
+  expect(rowsOf(await shell.output(`configs list ${fleet.name}`))).toMatchObject([
+    { NAME: 'kafka', FRAGMENT: 'yes' },
+    { NAME: 'main', FRAGMENT: 'no' },
+  ]);
+
+  const incomplete = await shell.run(`${again} --no-fragment`, { input: KAFKA });
+  expect(incomplete.stderr).toContain('defines no receiver');
+  await save(fleet, 'kafka', aConfig('whole'), { fragment: false });
+  expect((await save(fleet, 'kafka', aConfig('still'))).fragment).toBe(false);
+});
+
+test('the builder manifest of a fleet whose needs are not all known says so itself', async () => {
+  const fleet = await aFleet(stack);
+  await deploy(fleet, await save(fleet, 'main', `${aConfig('a')}connectors: \${file:more.yaml}\n`));
+
+  const { manifest } = await stack.api.get(`${fleet.path}/requirements/builder-manifest`);
+
+  expect(manifest).toMatch(/^# This union is incomplete.*\n# {3}main: .*connectors/);
 });
 
 test('a config reaches its agent under the key of its format, and as the agent can read it', async () => {
@@ -204,6 +274,19 @@ describe("an import of an agent's effective config", () => {
     });
     expect((await importFrom(fleet, agent, { dryRun: true })).body.body).toContain('[REDACTED]');
     expect((await stack.api.get(`${fleet.path}/configs`)).total).toBe(0);
+  });
+
+  test('asks for --key if the agent reports several files', async () => {
+    const fleet = await aFleet(stack);
+    const agent = await aRawAgent(fleet, {
+      state: effective({ a: aConfig('a'), b: aConfig('b') }),
+    });
+    await reported(agent);
+    const shell = aShellFor(stack.api);
+    const line = `configs import ${fleet.name} main ${agent.id}`;
+
+    expect((await shell.run(line)).stderr).toMatch(/reports the files "a", "b".*--key/);
+    expect((await shell.json(`${line} --key b`)).files[0].body).toBe(aConfig('b'));
   });
 
   test('says why there is nothing to take from a Bridge, or from an agent that reports none', async () => {

@@ -98,6 +98,7 @@ export const configSchema = z
     name: z.string(),
     agentType: z.string(),
     current: z.string().describe('The latest version.'),
+    fragment: z.boolean().describe('Whether the latest version is a fragment.'),
     deployed: z.string().nullable().describe("Its version that is the fleet's default, if any."),
   })
   .meta({ id: 'Config' });
