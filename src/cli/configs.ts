@@ -17,7 +17,6 @@ interface ConfigOptions extends SaveOptions {
 }
 
 const FRAGMENT = 'skip the standalone check; such a version deploys only inside a bundle';
-const WHOLE = 'make a fragment a whole config (default: it stays what it is)';
 
 export function addConfigCommands(program: Command): void {
   const configs = program
@@ -29,7 +28,6 @@ export function addConfigCommands(program: Command): void {
   )
     .option('--type <type>', "the agent type (default: the config's own, or otelcol)")
     .option('--fragment', FRAGMENT)
-    .option('--no-fragment', WHOLE)
     .action(save);
   withSaveOptions(
     changeCommand(
@@ -40,7 +38,6 @@ export function addConfigCommands(program: Command): void {
   )
     .option('--key <key>', 'which of its files, if it reports several')
     .option('--fragment', FRAGMENT)
-    .option('--no-fragment', WHOLE)
     .option('--dry-run', 'only print the text, with masks where its secrets were')
     .action(importFrom);
   addListCommands(configs, 'config');

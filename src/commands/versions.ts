@@ -36,22 +36,16 @@ export async function saveConfig(
   request: NewConfigVersion,
   inspector: Inspector,
 ): Promise<VersionRow> {
-  const { fleet, name, body } = request;
+  const { fleet, name, body, fragment = false } = request;
   const key = { fleet, kind: 'config', name } as const;
   await authorizeSave(tx, key);
   assertWithinLimit(body, inspector.limits.maxBytes);
 
   const known = await tx.db.findOneBy(Configs, key);
   const agentType = request.agentType ?? known?.agentType ?? DEFAULT_AGENT_TYPE;
-  const fragment = request.fragment ?? (await isFragment(tx, known));
   const files = [{ key: deliveryKey(agentType, body), body: textToSave(agentType, body) }];
   const text = { kind: key.kind, agentType, files, fragment, partial: false, entries: [] };
   return appendVersion(tx, request, { ...text, ...(await deriveOrRefuse(text, inspector)) });
-}
-
-async function isFragment(tx: Tx, config: ConfigRow | null): Promise<boolean> {
-  if (!config) return false;
-  return tx.db.existsBy(Versions, { id: config.currentVersion, fragment: true });
 }
 
 export async function authorizeSave(tx: Tx, key: ConfigKey): Promise<Fleet> {

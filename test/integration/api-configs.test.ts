@@ -241,8 +241,7 @@ describe('a deploy', () => {
 
   test("refuses a fragment, another fleet's version, and one that today's rules reject", async () => {
     const fleet = await aFleet(stack);
-    const part = { body: 'exporters: {debug: }', fragment: true };
-    const fragment = (await save(fleet, part, 'part')).body.id;
+    const fragment = (await save(fleet, { body: 'exporters: {debug: }', fragment: true })).body.id;
     const foreign = await (await aFleet(stack)).save('foreign');
     const outdated = await fleet.save('outdated');
     const files = JSON.stringify([{ key: 'tidegate.yaml', body: 'receivers: {}' }]);

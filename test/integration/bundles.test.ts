@@ -199,21 +199,20 @@ describe('a bundle', () => {
   });
 });
 
-test('a fragment stays one, and is listed as one, until a save says otherwise', async () => {
+test('a fragment is listed as one, and a save that forgets to say so is reminded', async () => {
   const fleet = await aFleetWithParts();
   const shell = aShellFor(stack.api);
   const again = `configs save ${fleet.name} kafka -`;
 
-  expect((await shell.json(again, { input: KAFKA })).fragment).toBe(true);
+  expect((await shell.json(`${again} --fragment`, { input: KAFKA })).fragment).toBe(true);
   expect(rowsOf(await shell.output(`configs list ${fleet.name}`))).toMatchObject([
     { NAME: 'kafka', FRAGMENT: 'yes' },
     { NAME: 'main', FRAGMENT: 'no' },
   ]);
 
-  const incomplete = await shell.run(`${again} --no-fragment`, { input: KAFKA });
-  expect(incomplete.stderr).toContain('defines no receiver');
-  await save(fleet, 'kafka', aConfig('whole'), { fragment: false });
-  expect((await save(fleet, 'kafka', aConfig('still'))).fragment).toBe(false);
+  const forgetful = await shell.run(again, { input: KAFKA });
+  expect(forgetful.stderr).toContain('save this as a fragment');
+  expect((await save(fleet, 'kafka', aConfig('whole'))).fragment).toBe(false);
 });
 
 test('the builder manifest of a fleet whose needs are not all known says so itself', async () => {

@@ -13,10 +13,7 @@ import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
 import { configSchema, importPreviewSchema, savedVersionOf } from '../views/version.js';
 import { versionSchema, versionSummaryOf, versionSummarySchema } from '../views/version.js';
 
-const fragment = z
-  .boolean()
-  .optional()
-  .describe('Skips the standalone check; for bundles only. By default, as the current version.');
+const fragment = z.boolean().optional().describe('Skips the standalone check; for bundles only.');
 const parent = z.string().nullable().optional().describe('Refused unless this is still current.');
 const message = z.string().max(2000).optional();
 
