@@ -1,14 +1,11 @@
-import { ApplicationFailure, heartbeat } from '@temporalio/activity';
 import { promote, verifyRollback } from '../commands/rollouts/endings.js';
 import { standingOf } from '../commands/rollouts/step.js';
 import { openWave, watchAdmitted, watchWave } from '../commands/rollouts/waves.js';
 import { runAsSystem, type Tx } from '../commands/transaction.js';
-import { DomainError } from '../domain/errors.js';
 import type { Standing, Step } from '../domain/rollout/standing.js';
 import type { Database } from '../store/database.js';
 import { getRollout } from '../store/rollouts.js';
-
-const HEARTBEAT_MS = 1000;
+import { attend } from './attend.js';
 
 type StepActivity = (step: Step) => Promise<Standing>;
 
@@ -35,18 +32,4 @@ export function rolloutActivities(database: Database): RolloutActivities {
     promote: asActivity(promote),
     verifyRollback: asActivity(verifyRollback),
   };
-}
-
-/** Heartbeats while `work` lasts, and tells Temporal which failure is not worth a retry. */
-async function attend<Result>(work: Promise<Result>): Promise<Result> {
-  const timer = setInterval(heartbeat, HEARTBEAT_MS);
-  try {
-    return await work;
-  } catch (error) {
-    // Temporal can outlive a database that was replaced, and the rollout is then gone for good.
-    const isGone = error instanceof DomainError && error.kind === 'not_found';
-    throw isGone ? ApplicationFailure.nonRetryable(error.message, error.code) : error;
-  } finally {
-    clearInterval(timer);
-  }
 }

@@ -1,5 +1,6 @@
 import type { Request } from 'express';
 import { z } from 'zod';
+import { AwaitsReview } from '../commands/proposals/gate.js';
 import { runCommand, type Scope, type Tx } from '../commands/transaction.js';
 import { assertMay } from '../domain/access/authority.js';
 import { nameSchema, reasonSchema } from '../domain/names.js';
@@ -11,6 +12,7 @@ import type { Identity } from './authentication.js';
 import { once } from './idempotency.js';
 import { assertStorable } from './input.js';
 import type { Call, ChangeRoute, ReadRoute, Services } from './route.js';
+import { proposalOf } from './views/proposal.js';
 
 /** A change takes all in its body: `?dryRun=true` must not be ignored, and the change made. */
 const NO_QUERY = z.strictObject({});
@@ -45,10 +47,11 @@ export function answerChange(route: ChangeRoute, exchange: Exchange): Promise<An
   const attempted = { action: route.action, scope: scopeOf(request, input) };
   const key = route.method === 'post' ? request.get('Idempotency-Key') : undefined;
 
-  const run = { actor, reason, attempted, isDryRun: isDryRun(input) };
+  const proposalExpiry = exchange.services.settings.proposals.expiry;
+  const run = { actor, reason, attempted, isDryRun: isDryRun(input), proposalExpiry };
   return runCommand(database, run, async (tx) => {
     const body = await acceptedBody(tx, route, request, input);
-    const work = (): Promise<Answer> => change(tx, route, exchange, body);
+    const work = (): Promise<Answer> => changeOrHold(tx, route, exchange, body);
     if (!key || isDryRun(body)) return work();
     const repeatable = { credential, key, request: [request.path, input] };
     const { answer, isReplay } = await once(tx, repeatable, work);
@@ -75,6 +78,21 @@ async function acceptedBody(
       assertMay(tx.actor, route.permission, null);
     }
     throw error;
+  }
+}
+
+async function changeOrHold(
+  tx: Tx,
+  route: ChangeRoute,
+  exchange: Exchange,
+  body: unknown,
+): Promise<Answer> {
+  try {
+    return await change(tx, route, exchange, body);
+  } catch (error) {
+    if (!(error instanceof AwaitsReview)) throw error;
+    const proposal = await proposalOf(tx.db, error.proposal, exchange.services.settings);
+    return { status: 202, body: { proposal }, headers: {} };
   }
 }
 

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { VERSION } from '../server/version.js';
 import { problemSchema } from './problems.js';
 import type { Route } from './route.js';
+import { heldChangeSchema } from './views/proposal.js';
 
 export const API_BASE = '/api/v1';
 
@@ -54,6 +55,9 @@ function operationOf(route: Route): RouteConfig {
       ...(hasDryRun && { 200: { ...success, description: 'The preview of a dry run.' } }),
       [status]: success,
       ...('mayCreate' in route && { 201: { ...success, description: 'Created.' } }),
+      ...('mayWait' in route && {
+        202: { description: 'The change waits for approval.', ...json(heldChangeSchema) },
+      }),
       default: {
         description: 'A refusal or a failure.',
         content: { 'application/problem+json': { schema: problemSchema } },

@@ -70,6 +70,8 @@ export interface ChangeRoute<
   status: 200 | 201 | 204;
   /** For a PUT whose handler may call `created`. */
   mayCreate?: boolean;
+  /** A fleet's approvals can make it answer 202, with the proposal that waits. */
+  mayWait?: boolean;
   body: z.ZodType<Body>;
   /** Runs inside one transaction. */
   handle(call: Call<ParamsOf<Path>> & Change<Body>): Promise<z.output<Response>>;

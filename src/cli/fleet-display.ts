@@ -1,4 +1,5 @@
-import type { FleetView, MembershipPreviewView } from '../api/views/fleet.js';
+import type { FleetView } from '../api/views/fleet.js';
+import type { MembershipPreviewView } from '../api/views/membership.js';
 import { counted } from '../domain/text.js';
 import { pairsOf, print, printFields, printHeading, printTable, type Columns } from './output.js';
 import { policyFields } from './policy.js';

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { FleetView, MembershipPreviewView, UpdatedFleetView } from '../api/views/fleet.js';
+import type { FleetView, UpdatedFleetView } from '../api/views/fleet.js';
+import type { MembershipPreviewView } from '../api/views/membership.js';
 import { messageOf } from '../domain/errors.js';
 import { counted } from '../domain/text.js';
 import { path } from './client.js';

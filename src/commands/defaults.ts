@@ -1,4 +1,4 @@
-import { Defaults, type DefaultRow } from '../store/entities/fleets.js';
+import { Defaults, PastDefaults, type DefaultRow } from '../store/entities/fleets.js';
 import { liftPins } from '../store/pins.js';
 import { insertAll } from '../store/sql.js';
 import type { Tx } from './transaction.js';
@@ -16,6 +16,7 @@ export async function setDefault(
   const replacedVersion = (replaces ? before?.version : before?.replacedVersion) ?? null;
 
   await insertAll(tx.db, Defaults, [{ ...served, replacedVersion }], 'replace');
+  await insertAll(tx.db, PastDefaults, [{ version }], 'keep');
   tx.touch('fleets', [fleet]);
   // An undo must not reach the agents that the gate kept both versions from.
   tx.touch('agents', await liftPins(tx.db, served, { sparesGated: direction === 'back' }));

@@ -20,6 +20,8 @@ import { getVersion } from '../store/versions.js';
 import { setDefault } from './defaults.js';
 import { lockForDelivery } from './deliverable.js';
 import { fleetScope } from './membership.js';
+import { passReview } from './proposals/gate.js';
+import { deliveryMotion } from './proposals/motions.js';
 import { supersede } from './rollouts/transitions.js';
 import type { Tx } from './transaction.js';
 
@@ -54,6 +56,12 @@ export async function deploy(
   const deployment = await describe(tx, fleet, version);
   if (request.dryRun) return deployment;
   assertConfirmed(deployment.coverage, request.confirm);
+  await passReview(tx, fleet.approval.deploy, () => {
+    const { agentType, previous, confirmation, reach, warnings } = deployment;
+    const delivery = { fleet: fleet.name, agentType, version: version.id, previous };
+    const change = { operation: 'deploy', ...delivery, confirm: confirmation?.phrase } as const;
+    return deliveryMotion(change, { agents: reach.reachable, warnings });
+  });
   return carryOut(tx, deployment, 'deploy');
 }
 

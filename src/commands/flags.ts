@@ -12,6 +12,8 @@ import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
 import { insertAll, nextNumber } from '../store/sql.js';
 import { checkedAgain, versionOfFleet } from './deliverable.js';
+import { passReview } from './proposals/gate.js';
+import { flagMotion } from './proposals/motions.js';
 import { reroute } from './routing.js';
 import type { Scope, Tx } from './transaction.js';
 
@@ -63,9 +65,10 @@ export async function putFlag(
 ): Promise<{ flag: Flag; isNew: boolean }> {
   const { fleet, name } = draft;
   if (draft.enabled) await lockMembership(tx.db, 'exclusive');
-  await lockFleet(tx.db, fleet);
+  const { approval } = await lockFleet(tx.db, fleet);
   const before = await tx.db.findOneBy(Flags, { fleet, name });
   assertUnchanged(ifMatch, before && flagTag(before));
+  await passReview(tx, approval.deploy && draft.enabled, () => flagMotion(tx.db, before, draft));
 
   const flag = { ...draft, variants: draft.variants.map((each) => continuing(each, before)) };
   await insertAll(tx.db, Flags, [flag], 'replace');

@@ -1,9 +1,11 @@
-import { groupBy } from '../domain/collections.js';
-import { conflict, invalid } from '../domain/errors.js';
-import { agentsMatching, assertNoOverlap, compileClaims } from '../domain/fleet/ownership.js';
+import { distinct, groupBy } from '../domain/collections.js';
+import type { DomainError } from '../domain/errors.js';
+import { agentsMatching, compileClaims, overlapOf } from '../domain/fleet/ownership.js';
 import { ruleKeys, type RuledFleet } from '../domain/fleet/ownership.js';
 import { assignAgents, readSubjects, type OwnedSubject } from '../store/agents.js';
+import type { Db } from '../store/database.js';
 import { readRules } from '../store/fleets.js';
+import { readComingRules } from '../store/proposals.js';
 import { reroute } from './routing.js';
 import type { Scope, Tx } from './transaction.js';
 
@@ -18,30 +20,34 @@ export async function joinByRule(tx: Tx, ids?: string[]): Promise<void> {
   const keys = ruleKeys(fleets);
   if (keys.length === 0) return;
 
-  const claimsOn = compileClaims(fleets);
   const unassigned = await readSubjects(tx.db, keys, { assigned: false, ids });
-  const byFleet = groupBy(unassigned, (agent) => {
-    // Before its description, an agent would match every `not`.
-    const claims = agent.described ? claimsOn(agent) : [];
-    return claims.length === 1 ? claims[0] : undefined;
-  });
-  for (const [fleet, agents] of byFleet) {
-    if (fleet !== undefined) await join(tx, fleet, agents, 'rule');
+  for (const [fleet, agents] of groupBy(unassigned, compileTaker(fleets))) {
+    if (fleet !== undefined) await join(tx, fleet, agents);
   }
 }
 
-export async function join(
-  tx: Tx,
-  fleet: string,
-  agents: { id: string }[],
-  by: 'rule' | 'choice',
-): Promise<void> {
+/** Gives the one fleet whose rules would take an agent that has none. */
+export function compileTaker(fleets: RuledFleet[]): (agent: OwnedSubject) => string | undefined {
+  const claimsOn = compileClaims(fleets);
+  return (agent) => {
+    // Before its description, an agent would match every `not`.
+    const claims = agent.described ? claimsOn(agent) : [];
+    return claims.length === 1 ? claims[0] : undefined;
+  };
+}
+
+async function join(tx: Tx, fleet: string, agents: { id: string }[]): Promise<void> {
   const ids = agents.map(({ id }) => id);
-  const joined = await assignAgents(tx.db, ids, { fleet, explicit: by === 'choice' });
+  const joined = await assignAgents(tx.db, ids, fleet);
   if (joined.length === 0) return;
   tx.touch('agents', joined);
   await reroute(tx, { ids: joined });
-  tx.audit('fleet.join', { ...fleetScope(fleet), agents: joined }, { after: { by } });
+  tx.audit('fleet.join', { ...fleetScope(fleet), agents: joined }, { after: { by: 'rule' } });
+}
+
+/** The rules in effect, and those that running proposals are about to put in their place. */
+export async function readPresentAndComingRules(db: Db): Promise<RuledFleet[]> {
+  return [...(await readRules(db)), ...(await readComingRules(db))];
 }
 
 export interface MembershipPreview {
@@ -49,41 +55,44 @@ export interface MembershipPreview {
   joining: OwnedSubject[];
   /** Agents that the rules match, but that stay in the other fleet that owns them. */
   ownedElsewhere: OwnedSubject[];
+  /** Agents that the rules match, but that a person removed or moved. */
+  excluded: OwnedSubject[];
+  /** The other fleets that would get an agent over which they are in conflict with this one. */
+  gaining: string[];
 }
 
 /** Refuses rules that overlap another fleet's, and says whom they would bring. */
-export async function previewRules(tx: Tx, fleet: RuledFleet): Promise<MembershipPreview> {
-  const others = (await readRules(tx.db)).filter(({ name }) => name !== fleet.name);
-  const agents = await readSubjects(tx.db, ruleKeys([fleet, ...others]));
-  const described = agents.filter((agent) => agent.described);
-  const matches = agentsMatching(fleet.rules, described);
-  assertNoOverlap(matches, others);
+export async function previewRules(db: Db, fleet: RuledFleet): Promise<MembershipPreview> {
+  const { agents, matches, excluded, overlap } = await matchRules(db, fleet);
+  if (overlap) throw overlap;
+
+  const others = (await readRules(db)).filter(({ name }) => name !== fleet.name);
+  const takerOf = compileTaker([fleet, ...others]);
+  const free = agents.filter((agent) => agent.fleet === null && agent.claim === null);
   return {
-    joining: matches.filter((agent) => agent.fleet === null),
+    joining: matches.filter((agent) => agent.fleet === null && agent.claim === null),
     ownedElsewhere: matches.filter((agent) => agent.fleet !== null && agent.fleet !== fleet.name),
+    excluded,
+    gaining: distinct(free.map(takerOf)).filter((name) => name !== fleet.name),
   };
 }
 
-/** Refuses agents that do not exist or already have a fleet. */
-export async function availableAgents(tx: Tx, ids: string[]): Promise<OwnedSubject[]> {
-  if (ids.length === 0) return [];
-  const agents = await readSubjects(tx.db, [], { ids });
-  const known = new Set(agents.map(({ id }) => id));
-  const missing = ids.find((id) => !known.has(id));
-  if (missing) {
-    throw invalid(
-      'unknown_agent',
-      `There is no agent ${missing}.`,
-      'List the agents for their ids.',
-    );
-  }
-  const owned = agents.find((agent) => agent.fleet !== null);
-  if (owned) {
-    throw conflict(
-      'agent_assigned',
-      `Agent ${owned.name} already belongs to fleet "${owned.fleet}".`,
-      'An agent has one fleet: choose from the unassigned agents.',
-    );
-  }
-  return agents;
+interface Matching {
+  agents: OwnedSubject[];
+  matches: OwnedSubject[];
+  excluded: OwnedSubject[];
+  overlap: DomainError | undefined;
+}
+
+/** With `enrolledBy`, agents that came later do not count. */
+export async function matchRules(db: Db, fleet: RuledFleet, enrolledBy?: Date): Promise<Matching> {
+  const others = (await readPresentAndComingRules(db)).filter(({ name }) => name !== fleet.name);
+  const agents = (await readSubjects(db, ruleKeys([fleet, ...others]))).filter(
+    ({ described, createdAt }) => described && (!enrolledBy || createdAt <= enrolledBy),
+  );
+  const all = groupBy(agentsMatching(fleet.rules, agents), (agent) =>
+    agent.excluded.includes(fleet.name),
+  );
+  const matches = all.get(false) ?? [];
+  return { agents, matches, excluded: all.get(true) ?? [], overlap: overlapOf(matches, others) };
 }

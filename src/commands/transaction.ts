@@ -2,7 +2,8 @@ import { assertMay, SYSTEM } from '../domain/access/authority.js';
 import type { Actor, Authority, Owned } from '../domain/access/authority.js';
 import type { AuditEntry, Outcome } from '../domain/audit/chain.js';
 import { chunks, distinct } from '../domain/collections.js';
-import { DomainError } from '../domain/errors.js';
+import { DomainError, type Refusal } from '../domain/errors.js';
+import { DEFAULT_EXPIRY, type Proposal } from '../domain/proposal/model.js';
 import { storableJson } from '../domain/text.js';
 import type { Database, Db } from '../store/database.js';
 import type { OutboxMessage } from '../store/entities/ledger.js';
@@ -27,16 +28,17 @@ export interface Difference {
 export interface Caller {
   actor: Actor;
   reason?: string;
+  /** All that it writes is undone, once it has its result. */
+  isDryRun?: boolean;
+  /** How long a proposal that it files waits for a reviewer. */
+  proposalExpiry?: string;
 }
 
 /** One change: its writes, audit events, feed entry and outbox rows commit together. */
 export class Tx {
   readonly actor: Actor;
-  readonly journal: Journal = {
-    audit: [],
-    changed: { fleets: [], agents: [], tokens: [] },
-    outbox: [],
-  };
+  readonly isDryRun: boolean;
+  readonly proposalExpiry: string;
   /** What it asked authority for. A refusal is filed under this. */
   scope: Scope | undefined;
 
@@ -44,8 +46,24 @@ export class Tx {
     readonly db: Db,
     private readonly caller: Caller,
     readonly now: Date,
+    readonly journal: Journal = emptyJournal(),
+    /** The proposal that it carries out. */
+    readonly proposal?: Proposal,
   ) {
     this.actor = caller.actor;
+    this.isDryRun = caller.isDryRun ?? false;
+    this.proposalExpiry = caller.proposalExpiry ?? DEFAULT_EXPIRY;
+  }
+
+  /** The same transaction, with audit events that name the proposal. */
+  within(proposal: Proposal, caller: Caller = this.caller): Tx {
+    return new Tx(this.db, caller, this.now, this.journal, proposal);
+  }
+
+  /** A sentence such as "Paused by ada (too slow)." */
+  signed(verb: string): string {
+    const { actor, reason } = this;
+    return reason ? `${verb} by ${actor.name} (${reason}).` : `${verb} by ${actor.name}.`;
   }
 
   get reason(): string | undefined {
@@ -59,9 +77,12 @@ export class Tx {
 
   audit(action: string, scope: Scope, difference: Difference = {}): void {
     const groups = scope.agents?.length ? chunks(scope.agents, AGENTS_PER_EVENT) : [[]];
+    const after = this.proposal
+      ? { ...difference.after, proposal: this.proposal.id }
+      : difference.after;
     for (const agents of groups) {
       this.journal.audit.push(
-        entryOf(this.caller, action, 'succeeded', { ...scope, agents }, difference),
+        entryOf(this.caller, action, 'succeeded', { ...scope, agents }, { ...difference, after }),
       );
     }
   }
@@ -84,8 +105,20 @@ export class Tx {
 interface Run extends Caller {
   /** How to audit a refusal. Without it, none is recorded. */
   attempted?: { action: string; scope: Scope };
-  /** Undoes all that it wrote, once it has its result. */
-  isDryRun?: boolean;
+}
+
+/** A refusal that has found out something worth recording, once its own transaction is undone. */
+export class RefusalWithAftermath extends DomainError {
+  constructor(
+    refusal: Refusal,
+    readonly aftermath: (tx: Tx) => Promise<void>,
+  ) {
+    super(refusal);
+  }
+}
+
+function emptyJournal(): Journal {
+  return { audit: [], changed: { fleets: [], agents: [], tokens: [] }, outbox: [] };
 }
 
 /** Runs `work` as one transaction. It runs again after a deadlock, so it must only use `tx`. */
@@ -108,6 +141,7 @@ export async function runCommand<Result>(
     } catch (error) {
       if (isRace(error) && tries < MAX_TRIES) continue;
       if (error instanceof DomainError) await auditRefusal(database, run, tx?.scope, error);
+      if (error instanceof RefusalWithAftermath) await runAsSystem(database, error.aftermath);
       throw error;
     }
   }
@@ -131,8 +165,7 @@ async function auditRefusal(
   const quotesInput = error.kind === 'malformed' || error.errors.length > 0;
   const after = { code: error.code, detail: quotesInput ? undefined : error.message };
   const entry = entryOf(caller, attempted.action, 'refused', scope ?? attempted.scope, { after });
-  const changed = { fleets: [], agents: [], tokens: [] };
-  await database.transaction((db) => writeJournal(db, { audit: [entry], changed, outbox: [] }));
+  await database.transaction((db) => writeJournal(db, { ...emptyJournal(), audit: [entry] }));
 }
 
 function entryOf(

@@ -3,7 +3,9 @@ import { groupBy } from '../domain/collections.js';
 import { toMillis } from '../domain/duration.js';
 import { EnrollmentTokens } from '../store/entities/access.js';
 import { Rollouts } from '../store/entities/rollouts.js';
+import { liveProposals } from '../store/proposals.js';
 import { removeLongOffline } from '../store/retention.js';
+import { startWorkflow as startProposalWorkflow } from './proposals/transitions.js';
 import { requestRederivation } from './rederive.js';
 import { startWorkflow } from './rollouts/transitions.js';
 import type { Tx } from './transaction.js';
@@ -14,8 +16,10 @@ const AGENTS_PER_PASS = 10_000;
 export async function reviveWorkflows(tx: Tx): Promise<number> {
   const live = await tx.db.findBy(Rollouts, { endedAt: IsNull() });
   for (const rollout of live) startWorkflow(tx, rollout);
+  const proposals = await liveProposals(tx.db);
+  for (const proposal of proposals) startProposalWorkflow(tx, proposal);
   await requestRederivation(tx);
-  return live.length;
+  return live.length + proposals.length;
 }
 
 export async function expireAgents(tx: Tx, defaultRetention: string): Promise<number> {

@@ -65,39 +65,45 @@ export async function appendVersion(
   { fleet, name, parent, message }: SaveRequest,
   text: Text & Derivation & Pick<VersionRow, 'entries'>,
 ): Promise<VersionRow> {
-  const { kind, agentType, files, entries } = text;
+  const { kind, agentType, entries } = text;
   await lockFleet(tx.db, fleet);
   const key = { fleet, kind, name };
   const config = await tx.db.findOneBy(Configs, key);
   assertFollows(config, agentType, parent);
 
-  const hash = hashFiles(files);
-  const [only, second] = files;
-  const version: VersionRow = {
-    ...text,
-    id: newId(tx.now),
-    fleet,
-    retired: false,
-    name,
-    hash,
-    digest: only && !second ? sha256(only.body) : hash,
-    parent: config?.currentVersion ?? null,
-    message: message ?? null,
-    author: tx.actor.name,
-    createdAt: tx.now,
-  };
+  const origin = { fleet, name, parent: config?.currentVersion ?? null, message: message ?? null };
+  const version = newVersion(tx, origin, text);
   await insertAll(tx.db, Versions, [version]);
   await insertAll(tx.db, Configs, [{ ...key, agentType, currentVersion: version.id }], 'replace');
   tx.audit(`${kind}.save`, scopeOf(key), {
     before: { version: version.parent },
     after: {
       version: version.id,
-      hash,
+      hash: version.hash,
       message: version.message,
       ...(kind === 'bundle' && { entries }),
     },
   });
   return version;
+}
+
+export function newVersion(
+  tx: Tx,
+  origin: Pick<VersionRow, 'fleet' | 'name' | 'parent' | 'message'>,
+  text: Text & Derivation & Pick<VersionRow, 'entries'>,
+): VersionRow {
+  const hash = hashFiles(text.files);
+  const [only, second] = text.files;
+  return {
+    ...text,
+    ...origin,
+    id: newId(tx.now),
+    retired: false,
+    hash,
+    digest: only && !second ? sha256(only.body) : hash,
+    author: tx.actor.name,
+    createdAt: tx.now,
+  };
 }
 
 function assertWithinLimit(body: string, maxBytes: number): void {

@@ -21,7 +21,7 @@ export type ErrorKind =
   | 'throttled'
   | 'unavailable';
 
-interface Refusal {
+export interface Refusal {
   kind: ErrorKind;
   /** Stable: programs match on it. */
   code: string;

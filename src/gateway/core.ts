@@ -85,8 +85,8 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     for (const { session, report } of batch) {
       builds.remember(session, report.status.componentsHash, report.status.buildId);
       // Only now, so that the description that permits storing it is there first.
-      if (report.effective) documents.add(report.effective);
-      if (session.orders?.admittedBy) progress.note(session.orders.admittedBy);
+      if (report.effective) documents.add(report.effective, report.own);
+      progress.noteNewsOf(session, report.status);
     }
   }
 

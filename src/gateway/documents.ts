@@ -1,10 +1,11 @@
+import { distinct } from '../domain/collections.js';
 import { storableJson } from '../domain/text.js';
 import type { Inspector } from '../offload/inspector.js';
 import type { RedactedFile } from '../offload/tasks.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Database } from '../store/database.js';
-import { writeDocuments } from '../store/sessions.js';
+import { writeDocuments, writeOwnConfigs } from '../store/sessions.js';
 import { isBadData } from '../store/sql.js';
 
 const BATCH = { documents: 200, bytes: 4 * 1024 * 1024 };
@@ -24,6 +25,8 @@ export interface EffectiveConfig {
 export class Documents {
   readonly pump: Pump;
   private readonly pending = new Map<string, EffectiveConfig>();
+  /** Those that an agent reported before it ran any config of ours. */
+  private readonly own = new Map<string, EffectiveConfig>();
 
   constructor(
     private readonly database: Database,
@@ -41,8 +44,9 @@ export class Documents {
     return this.pending.get(agentId)?.hash === hash;
   }
 
-  add(config: EffectiveConfig): void {
+  add(config: EffectiveConfig, own: EffectiveConfig | undefined): void {
     this.pending.set(config.agentId, config);
+    if (own) this.own.set(own.agentId, own);
     this.pump.kick();
   }
 
@@ -51,6 +55,7 @@ export class Documents {
       await this.store(batch);
       for (const config of batch) {
         if (this.pending.get(config.agentId) === config) this.pending.delete(config.agentId);
+        if (this.own.get(config.agentId) === config) this.own.delete(config.agentId);
       }
     }
   }
@@ -59,14 +64,18 @@ export class Documents {
     const batch: EffectiveConfig[] = [];
     let bytes = 0;
     for (const config of this.pending.values()) {
-      if (batch.length === BATCH.documents || bytes > BATCH.bytes) break;
-      batch.push(config);
-      for (const { body } of config.files) bytes += body?.length ?? 0;
+      if (batch.length >= BATCH.documents || bytes > BATCH.bytes) break;
+      for (const each of distinct([this.own.get(config.agentId), config])) {
+        batch.push(each);
+        for (const { body } of each.files) bytes += body?.length ?? 0;
+      }
     }
     return batch;
   }
 
   private async store(batch: EffectiveConfig[]): Promise<void> {
+    const isLatest = batch.map((config) => this.pending.get(config.agentId) === config);
+    const isOwn = batch.map((config) => this.own.get(config.agentId) === config);
     const redacted = await this.redact(batch);
     const documents = batch.map(({ agentId, session, hash, reportedAt }, index) => ({
       agentId,
@@ -76,8 +85,11 @@ export class Documents {
       kind: 'effective_config' as const,
       content: storableJson(redacted[index] ?? []),
     }));
+    const own = documents.filter((_document, index) => isOwn[index]);
+    const latest = documents.filter((_document, index) => isLatest[index]);
     try {
-      await writeDocuments(this.database.manager, documents);
+      await writeOwnConfigs(this.database.manager, own);
+      await writeDocuments(this.database.manager, latest);
     } catch (error) {
       if (!isBadData(error)) throw error;
       this.log.error({ err: error }, 'Dropped effective configs that Postgres cannot store.');

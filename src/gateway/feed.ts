@@ -102,7 +102,7 @@ export class Feed {
     const held = this.catalog.versions;
     const needed = distinct([
       ...versionsServedBy(plans.values()),
-      ...orders.map(({ pinVersion }) => pinVersion),
+      ...orders.flatMap(versionsOrderedBy),
       ...sessions.flatMap(versionsRememberedBy),
     ]);
     const outdated = plans.size > 0 ? await rederivedSince(db, held) : [];
@@ -143,7 +143,7 @@ export class Feed {
     const sessions = [...this.sessions.byId.values()];
     const inUse = distinct([
       ...versionsServedBy(this.catalog.plans.values()),
-      ...sessions.map((session) => session.orders?.pinVersion),
+      ...sessions.flatMap(({ orders }) => (orders ? versionsOrderedBy(orders) : [])),
       ...sessions.flatMap(versionsRememberedBy),
     ]);
     // A merged offer has to outlast the wait for a Bridge's next poll.
@@ -157,6 +157,10 @@ export class Feed {
 
 function buildsOf(sessions: Session[]): string[] {
   return distinct(sessions.map(({ status }) => status.buildId));
+}
+
+function versionsOrderedBy({ claim, pinVersion }: Orders): (string | null)[] {
+  return [claim?.version ?? null, pinVersion];
 }
 
 /** Any of these may be, or become, the last good version that it is sent back to. */

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { identityKey } from '../domain/access/enrollment.js';
+import { can } from '../domain/agent/capabilities.js';
 import { recordConfigReport, type ConfigReport } from '../domain/agent/config-progress.js';
 import { attributesOf, kindOf, profileOf } from '../domain/agent/profile.js';
+import type { AgentStatus } from '../domain/agent/status.js';
 import { recordHealth } from '../domain/agent/trial.js';
 import { sha256 } from '../domain/hash.js';
 import type { AgentMessage, ConfigFile, Health, RemoteConfigStatus } from '../opamp/messages.js';
@@ -88,5 +90,12 @@ export function takeEffectiveConfig(session: Session, files: ConfigFile[], now: 
   status.effectiveHash = hash;
   session.lacksDocument = false;
   const origin = { agentId: session.id, session: status.session, reportedAt: now };
-  session.note({ effective: { ...origin, agentType: profile.type, hash, files: kept } });
+  const effective = { ...origin, agentType: profile.type, hash, files: kept };
+  session.note(runsOwnConfig(status) ? { effective, own: effective } : { effective });
+}
+
+/** An offer is often sent before the agent has reported the config that it started on. */
+function runsOwnConfig(status: AgentStatus): boolean {
+  if (status.offeredHash === null) return true;
+  return status.reportedHash === null && can(status, 'ReportsRemoteConfig');
 }

@@ -1,8 +1,11 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
+import type { AgentStatus } from '../domain/agent/status.js';
+import { proposalWorkflowId } from '../domain/proposal/standing.js';
 import { rolloutWorkflowId, type RolloutSignal } from '../domain/rollout/standing.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import { withDeadline } from '../server/temporal.js';
+import type { Session } from './session.js';
 
 const SPACING_MS = 500;
 
@@ -16,11 +19,20 @@ export class Progress {
     private readonly temporal: Client,
     log: Logger,
   ) {
-    this.pump = new Pump('signal rollouts in Temporal', log, () => this.signalAll());
+    this.pump = new Pump('signal workflows in Temporal', log, () => this.signalAll());
   }
 
-  note(rolloutId: string): void {
-    this.due.add(rolloutId);
+  /** `written` is the status as it is stored now. */
+  noteNewsOf({ orders, resolution }: Session, written: AgentStatus): void {
+    if (orders?.admittedBy) this.note(rolloutWorkflowId(orders.admittedBy));
+    if (!orders?.claim?.watched) return;
+    // A proposal has many batches and no soak, so it is spared the steps on the way to a verdict.
+    const isDecisive = written.appliedAt !== null || resolution?.failure || !written.connected;
+    if (isDecisive) this.note(proposalWorkflowId(orders.claim.proposal));
+  }
+
+  private note(workflowId: string): void {
+    this.due.add(workflowId);
     this.pump.runIn(this.untilNextMs());
   }
 
@@ -32,17 +44,17 @@ export class Progress {
     if (this.due.size === 0) return;
     if (this.untilNextMs() > 0) return this.pump.runIn(this.untilNextMs());
     this.lastSentAt = performance.now();
-    await Promise.all([...this.due].map((rolloutId) => this.signal(rolloutId)));
+    await Promise.all([...this.due].map((workflowId) => this.signal(workflowId)));
   }
 
-  private async signal(rolloutId: string): Promise<void> {
-    this.due.delete(rolloutId);
-    const workflow = this.temporal.workflow.getHandle(rolloutWorkflowId(rolloutId));
+  private async signal(workflowId: string): Promise<void> {
+    this.due.delete(workflowId);
+    const workflow = this.temporal.workflow.getHandle(workflowId);
     try {
       await withDeadline(this.temporal, () => workflow.signal('progress' satisfies RolloutSignal));
     } catch (error) {
       if (error instanceof WorkflowNotFoundError) return;
-      this.due.add(rolloutId);
+      this.due.add(workflowId);
       throw error;
     }
   }

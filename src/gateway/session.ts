@@ -11,6 +11,8 @@ import type { Link } from './link.js';
 
 export interface Unwritten extends News {
   effective?: EffectiveConfig;
+  /** Apart from `effective`, which the next report replaces before this one is written. */
+  own?: EffectiveConfig;
 }
 
 /** One agent on this gateway. It holds hashes and small shared objects, never documents for long. */
@@ -97,6 +99,7 @@ export class Session {
       type: profile.type,
       bridgeMode: profile.bridgeMode,
       fleet: orders.fleet,
+      claim: orders.claim,
       pin: orders.pin,
       pinVersion: orders.pinVersion,
       pinUntil: orders.pinUntil,

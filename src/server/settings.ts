@@ -5,6 +5,7 @@ import { defaultConfigLimits, type ConfigLimits } from '../domain/config/limits.
 import { decodeConfigFile } from '../domain/config/encoding.js';
 import { positiveDurationSchema } from '../domain/duration.js';
 import { DomainError, messageOf } from '../domain/errors.js';
+import { DEFAULT_EXPIRY } from '../domain/proposal/model.js';
 import { parseInput } from '../domain/validation.js';
 
 const SIZE = /^(\d+) ?(B|KiB|MiB)$/;
@@ -52,7 +53,10 @@ export const settingsSchema = section({
       .string()
       .default('tidegate')
       .describe('Installations that share a namespace each need their own.'),
-    uiUrl: z.url().optional().describe("Temporal's web UI, for the links on rollouts."),
+    uiUrl: z
+      .url()
+      .optional()
+      .describe("Temporal's web UI, for the links on rollouts and proposals."),
   }),
   gateway: section({
     pingInterval: duration.default('20s').describe('A socket this quiet is pinged.'),
@@ -86,9 +90,14 @@ export const settingsSchema = section({
       .default('7d')
       .describe('How long an offline agent is kept, unless its token has a period of its own.'),
   }),
+  proposals: section({
+    expiry: duration
+      .default(DEFAULT_EXPIRY)
+      .describe('How long a proposal waits for its reviewer.'),
+  }),
   upkeepInterval: duration
     .default('1m')
-    .describe('How often expired agents are removed and lost workflows are started again.'),
+    .describe('How often expired agents go, stale proposals end, and lost workflows start again.'),
   logLevel: z
     .enum(['debug', 'info', 'warn', 'error', 'silent'])
     .default('info')

@@ -10,7 +10,8 @@ export const WITH_PRESENCE = `agents a
 export const WITH_ADMISSION = `${WITH_PRESENCE}
   LEFT JOIN rollouts r ON r.fleet = a.fleet AND r.agent_type = a.type AND r.ended_at IS NULL
   LEFT JOIN rollout_targets t
-    ON t.rollout_id = r.id AND t.agent_id = a.id AND t.attempt IS NOT NULL`;
+    ON t.rollout_id = r.id AND t.agent_id = a.id AND t.attempt IS NOT NULL
+      AND t.left_with IS NULL`;
 
 /** A gateway that dies cannot mark its agents offline, so its lease does. */
 export const ONLINE = 'coalesce(s.connected AND g.expires_at > now(), false)';
@@ -18,15 +19,47 @@ export const ONLINE = 'coalesce(s.connected AND g.expires_at > now(), false)';
 export const PRESENCE_AT = `CASE WHEN s.connected AND g.expires_at <= now()
   THEN greatest(g.renewed_at, s.presence_at) ELSE s.presence_at END`;
 
+export const UNPINNED = 'pin = NULL, pin_version = NULL, pin_until = NULL';
+
 export const NAME = 'coalesce(a.given_name, a.host_name, a.id::text)';
 
-export const ASSIGNMENT = `${columns('a', ['fleet', 'pin', 'pinVersion', 'pinUntil', 'variants', 'retryAttempt'])},
+export const ASSIGNMENT = `${columns('a', ['fleet', 'claim', 'pin', 'pinVersion', 'pinUntil', 'variants', 'retryAttempt'])},
   t.rollout_id AS "admittedBy", t.attempt AS "admissionAttempt"`;
 
 /** All that `resolve` needs. */
 export const FACTS = `${ASSIGNMENT},
   ${columns('a', ['described', 'kind', 'type', 'bridgeMode'])},
   ${columns('s', ['capabilities', 'failures', 'goodVersion', 'flappingAttempt', 'buildId'])}`;
+
+const REPORTS = columns('s', [
+  'departed',
+  'healthy',
+  'healthError',
+  'reportedHash',
+  'reportedState',
+  'failures',
+  'trialHash',
+  'trialAttempt',
+  'appliedAt',
+  'cameUp',
+  'soakedMs',
+  'relapse',
+  'relapseCountsAt',
+]);
+
+/** One replica that keeps restarting must not put off the timeouts of the others' agents. */
+const RECOVERED_AT = `CASE WHEN g.expires_at > now() THEN g.serving_since
+  ELSE (SELECT coalesce(max(serving_since), 'epoch') FROM gateways) END`;
+
+const WITNESSED_UNTIL = `CASE WHEN ${ONLINE} THEN g.renewed_at
+  ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END`;
+
+/**
+ * What an agent is judged on. It has to come from one statement: if a gateway came back between
+ * reading `recoveredAt` and `witnessedUntil`, the whole outage would count against every agent.
+ */
+export const EVIDENCE = `${REPORTS}, ${ONLINE} AS online, ${PRESENCE_AT} AS "presenceAt",
+  ${WITNESSED_UNTIL} AS "witnessedUntil", ${RECOVERED_AT} AS "recoveredAt"`;
 
 /** What a selector sees. Of the attributes it reads only those named in parameter `keys`. */
 export function subjectColumns(keys: string): string {

@@ -3,6 +3,8 @@ import { UUID_SHAPE } from '../domain/agent/id.js';
 import type { HealthNode } from '../domain/agent/health.js';
 import type { AgentStatus } from '../domain/agent/status.js';
 import { notFound } from '../domain/errors.js';
+import type { Ownable } from '../domain/fleet/ownership.js';
+import type { Claim } from '../domain/offer/choose.js';
 import type { AgentFacts } from '../domain/offer/resolve.js';
 import { compileSelector, selectorKeys, type Subject } from '../domain/selector/match.js';
 import type { Selector } from '../domain/selector/schema.js';
@@ -13,6 +15,7 @@ import {
   ONLINE,
   PRESENCE_AT,
   subjectColumns,
+  UNPINNED,
   WITH_ADMISSION,
   WITH_PRESENCE,
 } from './agent-sql.js';
@@ -46,6 +49,8 @@ export async function lockAgent(db: Db, id: string): Promise<AgentRecord> {
 export interface AgentQuery {
   fleet?: string;
   assigned?: boolean;
+  /** Unassigned, and not claimed by a proposal. */
+  available?: boolean;
   kind?: string;
   online?: boolean;
   healthy?: boolean;
@@ -54,12 +59,13 @@ export interface AgentQuery {
 
 export async function listAgents(
   db: Db,
-  { fleet, assigned, kind, online, healthy, match }: AgentQuery,
+  { fleet, assigned, available, kind, online, healthy, match }: AgentQuery,
   page: PageRequest,
 ): Promise<Page<AgentRecord>> {
   const filter = new Filter()
     .where('a.fleet = ?', fleet)
     .where('(a.fleet IS NOT NULL) = ?', assigned)
+    .where('(a.fleet IS NULL AND a.claim IS NULL) = ?', available)
     .where('a.kind = ?', kind)
     .where(`${ONLINE} = ?`, online)
     .where(`${ONLINE} AND s.healthy = ?`, healthy)
@@ -73,10 +79,12 @@ async function idsMatching(db: Db, selector: Selector, fleet?: string): Promise<
   return agents.filter(compileSelector(selector)).map(({ id }) => id);
 }
 
-export interface OwnedSubject extends Subject {
+export interface OwnedSubject extends Ownable {
   fleet: string | null;
+  claim: Claim | null;
   described: boolean;
   variants: string[];
+  createdAt: Date;
 }
 
 export function readSubjects(
@@ -89,7 +97,8 @@ export function readSubjects(
     .where('(a.fleet IS NOT NULL) = ?', assigned)
     .where('a.id = ANY(?::uuid[])', ids);
   const subject = subjectColumns(`$${filter.parameters.length + 1}`);
-  const sql = `SELECT ${subject}, a.fleet, a.described, a.variants
+  const sql = `SELECT ${subject}, 
+      ${columns('a', ['fleet', 'claim', 'excluded', 'described', 'variants', 'createdAt'])}
     FROM agents a WHERE ${filter.sql}`;
   return query(db, sql, [...filter.parameters, keys]);
 }
@@ -121,14 +130,20 @@ export function readMemberGroups(db: Db, fleets: string[]): Promise<MemberGroup[
        SELECT ${FACTS}, ${ONLINE} AS online,
               ${columns('s', ['healthy', 'reportedHash', 'reportedState'])}
        FROM ${WITH_ADMISSION} WHERE a.fleet = ANY($1)) AS member
-     GROUP BY fleet, pin, "pinVersion", "pinUntil", variants, "retryAttempt", "admittedBy",
+     GROUP BY fleet, claim, pin, "pinVersion", "pinUntil", variants, "retryAttempt", "admittedBy",
        "admissionAttempt", described, kind, type, "bridgeMode", capabilities, failures,
        "goodVersion", "flappingAttempt", "buildId", online, healthy, "reportedHash", "reportedState"`,
     [fleets],
   );
 }
 
-/** Locks them in the order in which gateways do, since a deadlock would hold up both. */
+/** In the order in which gateways do, since a deadlock would hold up both. */
+export async function lockAgents(db: Db, ids: string[]): Promise<void> {
+  if (ids.length === 0) return;
+  const sql = 'SELECT FROM agents WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE';
+  await query(db, sql, [ids]);
+}
+
 export async function updateAgents<Field extends keyof AgentRow>(
   db: Db,
   rows: Pick<AgentRow, Field | 'id'>[],
@@ -136,9 +151,7 @@ export async function updateAgents<Field extends keyof AgentRow>(
 ): Promise<string[]> {
   if (rows.length === 0) return [];
   const ids = rows.map(({ id }) => id);
-  await query(db, 'SELECT FROM agents WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE', [
-    ids,
-  ]);
+  await lockAgents(db, ids);
   await updateAll(db, Agents, rows, { where: ['id'], set });
   return ids;
 }
@@ -151,17 +164,15 @@ export async function flappingMembers(db: Db, fleet: string): Promise<{ id: stri
   );
 }
 
-/** Returns those that were still unassigned, and so have joined. */
-export async function assignAgents(
-  db: Db,
-  ids: string[],
-  { fleet, explicit }: { fleet: string; explicit: boolean },
-): Promise<string[]> {
+/** Joins them by rule. Returns those that were still free to. */
+export async function assignAgents(db: Db, ids: string[], fleet: string): Promise<string[]> {
   const joined = await query<{ id: string }>(
     db,
-    `UPDATE agents SET fleet = $2, explicit = $3
-     WHERE id = ANY($1::uuid[]) AND fleet IS NULL RETURNING id`,
-    [ids, fleet, explicit],
+    `UPDATE agents a SET fleet = $2, explicit = false, ${UNPINNED},
+       prior_version = (SELECT running_version FROM agent_status WHERE agent_id = a.id)
+     WHERE id = ANY($1::uuid[]) AND fleet IS NULL AND claim IS NULL AND $2 <> ALL(excluded)
+     RETURNING id`,
+    [ids, fleet],
   );
   return joined.map(({ id }) => id);
 }

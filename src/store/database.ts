@@ -3,6 +3,7 @@ import * as access from './entities/access.js';
 import * as agents from './entities/agents.js';
 import * as fleets from './entities/fleets.js';
 import * as ledger from './entities/ledger.js';
+import * as proposals from './entities/proposals.js';
 import * as rollouts from './entities/rollouts.js';
 import { loadMigrations } from './migrate.js';
 
@@ -16,6 +17,7 @@ const ENTITIES = [
   ...Object.values(agents),
   ...Object.values(fleets),
   ...Object.values(ledger),
+  ...Object.values(proposals),
   ...Object.values(rollouts),
 ];
 

@@ -3,8 +3,7 @@ import type { Candidate } from '../domain/offer/eligibility.js';
 import type { Evidence } from '../domain/rollout/evidence.js';
 import type { Rollout } from '../domain/rollout/model.js';
 import type { Member } from '../domain/rollout/selection.js';
-import { FACTS, ONLINE, PRESENCE_AT, subjectColumns } from './agent-sql.js';
-import { WITH_ADMISSION } from './agent-sql.js';
+import { EVIDENCE, FACTS, ONLINE, subjectColumns, WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
 import { columns, propertiesOf, query, queryOne } from './sql.js';
@@ -68,7 +67,8 @@ export function readEntrants(
          'fallbackVersion', w.fallback_version, 'fallbackHash', w.fallback_hash,
          'baselineHealthy', w.baseline_healthy) AS target
      FROM ${WITH_ADMISSION} JOIN rollout_targets w ON w.agent_id = a.id
-     WHERE w.rollout_id = $1 AND w.wave = $2 AND w.state = 'pending' AND ${ONLINE}
+     WHERE w.rollout_id = $1 AND w.wave = $2 AND w.state = 'pending' AND w.left_with IS NULL
+       AND ${ONLINE}
      ORDER BY s.healthy IS FALSE, a.id LIMIT $3`,
     [rolloutId, wave, limit],
   );
@@ -81,28 +81,7 @@ export interface ObservedTarget extends TargetRow, Evidence, Candidate {
   isRouted: boolean | null;
 }
 
-const REPORTS = columns('s', [
-  'capabilities',
-  'departed',
-  'healthy',
-  'healthError',
-  'reportedHash',
-  'reportedState',
-  'failures',
-  'trialHash',
-  'trialAttempt',
-  'appliedAt',
-  'cameUp',
-  'soakedMs',
-  'relapse',
-  'relapseCountsAt',
-]);
-
-const IS_MEMBER = 'coalesce(a.fleet = $2 AND a.type = $3, false)';
-
-/** One replica that keeps restarting must not put off the timeouts of the others' agents. */
-const RECOVERED_AT = `CASE WHEN g.expires_at > now() THEN g.serving_since
-  ELSE (SELECT coalesce(max(serving_since), 'epoch') FROM gateways) END`;
+const IS_MEMBER = 'coalesce(a.fleet = $2 AND a.type = $3 AND t.left_with IS NULL, false)';
 
 /** Leaves out the agents about which there can be no news, which in a large wave is most. */
 const WORTH_A_LOOK = {
@@ -113,10 +92,6 @@ const WORTH_A_LOOK = {
   back: `t.attempt IS NOT NULL AND t.state <> 'restored'`,
 };
 
-/**
- * One statement, so one snapshot. If a gateway came back between reading `recoveredAt` and
- * `witnessedUntil`, the whole outage would count against every agent.
- */
 export function readObservedTargets(
   db: Db,
   rollout: Rollout,
@@ -124,13 +99,9 @@ export function readObservedTargets(
 ): Promise<ObservedTarget[]> {
   return query(
     db,
-    `SELECT ${columns('t', propertiesOf(Targets))}, ${REPORTS},
+    `SELECT ${columns('t', propertiesOf(Targets))}, ${EVIDENCE}, s.capabilities,
        ${columns('a', ['described', 'kind', 'bridgeMode'])},
-       ${IS_MEMBER} AS "isMember", a.variants <> '{}' OR a.pin_until IS NOT NULL AS "isRouted",
-       ${ONLINE} AS online, ${PRESENCE_AT} AS "presenceAt",
-       CASE WHEN ${ONLINE} THEN g.renewed_at
-            ELSE (SELECT coalesce(max(renewed_at), 'epoch') FROM gateways) END AS "witnessedUntil",
-       ${RECOVERED_AT} AS "recoveredAt"
+       ${IS_MEMBER} AS "isMember", a.variants <> '{}' OR a.pin_until IS NOT NULL AS "isRouted"
      FROM rollout_targets t
        LEFT JOIN agents a ON a.id = t.agent_id
        LEFT JOIN agent_status s ON s.agent_id = t.agent_id

@@ -31,6 +31,18 @@ export async function lockFleet(db: Db, name: string): Promise<Fleet> {
   return getFleet(db, name);
 }
 
+/** By name, so that two moves in opposite directions cannot deadlock. */
+export async function lockFleets(db: Db, names: string[]): Promise<Fleet[]> {
+  const fleets = [];
+  for (const name of names.toSorted()) fleets.push(await lockFleet(db, name));
+  return fleets;
+}
+
+/** Those of them that exist. */
+export async function findFleets(db: Db, names: string[]): Promise<Fleet[]> {
+  return names.length === 0 ? [] : db.findBy(Fleets, { name: In(names) });
+}
+
 export function listFleets(db: Db, page: PageRequest): Promise<Page<Fleet>> {
   const select = columns('f', propertiesOf(Fleets));
   const key = { column: 'f.name', of: ({ name }: Fleet) => name };
@@ -97,7 +109,11 @@ export async function readSurroundings(
   { fleets = distinct(agents.map((agent) => agent.fleet)), gated }: Extras = {},
 ): Promise<Surroundings> {
   const plans = await readPlans(db, fleets);
-  const own = agents.flatMap((agent) => [agent.pinVersion, agent.goodVersion]);
+  const own = agents.flatMap((agent) => [
+    agent.claim?.version,
+    agent.pinVersion,
+    agent.goodVersion,
+  ]);
   const versionIds = distinct([...versionsServedBy(plans.values()), ...own, ...(gated ?? [])]);
   const atTheGate = gated ? agents : agents.filter(dependsOnBuild);
   return {

@@ -1,8 +1,8 @@
+import { UNPINNED } from './agent-sql.js';
+import { lockAgents } from './agents.js';
 import type { Db } from './database.js';
 import type { DefaultRow } from './entities/fleets.js';
 import { query } from './sql.js';
-
-const UNPINNED = 'pin = NULL, pin_version = NULL, pin_until = NULL';
 
 /**
  * Returns the agents whose pin went. With `sparesGated`, those that the gate pinned to something
@@ -37,9 +37,8 @@ export async function liftGatePins(
 ): Promise<(Fitting & { fleet: string })[]> {
   if (fits.length === 0) return [];
   // Locked by a statement of its own, so that the next one sees a promotion that held these rows.
-  await query(db, 'SELECT FROM agents WHERE id = ANY($1::uuid[]) ORDER BY id FOR NO KEY UPDATE', [
-    fits.map(({ id }) => id),
-  ]);
+  const ids = fits.map(({ id }) => id);
+  await lockAgents(db, ids);
   return query(
     db,
     `UPDATE agents a SET ${UNPINNED}

@@ -10,7 +10,8 @@ export interface RemovedAgent {
 /**
  * Removes agents that have stayed offline past their token's period. After an outage of Tidegate
  * all look long gone, so a gateway must first have served for that period, or for an hour.
- * One that a live rollout has admitted stays, or its absence could not count as a failure.
+ * One that a live rollout has admitted or a proposal has claimed stays, or its absence could not
+ * count as a failure.
  */
 export function removeLongOffline(
   db: Db,
@@ -22,7 +23,7 @@ export function removeLongOffline(
     `DELETE FROM agents WHERE id IN (
        SELECT a.id FROM ${WITH_ADMISSION}
          JOIN json_to_recordset($1) AS p("tokenId" text, ms bigint) ON p."tokenId" = a.token_id
-       WHERE NOT a.explicit AND NOT ${ONLINE} AND t.agent_id IS NULL
+       WHERE NOT a.explicit AND NOT ${ONLINE} AND t.agent_id IS NULL AND a.claim IS NULL
          AND ${PRESENCE_AT} < now() - p.ms * interval '1 ms'
          AND (SELECT min(serving_since) FROM gateways WHERE expires_at > now())
            < now() - least(p.ms * interval '1 ms', interval '1 hour')

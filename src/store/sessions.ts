@@ -2,7 +2,7 @@ import type { Profile } from '../domain/agent/profile.js';
 import type { Assignment } from '../domain/offer/choose.js';
 import { ASSIGNMENT, ONLINE, WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
-import { Statuses } from './entities/agents.js';
+import { Documents, Statuses } from './entities/agents.js';
 import type { AgentRow, DocumentRow, StatusRow } from './entities/agents.js';
 import { columns, propertiesOf, query, recordset, updateAll } from './sql.js';
 
@@ -123,12 +123,33 @@ export async function writeDocuments(db: Db, documents: ReportedDocument[]): Pro
   );
 }
 
+/** The latest of an unassigned agent is kept, and the first of a member. Never one of a Bridge. */
+export async function writeOwnConfigs(
+  db: Db,
+  documents: Omit<DocumentRow, 'kind'>[],
+): Promise<void> {
+  if (documents.length === 0) return;
+  await query(
+    db,
+    `INSERT INTO agent_documents AS d (agent_id, kind, hash, content, reported_at)
+     SELECT a.id, 'own_config', v.hash, v.content, v."reportedAt"
+     FROM ${recordset(Documents, ['agentId', 'hash', 'content', 'reportedAt'])}
+       JOIN agents a ON a.id = v."agentId"
+     WHERE a.described AND a.kind <> 'bridge'
+     ORDER BY a.id FOR SHARE OF a
+     ON CONFLICT (agent_id, kind) DO UPDATE
+       SET hash = excluded.hash, content = excluded.content, reported_at = excluded.reported_at
+       WHERE (SELECT fleet IS NULL FROM agents WHERE id = d.agent_id)`,
+    [JSON.stringify(documents)],
+  );
+}
+
 export async function purgeBodies(db: Db, bridgeIds: string[]): Promise<void> {
   if (bridgeIds.length === 0) return;
   await query(
     db,
     `UPDATE agent_documents SET content = ${WITHOUT_BODIES('content')}
-     WHERE kind = 'effective_config' AND agent_id = ANY($1::uuid[])`,
+     WHERE kind IN ('effective_config', 'own_config') AND agent_id = ANY($1::uuid[])`,
     [bridgeIds],
   );
 }

@@ -1,4 +1,5 @@
 import { UUID_SHAPE } from '../domain/agent/id.js';
+import { distinct } from '../domain/collections.js';
 import type { Tallies, WaveTally } from '../domain/rollout/judge-wave.js';
 import { noTargets, type TargetState } from '../domain/rollout/model.js';
 import { NAME } from './agent-sql.js';
@@ -118,23 +119,28 @@ const NEEDS_NO_PIN =
 /**
  * Points every admitted agent at its fallback, and lifts its holds. One whose fallback is not the
  * default gets a pin, which outlasts the rollout and so still reaches it after a time offline.
+ * A proposal's claim follows, or it would hold the agent on the version that is being rolled back.
  */
 export async function returnToFallbacks(
   db: Db,
   rolloutId: string,
   attempt: number,
+  only?: string[],
 ): Promise<string[]> {
   // In the order in which gateways lock them, or a deadlock could hold up the rollback.
   await query(
     db,
     `SELECT FROM agents WHERE id IN
        (SELECT agent_id FROM rollout_targets WHERE rollout_id = $1 AND attempt IS NOT NULL)
+       AND coalesce(id = ANY($2::uuid[]), true)
      ORDER BY id FOR NO KEY UPDATE`,
-    [rolloutId],
+    [rolloutId, only],
   );
   const returned = await query<{ id: string }>(
     db,
     `UPDATE agents a SET retry_attempt = $2,
+       claim = CASE WHEN t.fallback_hash IS NULL THEN a.claim - 'version'
+                    ELSE a.claim || jsonb_build_object('version', t.fallback_version) END,
        pin = CASE WHEN ${NEEDS_NO_PIN} THEN NULL
                   WHEN t.fallback_version IS NOT NULL THEN 'version'
                   WHEN t.fallback_hash IS NOT NULL THEN 'local'
@@ -147,9 +153,42 @@ export async function returnToFallbacks(
        JOIN rollouts r ON r.id = t.rollout_id
        LEFT JOIN fleet_defaults d ON d.fleet = r.fleet AND d.agent_type = r.agent_type
      WHERE t.rollout_id = $1 AND t.attempt IS NOT NULL AND a.id = t.agent_id
-       AND a.fleet = r.fleet AND a.type = r.agent_type
+       AND a.fleet = r.fleet AND a.type = r.agent_type AND t.left_with IS NULL
+       AND coalesce(a.id = ANY($3::uuid[]), true)
      RETURNING a.id`,
-    [rolloutId, attempt],
+    [rolloutId, attempt, only],
   );
   return returned.map(({ id }) => id);
+}
+
+/** Takes agents out of their fleet's live rollouts, and returns the ids of those. */
+export async function leaveRollouts(db: Db, ids: string[], proposalId: string): Promise<string[]> {
+  const left = await query<{ id: string }>(
+    db,
+    `UPDATE rollout_targets t SET left_with = $2 FROM rollouts r
+     WHERE r.id = t.rollout_id AND r.ended_at IS NULL AND t.agent_id = ANY($1::uuid[])
+       AND t.left_with IS NULL
+     RETURNING r.id`,
+    [ids, proposalId],
+  );
+  return distinct(left.map(({ id }) => id));
+}
+
+interface Rejoined {
+  id: string;
+  /** Set if it was rolled back while they were away. */
+  rollbackAttempt: number | null;
+}
+
+/** Undoes `leaveRollouts`. */
+export function rejoinRollouts(db: Db, ids: string[], proposalId: string): Promise<Rejoined[]> {
+  return query(
+    db,
+    `WITH rejoined AS (
+       UPDATE rollout_targets SET left_with = NULL
+       WHERE left_with = $2 AND agent_id = ANY($1::uuid[]) RETURNING rollout_id)
+     SELECT id, CASE WHEN state <> 'superseded' THEN rollback_attempt END AS "rollbackAttempt"
+     FROM rollouts WHERE id IN (SELECT rollout_id FROM rejoined)`,
+    [ids, proposalId],
+  );
 }

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Runtime, Worker, type LogLevel } from '@temporalio/worker';
+import { proposalActivities } from '../activities/proposal.js';
 import { rederiveActivities } from '../activities/rederive.js';
 import { rolloutActivities } from '../activities/rollout.js';
 import { upkeepActivities } from '../activities/upkeep.js';
@@ -101,6 +102,7 @@ function createWorker(
     workflowBundle: { codePath: BUNDLE },
     activities: {
       ...rolloutActivities(database),
+      ...proposalActivities(database),
       ...rederiveActivities(database, inspector),
       ...upkeepActivities(database, settings.agents.retention),
     },

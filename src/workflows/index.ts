@@ -1,3 +1,4 @@
+export { proposalWorkflow } from './proposal.js';
 export { rederiveWorkflow } from './rederive.js';
 export { rolloutWorkflow } from './rollout.js';
 export { upkeepWorkflow } from './upkeep.js';

@@ -29,6 +29,7 @@ export const agentRoutes = [
     query: {
       fleet: z.string().optional(),
       assigned: booleanQuery,
+      available: booleanQuery.describe('Unassigned, and not claimed by a proposal.'),
       kind: agentKindSchema.optional(),
       online: booleanQuery,
       healthy: booleanQuery,
@@ -98,6 +99,7 @@ export const agentRoutes = [
     permission: 'operate',
     action: 'agent.update',
     status: 200,
+    mayWait: true,
     body: {
       name: titleSchema.nullable().optional(),
       tags: z.record(labelKeySchema, labelValueSchema.nullable()).nullable().optional(),
@@ -130,6 +132,7 @@ export const agentRoutes = [
     permission: 'operate',
     action: 'agent.retry_config',
     status: 200,
+    mayWait: true,
     response: agentSchema,
     async handle(call) {
       await retryConfig(call.tx, call.params.id);
@@ -144,6 +147,7 @@ export const agentRoutes = [
     permission: 'govern',
     action: 'agent.delete',
     status: 204,
+    mayWait: true,
     response: z.void(),
     handle: ({ tx, params }) => deleteAgent(tx, params.id),
   }),

@@ -1,19 +1,22 @@
 import { z } from 'zod';
 import { deploy, revert } from '../../commands/deploys.js';
-import { createFleet, deleteFleet, previewFleet } from '../../commands/fleets.js';
-import { previewRulesChange, setRules, updateFleet } from '../../commands/fleets.js';
+import { createFleet, previewFleet } from '../../commands/fleet-creation.js';
+import { deleteFleet, updateFleet } from '../../commands/fleets.js';
+import { previewRulesChange, setRules } from '../../commands/rules.js';
 import { agentTypeSchema } from '../../domain/agent/types.js';
 import { fleetSettingsSchema, fleetTag, rulesSchema } from '../../domain/fleet/schema.js';
 import type { Fleet } from '../../domain/fleet/schema.js';
 import { nameSchema } from '../../domain/names.js';
+import { configPolicySchema } from '../../domain/proposal/change.js';
 import type { Db } from '../../store/database.js';
 import { getFleet, listFleets } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
 import { changeRoute, readRoute, type Call } from '../route.js';
 import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
 import { deploymentOf, deploymentSchema, fleetSchema, fleetViewer } from '../views/fleet.js';
-import { membershipPreviewOf, membershipPreviewSchema, type FleetView } from '../views/fleet.js';
-import { updatedFleetSchema } from '../views/fleet.js';
+import { proposedFleetSchema, updatedFleetSchema, type FleetView } from '../views/fleet.js';
+import { membershipPreviewOf, membershipPreviewSchema } from '../views/membership.js';
+import { proposalOf } from '../views/proposal.js';
 
 async function show(db: Db, fleet: Fleet, tag: Call<unknown>['tag']): Promise<FleetView> {
   tag(fleetTag(fleet));
@@ -55,13 +58,16 @@ export const fleetRoutes = [
       name: nameSchema,
       rules: rulesSchema.default([]),
       members: z.array(agentIdSchema).default([]).describe('Unassigned agents, by id.'),
+      configPolicy: configPolicySchema.default('follow'),
       ...fleetSettingsSchema.shape,
       dryRun: dryRunSchema,
     },
-    response: z.union([fleetSchema, membershipPreviewSchema]),
-    async handle({ tx, body, tag }) {
+    response: z.union([proposedFleetSchema, membershipPreviewSchema]),
+    async handle({ tx, body, tag, settings }) {
       if (body.dryRun) return membershipPreviewOf(await previewFleet(tx, body));
-      return show(tx.db, await createFleet(tx, body), tag);
+      const { fleet, proposal, warnings } = await createFleet(tx, body);
+      const view = proposal && (await proposalOf(tx.db, proposal, settings));
+      return { ...(await show(tx.db, fleet, tag)), proposal: view, warnings };
     },
   }),
 
@@ -72,8 +78,10 @@ export const fleetRoutes = [
     permission: 'govern',
     action: 'fleet.update',
     status: 200,
+    mayWait: true,
     body: {
       owners: z.array(z.string()).nullable().optional(),
+      approval: objectPatch,
       rollout: objectPatch,
       bridge: objectPatch,
       exportTap: objectPatch,
@@ -97,12 +105,15 @@ export const fleetRoutes = [
     permission: 'govern',
     action: 'fleet.set_rules',
     status: 200,
+    mayWait: true,
     body: { rules: rulesSchema, dryRun: dryRunSchema },
-    response: z.union([fleetSchema, membershipPreviewSchema]),
-    async handle({ tx, params, body, ifMatch, tag }) {
+    response: z.union([proposedFleetSchema, membershipPreviewSchema]),
+    async handle({ tx, params, body, ifMatch, tag, settings }) {
       const change = { fleet: params.fleet, rules: body.rules, ifMatch };
       if (body.dryRun) return membershipPreviewOf(await previewRulesChange(tx, change));
-      return show(tx.db, await setRules(tx, change), tag);
+      const { fleet, proposal } = await setRules(tx, change);
+      const view = await proposalOf(tx.db, proposal, settings);
+      return { ...(await show(tx.db, fleet, tag)), proposal: view, warnings: [] };
     },
   }),
 
@@ -113,6 +124,7 @@ export const fleetRoutes = [
     permission: 'govern',
     action: 'fleet.delete',
     status: 204,
+    mayWait: true,
     response: z.void(),
     handle: ({ tx, params }) => deleteFleet(tx, params.fleet),
   }),
@@ -124,6 +136,7 @@ export const fleetRoutes = [
     permission: 'operate',
     action: 'fleet.deploy',
     status: 200,
+    mayWait: true,
     body: {
       version: z.string(),
       confirm: z.string().max(1000).optional().describe('The phrase that zero coverage asks for.'),

@@ -5,6 +5,7 @@ import { configRoutes } from './configs.js';
 import { enrollmentTokenRoutes } from './enrollment-tokens.js';
 import { flagRoutes } from './flags.js';
 import { fleetRoutes } from './fleets.js';
+import { proposalRoutes } from './proposals.js';
 import { requirementRoutes } from './requirements.js';
 import { rolloutRoutes } from './rollouts.js';
 import { userRoutes } from './users.js';
@@ -18,6 +19,7 @@ export const routes: Route[] = [
   ...requirementRoutes,
   ...flagRoutes,
   ...rolloutRoutes,
+  ...proposalRoutes,
   ...enrollmentTokenRoutes,
   ...userRoutes,
   ...auditRoutes,

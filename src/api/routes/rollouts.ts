@@ -82,6 +82,7 @@ export const rolloutRoutes = [
     permission: 'operate',
     action: 'rollout.start',
     status: 201,
+    mayWait: true,
     body: {
       fleet: z.string(),
       version: z.string(),

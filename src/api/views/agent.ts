@@ -25,6 +25,8 @@ export const agentSchema = z
     conflicts: z
       .array(z.string())
       .describe('The fleets that claim it, if several do and none won.'),
+    excludedFrom: z.array(z.string()).describe('The fleets whose rules may not take it.'),
+    claimedBy: z.string().nullable().describe('The running proposal that holds it.'),
     online: z.boolean(),
     transport: z.enum(['websocket', 'http']),
     since: timeSchema.describe('When it last came online or went offline.'),
@@ -71,6 +73,8 @@ export async function agentViewer(
       bridgeMode: agent.bridgeMode,
       fleet: agent.fleet,
       conflicts: claims.length > 1 ? claims : [],
+      excludedFrom: agent.excluded,
+      claimedBy: agent.claim?.proposal ?? null,
       online,
       transport: agent.transport,
       since: agent.lastPresenceAt.toISOString(),

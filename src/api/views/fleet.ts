@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { Deployment } from '../../commands/deploys.js';
-import type { MembershipPreview } from '../../commands/membership.js';
 import { coverageSchema } from '../../domain/build/coverage.js';
 import { confirmationSchema } from '../../domain/build/friction.js';
 import { exportTapSchema, maskedTap } from '../../domain/fleet/export-tap.js';
-import { bridgeSettingsSchema, rulesSchema, type Fleet } from '../../domain/fleet/schema.js';
+import { approvalSchema, bridgeSettingsSchema } from '../../domain/fleet/schema.js';
+import { rulesSchema, type Fleet } from '../../domain/fleet/schema.js';
 import { reachSchema } from '../../domain/offer/reach.js';
 import { resolve } from '../../domain/offer/resolve.js';
 import { configStatus } from '../../domain/offer/standing.js';
@@ -13,6 +13,7 @@ import { readMemberGroups, type MemberGroup } from '../../store/agents.js';
 import type { Db } from '../../store/database.js';
 import { readSurroundings, type Surroundings } from '../../store/fleets.js';
 import { timeSchema } from '../schemas.js';
+import { proposalSchema } from './proposal.js';
 
 const statsSchema = z
   .object({
@@ -29,6 +30,7 @@ export const fleetSchema = z
     name: z.string(),
     owners: z.array(z.string()),
     rules: rulesSchema,
+    approval: approvalSchema,
     rollout: policyOverridesSchema,
     policy: policySchema.describe('`rollout`, with the defaults filled in.'),
     bridge: bridgeSettingsSchema,
@@ -42,10 +44,18 @@ export const fleetSchema = z
 export type FleetView = z.infer<typeof fleetSchema>;
 
 export const updatedFleetSchema = fleetSchema
-  .extend({ warnings: reachSchema.shape.warnings.describe('On an export tap that has changed.') })
+  .extend({ warnings: reachSchema.shape.warnings.describe('On its export tap or its reviewers.') })
   .meta({ id: 'UpdatedFleet' });
 
 export type UpdatedFleetView = z.infer<typeof updatedFleetSchema>;
+
+export const proposedFleetSchema = updatedFleetSchema
+  .extend({
+    proposal: z.union([proposalSchema, z.null()]).describe('It carries the rules and members.'),
+  })
+  .meta({ id: 'ProposedFleet' });
+
+export type ProposedFleetView = z.infer<typeof proposedFleetSchema>;
 
 /** Reads what these fleets' views share, and returns the function that makes each. */
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
@@ -53,13 +63,14 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
   const groups = (await readMemberGroups(db, names)).filter(({ kind }) => kind !== 'bridge');
   const surroundings = await readSurroundings(db, groups, { fleets: names });
 
-  return ({ name, owners, rules, rollout, bridge, exportTap, createdAt }) => {
+  return ({ name, owners, rules, approval, rollout, bridge, exportTap, createdAt }) => {
     const defaults = [...(surroundings.planOf({ fleet: name })?.defaults ?? [])];
     const members = groups.filter(({ fleet }) => fleet === name);
     return {
       name,
       owners,
       rules,
+      approval,
       rollout,
       policy: policyFrom(rollout),
       bridge,
@@ -83,32 +94,6 @@ function statsOf(groups: MemberGroup[], surroundings: Surroundings): FleetView['
     if (status === 'degraded' || status === 'failed') stats.failing += group.count;
   }
   return stats;
-}
-
-const SAMPLE_SIZE = 100;
-
-const agentSampleSchema = z.object({
-  total: z.number(),
-  agents: z
-    .array(z.object({ id: z.string(), name: z.string(), kind: z.string() }))
-    .describe(`The first ${SAMPLE_SIZE}.`),
-});
-
-export const membershipPreviewSchema = z
-  .object({
-    joining: agentSampleSchema.describe('Unassigned agents that would join.'),
-    ownedElsewhere: agentSampleSchema.describe('Matched, but they stay in their present fleet.'),
-  })
-  .meta({ id: 'MembershipPreview' });
-
-export type MembershipPreviewView = z.infer<typeof membershipPreviewSchema>;
-
-export function membershipPreviewOf(preview: MembershipPreview): MembershipPreviewView {
-  const sample = (agents: MembershipPreview['joining']): MembershipPreviewView['joining'] => ({
-    total: agents.length,
-    agents: agents.slice(0, SAMPLE_SIZE).map(({ id, name, kind }) => ({ id, name, kind })),
-  });
-  return { joining: sample(preview.joining), ownedElsewhere: sample(preview.ownedElsewhere) };
 }
 
 export const deploymentSchema = z

@@ -12,6 +12,7 @@ import type { Settings } from '../../server/settings.js';
 import type { Db } from '../../store/database.js';
 import { readFailures, readTallies, type FailureGroup } from '../../store/targets.js';
 import { timeOf, timeSchema } from '../schemas.js';
+import { workflowUrlOf } from './workflow.js';
 
 const countsSchema = z.record(targetStateSchema, z.number()).meta({ id: 'TargetCounts' });
 
@@ -102,12 +103,6 @@ function reasonOf(rollout: Rollout, [commonest]: FailureGroup[]): string {
 function wavesToShow({ waves, policy }: Rollout): Wave[] {
   const written = Math.max(1, policy.waves.length);
   return waves.filter(({ number, state }) => number <= written || state !== 'dropped');
-}
-
-function workflowUrlOf(workflowId: string, { temporal }: Settings): string | null {
-  if (!temporal.uiUrl) return null;
-  const path = ['namespaces', temporal.namespace, 'workflows', workflowId].map(encodeURIComponent);
-  return [temporal.uiUrl.replace(/\/$/, ''), ...path].join('/');
 }
 
 export const rolloutPlanSchema = z

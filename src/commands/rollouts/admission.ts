@@ -23,6 +23,7 @@ export async function enlist(
     error: skipped ?? null,
     rollbackError: null,
     accepted: false,
+    leftWith: null,
     attempt: null,
     hash: null,
     fallbackVersion: null,

@@ -1,4 +1,6 @@
 import { conflict, type DomainError } from '../../domain/errors.js';
+import type { Fleet } from '../../domain/fleet/schema.js';
+import { selfApproval } from '../../domain/proposal/approval.js';
 import { countsOf, sizeOf, undecided } from '../../domain/rollout/judge-wave.js';
 import { currentWave, FORWARD_STATES, type Rollout } from '../../domain/rollout/model.js';
 import type { RolloutSignal } from '../../domain/rollout/standing.js';
@@ -11,7 +13,7 @@ import { beginRollback, decide, pause, rolloutScope, unpause } from './transitio
 // What people decide about a rollout. Each takes effect on commit, with Temporal up or down.
 
 export function approveWave(tx: Tx, id: string, number: number): Promise<Rollout> {
-  return decision(tx, id, 'approve', (rollout) => {
+  return decision(tx, id, 'approve', (rollout, fleet) => {
     if (rollout.state !== 'waiting_approval' || rollout.wave !== number) {
       const waiting = rollout.state === 'waiting_approval' ? `wave ${rollout.wave}` : 'no wave';
       throw conflict(
@@ -20,6 +22,7 @@ export function approveWave(tx: Tx, id: string, number: number): Promise<Rollout
         'Look at the rollout again before you approve.',
       );
     }
+    assertNotOwn(tx, rollout, fleet, 'approve the wave');
     Object.assign(currentWave(rollout), { state: 'pending', approvedBy: tx.actor.name });
     rollout.state = 'running';
     rollout.reason = `${tx.actor.name} approved wave ${number}.`;
@@ -29,16 +32,19 @@ export function approveWave(tx: Tx, id: string, number: number): Promise<Rollout
 export function pauseRollout(tx: Tx, id: string): Promise<Rollout> {
   return decision(tx, id, 'pause', (rollout) => {
     if (rollout.state === 'paused') throw wrongState(rollout, 'Resume it, or roll it back.');
-    pause(rollout, 'person', byActor(tx, 'Paused'));
+    pause(rollout, 'person', tx.signed('Paused'));
   });
 }
 
 /** Accepts the failures so far. A wave that paused for lack of a success may then pass. */
 export function resumeRollout(tx: Tx, id: string): Promise<Rollout> {
-  return decision(tx, id, 'resume', async (rollout) => {
+  return decision(tx, id, 'resume', async (rollout, fleet) => {
     if (rollout.state !== 'paused') throw wrongState(rollout, 'Only a paused rollout resumes.');
     const wave = currentWave(rollout);
     const wavesWithFailures = await acceptFailures(tx.db, id);
+    if (wavesWithFailures.length > 0 || rollout.pauseCause === 'no_evidence') {
+      assertNotOwn(tx, rollout, fleet, 'resume it without that evidence');
+    }
     const counts = countsOf(await readTallies(tx.db, id), wave.number);
     // Only someone who was shown the wave's whole outcome can waive its need for a success.
     const sawItFail =
@@ -48,12 +54,12 @@ export function resumeRollout(tx: Tx, id: string): Promise<Rollout> {
     if (rollout.pauseCause === 'no_evidence' || sawItFail) wave.waived = true;
     // A wave that found nobody online gets to look again before it is passed over.
     if (wave.state === 'running' && sizeOf(counts) === 0) wave.state = 'pending';
-    unpause(rollout, byActor(tx, 'Resumed'));
+    unpause(rollout, tx.signed('Resumed'));
   });
 }
 
 export function retryFailed(tx: Tx, id: string): Promise<Rollout> {
-  return decision(tx, id, 'retry-failed', async (rollout) => {
+  return decision(tx, id, 'retry-failed', async (rollout, fleet) => {
     const retried = await requeueFailures(tx.db, id);
     if (retried === 0) {
       throw conflict(
@@ -62,15 +68,16 @@ export function retryFailed(tx: Tx, id: string): Promise<Rollout> {
         'Resume it if it is paused.',
       );
     }
+    assertNotOwn(tx, rollout, fleet, 'retry the agents that failed');
     currentWave(rollout).waived = false;
     if (rollout.pauseCause === 'person') return;
-    unpause(rollout, byActor(tx, `Retry of ${counted(retried, 'agent')} asked for`));
+    unpause(rollout, tx.signed(`Retry of ${counted(retried, 'agent')} asked for`));
   });
 }
 
 export function rollBack(tx: Tx, id: string): Promise<Rollout> {
   return decision(tx, id, 'rollback', (rollout) =>
-    beginRollback(tx, rollout, byActor(tx, 'Rolled back')),
+    beginRollback(tx, rollout, tx.signed('Rolled back')),
   );
 }
 
@@ -78,14 +85,14 @@ async function decision(
   tx: Tx,
   id: string,
   signal: RolloutSignal,
-  change: (rollout: Rollout) => void | Promise<void>,
+  change: (rollout: Rollout, fleet: Fleet | null) => void | Promise<void>,
 ): Promise<Rollout> {
   const { rollout, fleet } = await lockRollout(tx.db, id);
   tx.authorize('operate', fleet, rolloutScope(rollout));
   if (!FORWARD_STATES.includes(rollout.state)) throw wrongState(rollout, remedyOnceOver(rollout));
 
   const before = { state: rollout.state, wave: rollout.wave };
-  await change(rollout);
+  await change(rollout, fleet);
   await decide(tx, rollout, signal);
   tx.audit(`rollout.${signal.replace('-', '_')}`, rolloutScope(rollout), {
     before,
@@ -104,6 +111,11 @@ function wrongState({ id, state }: Rollout, remedy: string): DomainError {
   return conflict('wrong_state', `Rollout ${id} is ${state.replace('_', ' ')}.`, remedy);
 }
 
-function byActor({ actor, reason }: Tx, verb: string): string {
-  return reason ? `${verb} by ${actor.name} (${reason}).` : `${verb} by ${actor.name}.`;
+/** What lets a rollout go past an approval or a failure takes a second person. */
+function assertNotOwn(tx: Tx, rollout: Rollout, fleet: Fleet | null, deed: string): void {
+  if (!fleet?.approval.deploy || tx.actor.name !== rollout.requester) return;
+  throw selfApproval(
+    `Fleet "${fleet.name}" reviews its deploys, and ${rollout.requester} asked for this rollout.`,
+    `Ask another user to ${deed}.`,
+  );
 }

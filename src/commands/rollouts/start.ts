@@ -1,4 +1,4 @@
-import { forbidden, may } from '../../domain/access/authority.js';
+import { forbidden, may, type Authority } from '../../domain/access/authority.js';
 import type { Coverage } from '../../domain/build/coverage.js';
 import { conflict } from '../../domain/errors.js';
 import type { Fleet } from '../../domain/fleet/schema.js';
@@ -16,6 +16,8 @@ import { readMembers } from '../../store/evidence.js';
 import { findLiveRollout, saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
 import { lockForDelivery } from '../deliverable.js';
+import { passReview } from '../proposals/gate.js';
+import { deliveryMotion } from '../proposals/motions.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
 import { screen } from './screening.js';
@@ -40,6 +42,14 @@ export async function planRollout(
   request: RolloutRequest,
   inspector: Inspector,
 ): Promise<RolloutPlan> {
+  return (await prepare(tx, request, inspector)).plan;
+}
+
+async function prepare(
+  tx: Tx,
+  request: RolloutRequest,
+  inspector: Inspector,
+): Promise<{ plan: RolloutPlan; isGoverned: boolean; authority: Authority }> {
   const { fleet, version } = await lockForDelivery(tx, request, inspector);
   const { id, agentType } = version;
   await assertNoneLive(tx, fleet, agentType);
@@ -51,14 +61,19 @@ export async function planRollout(
   const admissible = members.filter((member) => !screening.skipOf(member));
   const reach = reachOf(members, screening.plan, screening.known, version);
   const obstacles = [...screening.warningsFor(members), ...reach.warnings];
-  assertMayOverride(tx, fleet, policy, admissible);
+  const authority = authorityFor(fleet, policy, admissible);
+  assertMayOverride(tx, fleet, authority);
   assertReachesSomeone(fleet, agentType, admissible, obstacles);
 
   const reached = members.filter((member) => screening.isReachedInTheEnd(member));
   const waves = planWaves(waveSpecsOf(policy), admissible, reached.length > admissible.length);
   const coverage = await readCoverage(tx.db, version, needsOf(version, fleet.exportTap));
   const warnings = [...obstacles, ...tapWarnings(version, fleet.exportTap, admissible.length)];
-  return { fleet: fleet.name, agentType, version: id, policy, waves, reach, coverage, warnings };
+  return {
+    plan: { fleet: fleet.name, agentType, version: id, policy, waves, reach, coverage, warnings },
+    isGoverned: fleet.approval.deploy,
+    authority,
+  };
 }
 
 export async function startRollout(
@@ -66,14 +81,20 @@ export async function startRollout(
   request: RolloutRequest,
   inspector: Inspector,
 ): Promise<Rollout> {
-  const { fleet, agentType, version, policy } = await planRollout(tx, request, inspector);
-  const served = await tx.db.findOneBy(Defaults, { fleet, agentType });
+  const { plan, isGoverned, authority } = await prepare(tx, request, inspector);
+  const { fleet, agentType, version, policy, reach, warnings } = plan;
+  const previous = (await tx.db.findOneBy(Defaults, { fleet, agentType }))?.version ?? null;
+  await passReview(tx, isGoverned, () => {
+    const change = { operation: 'rollout', fleet, agentType, version, previous, policy } as const;
+    return deliveryMotion(change, { agents: reach.reachable, warnings }, authority);
+  });
+
   const rollout: Rollout = {
     id: newId(tx.now),
     fleet,
     agentType,
     version,
-    fromVersion: served?.version ?? null,
+    fromVersion: previous,
     policy,
     state: 'running',
     reason: 'Waiting for a worker to start the first wave.',
@@ -109,10 +130,13 @@ async function assertNoneLive(tx: Tx, fleet: Fleet, agentType: string): Promise<
   );
 }
 
-function assertMayOverride(tx: Tx, fleet: Fleet, policy: Policy, members: Member[]): void {
-  if (may(tx.actor, 'govern', fleet)) return;
+function authorityFor(fleet: Fleet, policy: Policy, members: Member[]): Authority {
   const own = waveSpecsOf(policyFrom(fleet.rollout));
-  if (!weakensApproval(own, waveSpecsOf(policy), members)) return;
+  return weakensApproval(own, waveSpecsOf(policy), members) ? 'govern' : 'operate';
+}
+
+function assertMayOverride(tx: Tx, fleet: Fleet, authority: Authority): void {
+  if (authority === 'operate' || may(tx.actor, authority, fleet)) return;
   throw forbidden(
     `These waves lose or delay an approval that the policy of fleet "${fleet.name}" asks for.`,
     'Keep its approvals, or ask an owner of the fleet or an admin to start this rollout.',

@@ -3,14 +3,11 @@ import { currentWave, type Rollout } from '../../domain/rollout/model.js';
 import type { Phase, Standing, Step } from '../../domain/rollout/standing.js';
 import { readVantage, type Vantage } from '../../store/evidence.js';
 import { lockRollout, saveRollout } from '../../store/rollouts.js';
+import { Pace } from '../pace.js';
 import type { Tx } from '../transaction.js';
 
 /** In case a signal is lost. A rollout that waits for a person looks less often. */
 const SLOW_TIMER_MS = { active: 10_000, held: 60_000 };
-/** Deadlines are measured against gateways' leases, which move about once a second. */
-const SHORTEST_WAIT_MS = 400;
-/** With no gateway for this long, deadlines stand still and there is no point in watching them. */
-const BLIND_MS = 5000;
 
 export interface StepContext {
   tx: Tx;
@@ -32,19 +29,16 @@ export async function runStep(
   if (!fleet || rollout.epoch !== epoch || phaseOf(rollout) !== phase) return standingOf(rollout);
 
   const vantage = await readVantage(tx.db);
-  const isBlind = tx.now.getTime() - vantage.witnessedUntil.getTime() > BLIND_MS;
-  let waitMs = phase === 'held' ? SLOW_TIMER_MS.held : SLOW_TIMER_MS.active;
-  const recheckIn = (millis: number): void => {
-    waitMs = Math.min(waitMs, Math.max(millis, isBlind ? BLIND_MS : SHORTEST_WAIT_MS));
-  };
+  const slowMs = phase === 'held' ? SLOW_TIMER_MS.held : SLOW_TIMER_MS.active;
+  const pace = new Pace(slowMs, vantage, tx.now);
 
   const before = JSON.stringify(rollout);
   const waveBefore = rollout.wave;
-  await work({ tx, rollout, fleet, vantage, recheckIn });
+  await work({ tx, rollout, fleet, vantage, recheckIn: pace.recheckIn });
   if (JSON.stringify(rollout) !== before) await saveRollout(tx.db, rollout);
 
   const movedOn = phaseOf(rollout) !== phase || rollout.wave !== waveBefore;
-  return standingOf(rollout, movedOn ? 0 : waitMs);
+  return standingOf(rollout, movedOn ? 0 : pace.waitMs);
 }
 
 export function standingOf(rollout: Rollout, waitMs = 0): Standing {

@@ -31,6 +31,11 @@ export function may(actor: Actor, authority: Authority, fleet: Owned | null): bo
   return authority === 'operate' && actor.role === 'operator';
 }
 
+/** Without any fleet, it takes the authority over what belongs to none. */
+export function mayAll(actor: Actor, authority: Authority, fleets: Owned[]): boolean {
+  return (fleets.length > 0 ? fleets : [null]).every((fleet) => may(actor, authority, fleet));
+}
+
 export function assertMay(actor: Actor, authority: Authority, fleet: Owned | null): void {
   if (may(actor, authority, fleet)) return;
   const roles = authority === 'operate' ? 'an operator or an admin' : 'an admin';

@@ -1,4 +1,5 @@
-import { conflict } from '../errors.js';
+import { distinct } from '../collections.js';
+import { conflict, type DomainError } from '../errors.js';
 import { compileSelector, selectorKeys, type Subject } from '../selector/match.js';
 import { counted } from '../text.js';
 import type { Rule } from './schema.js';
@@ -6,6 +7,11 @@ import type { Rule } from './schema.js';
 export interface RuledFleet {
   name: string;
   rules: Rule[];
+}
+
+export interface Ownable extends Subject {
+  /** The fleets whose rules may not take it, since a person removed or moved it. */
+  excluded: string[];
 }
 
 function compileRules(rules: Rule[]): (agent: Subject) => boolean {
@@ -19,10 +25,15 @@ export function ruleKeys(fleets: RuledFleet[]): string[] {
   return [...new Set(enabled.flatMap((rule) => selectorKeys(rule.match)))];
 }
 
-/** Gives the names of the fleets whose enabled rules match an agent. */
-export function compileClaims(fleets: RuledFleet[]): (agent: Subject) => string[] {
+/** Gives the names of the fleets whose enabled rules match an agent that they have not excluded. */
+export function compileClaims(fleets: RuledFleet[]): (agent: Ownable) => string[] {
   const tests = fleets.map(({ name, rules }) => ({ name, matches: compileRules(rules) }));
-  return (agent) => tests.filter(({ matches }) => matches(agent)).map(({ name }) => name);
+  return (agent) => {
+    const claiming = tests.filter(
+      ({ name, matches }) => !agent.excluded.includes(name) && matches(agent),
+    );
+    return distinct(claiming.map(({ name }) => name));
+  };
 }
 
 export function agentsMatching<Agent extends Subject>(rules: Rule[], agents: Agent[]): Agent[] {
@@ -30,13 +41,13 @@ export function agentsMatching<Agent extends Subject>(rules: Rule[], agents: Age
 }
 
 /** `matches` are the agents that the new rules match. */
-export function assertNoOverlap(matches: Subject[], others: RuledFleet[]): void {
+export function overlapOf(matches: Ownable[], others: RuledFleet[]): DomainError | undefined {
   const claimsOn = compileClaims(others);
   const contested = matches.filter((agent) => claimsOn(agent).length > 0);
   const [example] = contested;
-  if (!example) return;
+  if (!example) return undefined;
   const rivals = [...new Set(contested.flatMap(claimsOn))].map((name) => `"${name}"`);
-  throw conflict(
+  return conflict(
     'rules_overlap',
     `These rules match ${counted(contested.length, 'agent')} that the rules of ` +
       `${rivals.join(' and ')} match too, such as ${example.name}.`,

@@ -20,9 +20,17 @@ export const bridgeSettingsSchema = z.strictObject({
 
 export type BridgeSettings = z.infer<typeof bridgeSettingsSchema>;
 
+export const approvalSchema = z.strictObject({
+  membership: z.boolean().default(false).describe('Membership changes wait for a reviewer.'),
+  deploy: z.boolean().default(false).describe('So does all that changes what agents run.'),
+});
+
+type Approval = z.infer<typeof approvalSchema>;
+
 /** What `PATCH` may change. */
 export const fleetSettingsSchema = z.strictObject({
   owners: z.array(userNameSchema).max(100).default([]),
+  approval: approvalSchema.prefault({}),
   rollout: policyOverridesSchema.default({}),
   bridge: bridgeSettingsSchema.prefault({}),
   exportTap: exportTapSchema.nullable().default(null),
@@ -30,6 +38,7 @@ export const fleetSettingsSchema = z.strictObject({
 
 export interface FleetSettings {
   owners: string[];
+  approval: Approval;
   rollout: PolicyOverrides;
   bridge: BridgeSettings;
   exportTap: ExportTap | null;
@@ -43,11 +52,14 @@ export interface Fleet extends FleetSettings {
 }
 
 /** As anyone may read them, and so with the tap's header values masked. */
-export function settingsOf({ owners, rollout, bridge, exportTap }: FleetSettings): FleetSettings {
-  return { owners, rollout, bridge, exportTap: maskedTap(exportTap) };
+export function settingsOf(fleet: FleetSettings): FleetSettings {
+  const { owners, approval, rollout, bridge, exportTap } = fleet;
+  return { owners, approval, rollout, bridge, exportTap: maskedTap(exportTap) };
 }
 
-export function fleetTag({ owners, rollout, bridge, rules, exportTap }: Fleet): string {
+export function fleetTag({ owners, approval, rollout, bridge, rules, exportTap }: Fleet): string {
+  // Left out while off, so that a tag which a client holds outlasts an upgrade.
+  const approvals = approval.membership || approval.deploy ? approval : undefined;
   // Not the tap's headers, which a reader could then guess against the tag.
-  return entityTag({ owners, rollout, bridge, rules, tap: exportTap?.changedAt });
+  return entityTag({ owners, approvals, rollout, bridge, rules, tap: exportTap?.changedAt });
 }

@@ -7,9 +7,20 @@ export type PinKind = 'version' | 'keep' | 'local';
 /** What a build has to be, for the default, before the pin that the gate left stops applying. */
 export type PinRelease = 'supported' | 'not_missing';
 
+/** A proposal's hold on an agent. Until that ends, it alone says what the agent is offered. */
+export interface Claim {
+  proposal: string;
+  /** Null for its local config, undefined for no offer. */
+  version?: string | null;
+  attempt: number;
+  /** The proposal wants to hear how the agent does on it. */
+  watched: boolean;
+}
+
 /** What people and workflows have decided about one agent. */
 export interface Assignment {
   fleet: string | null;
+  claim: Claim | null;
   pin: PinKind | null;
   pinVersion: string | null;
   pinUntil: PinRelease | null;
@@ -36,6 +47,7 @@ export interface Choice {
 
 /** The first source that applies to an agent that may be sent a config. */
 export function choose(agent: Assigned, fleet: FleetPlan | undefined, known: Known): Choice {
+  if (agent.claim) return claimChoice(agent.claim);
   const rollout = fleet?.rollouts.get(agent.type);
   if (rollout && agent.admittedBy === rollout.id) {
     return {
@@ -46,6 +58,16 @@ export function choose(agent: Assigned, fleet: FleetPlan | undefined, known: Kno
     };
   }
   return chooseOutsideRollouts(agent, fleet, known);
+}
+
+function claimChoice({ proposal, version, attempt }: Claim): Choice {
+  const reason = `Proposal ${proposal} has claimed it, and holds it on ${describeHold(version)} until that ends.`;
+  return { source: 'pin', version, attempt, reason };
+}
+
+function describeHold(version: Choice['version']): string {
+  if (version === undefined) return 'whatever it runs';
+  return version === null ? 'the config on its host' : `version ${version}`;
 }
 
 export function chooseOutsideRollouts(
@@ -80,12 +102,9 @@ function pinChoice(
   const cause = gated?.withheld
     ? ` The gate withheld the default, which it gets once its build fits. ${gated.withheld.reason}`
     : '';
-  const { version, place } = {
-    version: { version: pinVersion, place: `version ${pinVersion}` },
-    local: { version: null, place: 'the config on its host' },
-    keep: { version: undefined, place: 'whatever it runs' },
-  }[pin];
-  return { source: 'pin', version, attempt: 0, reason: `It is pinned to ${place}.${cause}` };
+  const version = { version: pinVersion, local: null, keep: undefined }[pin];
+  const reason = `It is pinned to ${describeHold(version)}.${cause}`;
+  return { source: 'pin', version, attempt: 0, reason };
 }
 
 /** The default, if the gate has pinned the agent and its build now fits that. */

@@ -63,6 +63,7 @@ function stepsTo(resolution: Resolution, facts: Case): Step[] {
   if (ineligibility(agent, fleet?.bridge)) return [decidedAt('eligibility')];
 
   const steps = [passed('eligibility', `It is a ${agent.kind} that accepts remote config.`)];
+  if (agent.claim) return [...steps, decidedAt('pin')];
   if (resolution.source === 'rollout') return [...steps, decidedAt('rollout')];
 
   steps.push(passed('rollout', whyNoRollout(facts)));

@@ -30,7 +30,14 @@ export const reachSchema = z
 export type Reach = z.infer<typeof reachSchema>;
 
 type Caveat =
-  Obstacle | 'unmergeable' | 'unverifiable' | 'no_health' | 'pinned' | 'flagged' | 'offline';
+  | Obstacle
+  | 'unmergeable'
+  | 'unverifiable'
+  | 'no_health'
+  | 'claimed'
+  | 'pinned'
+  | 'flagged'
+  | 'offline';
 
 const CAVEATS: Record<Caveat, string> = {
   undescribed: 'no description yet. They get the default once they send one.',
@@ -42,6 +49,7 @@ const CAVEATS: Record<Caveat, string> = {
   unverifiable:
     'no config status, so rollouts cannot verify them. On a supervisor older than v0.161, set capabilities.reports_remote_config: true.',
   no_health: 'no health, so only their status is judged. Set capabilities.reports_health: true.',
+  claimed: 'claimed by a proposal, and left alone until that ends.',
   pinned: 'pinned. A deploy or a completed rollout lifts the pin.',
   flagged: 'routed by a flag, which they stay on. Disable the flag to reach them.',
   offline: 'offline. They get the default when they return.',
@@ -96,6 +104,7 @@ function caveatsOf(agent: Reachable, plan: FleetPlan, known: Known): Caveat[] {
   const caveats: Caveat[] = [];
   if (!can(agent, 'ReportsRemoteConfig')) caveats.push('unverifiable');
   else if (!can(agent, 'ReportsHealth')) caveats.push('no_health');
+  if (agent.claim) caveats.push('claimed');
   if (chooseOutsideRollouts(agent, plan, known).source === 'pin') caveats.push('pinned');
   // Once its pin is lifted, a flag that selects it takes over.
   const unpinned = chooseOutsideRollouts({ ...agent, pin: null }, plan, known);

@@ -10,7 +10,7 @@ import { contentFor, resolve, type AgentFacts } from '../offer/resolve.js';
 import { counted } from '../text.js';
 
 export interface Skip {
-  code: Withholding['code'] | 'ineligible' | 'flagged' | 'unverifiable';
+  code: Withholding['code'] | 'ineligible' | 'claimed' | 'flagged' | 'unverifiable';
   reason: string;
 }
 
@@ -31,6 +31,9 @@ export class Screening {
     if (barred) return { code: 'ineligible', reason: barred.reason };
     if (!contentFor(agent, plan, this.rollout.version, known)) {
       return { code: 'ineligible', reason: 'This bundle cannot be sent to a Bridge.' };
+    }
+    if (agent.claim) {
+      return { code: 'claimed', reason: `Proposal ${agent.claim.proposal} has claimed it.` };
     }
     const choice = chooseOutsideRollouts(agent, plan, known);
     if (choice.source === 'flag') return { code: 'flagged', reason: choice.reason };

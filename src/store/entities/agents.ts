@@ -4,7 +4,7 @@ import type { Attributes } from '../../domain/agent/types.js';
 import type { Components } from '../../domain/build/components.js';
 import type { Twins } from '../../domain/build/twins.js';
 import type { Labels } from '../../domain/names.js';
-import type { PinKind, PinRelease } from '../../domain/offer/choose.js';
+import type { Claim, PinKind, PinRelease } from '../../domain/offer/choose.js';
 import {
   bigint,
   flag,
@@ -33,6 +33,11 @@ export interface AgentRow extends Profile {
   fleet: string | null;
   /** A person chose it for its fleet, so it is kept however long it stays offline. */
   explicit: boolean;
+  /** The fleets whose rules may not take it. */
+  excluded: string[];
+  /** The version that it ran when it joined its fleet. */
+  priorVersion: string | null;
+  claim: Claim | null;
   pin: PinKind | null;
   pinVersion: string | null;
   pinUntil: PinRelease | null;
@@ -61,6 +66,9 @@ export const Agents = table<AgentRow>(
     bridgeMode: optional(text),
     fleet: optional(text),
     explicit: flag,
+    excluded: listOf(text),
+    priorVersion: optional(text),
+    claim: optional(json),
     pin: optional(text),
     pinVersion: optional(text),
     pinUntil: optional(text),
@@ -145,7 +153,8 @@ export const Statuses = table<StatusRow>(
 
 export interface DocumentRow {
   agentId: string;
-  kind: 'health' | 'effective_config';
+  /** `own_config` is the effective config with which it joined a fleet, if that was none of ours. */
+  kind: 'health' | 'effective_config' | 'own_config';
   /** Of what the agent sent, before redaction. */
   hash: string;
   content: object;

@@ -20,6 +20,7 @@ export const Fleets = table<Fleet>('fleets', {
   name: key(text),
   owners: listOf(text),
   rules: json,
+  approval: json,
   rollout: json,
   bridge: json,
   exportTap: optional(json),
@@ -46,6 +47,9 @@ export const Defaults = table<DefaultRow>(
   },
   { foreignKeys: [partOf('fleet_defaults_fleet', 'fleet', 'fleets', 'name')] },
 );
+
+/** Every version that has been its fleet's default. */
+export const PastDefaults = table<{ version: string }>('past_defaults', { version: key(text) });
 
 export const Flags = table<Flag>(
   'flags',

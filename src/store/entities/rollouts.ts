@@ -55,6 +55,8 @@ export interface TargetRow extends Target {
   rollbackError: string | null;
   /** It failed, and a person resumed the rollout knowing that. */
   accepted: boolean;
+  /** The proposal that took it out of the fleet, and so out of this rollout. */
+  leftWith: string | null;
 }
 
 export const Targets = table<TargetRow>(
@@ -67,6 +69,7 @@ export const Targets = table<TargetRow>(
     error: optional(text),
     rollbackError: optional(text),
     accepted: flag,
+    leftWith: optional(text),
     attempt: optional(bigint),
     hash: optional(text),
     fallbackVersion: optional(text),
@@ -76,6 +79,9 @@ export const Targets = table<TargetRow>(
     since: time,
   },
   {
+    indices: [
+      { name: 'rollout_targets_left', columns: ['leftWith'], where: 'left_with IS NOT NULL' },
+    ],
     foreignKeys: [partOf('rollout_targets_rollout', 'rolloutId', 'rollouts', 'id')],
   },
 );

@@ -1,0 +1,147 @@
+import { can } from '../../domain/agent/capabilities.js';
+import { listed } from '../../domain/build/gate.js';
+import { toMillis } from '../../domain/duration.js';
+import { destinationOf, sourceOf } from '../../domain/proposal/change.js';
+import type { MembershipProposal, ProposalTarget } from '../../domain/proposal/model.js';
+import { placeToRestore } from '../../domain/proposal/placement.js';
+import type { ProposalStanding, ProposalStep } from '../../domain/proposal/standing.js';
+import { counted } from '../../domain/text.js';
+import { updateAgents } from '../../store/agents.js';
+import { readTargets, updateTargets } from '../../store/proposal-targets.js';
+import { nextNumber } from '../../store/sql.js';
+import { rejoinRollouts, returnToFallbacks } from '../../store/targets.js';
+import { reroute } from '../routing.js';
+import type { Tx } from '../transaction.js';
+import { releaseTargets } from './claims.js';
+import { auditHandover, wakeRollouts, writePlaces } from './handover.js';
+import { hearTargets, type Heard } from './hearing.js';
+import { lockSides, readScene } from './scene.js';
+import { runStep } from './step.js';
+import { end, retreat } from './transitions.js';
+
+/** Gives a batch back its owner, exclusions, pin and config. The failed target gets them too. */
+export function restoreBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
+  return runStep<MembershipProposal>(tx, step, 'restore_batch', async (context) => {
+    const { tx, proposal } = context;
+    const { id, change, batch } = proposal;
+    await lockSides(tx, change);
+    const started = (await readTargets(tx.db, id, batch)).filter(({ earlier }) => earlier);
+    const ids = started.map(({ agentId }) => agentId);
+    const { agents, scene } = await readScene(tx, change, ids);
+    const attempt = await nextNumber(tx.db, 'attempts');
+
+    const moves = agents.map((agent, index) => {
+      const target = started[index];
+      const earlier = target?.earlier;
+      if (target?.agentId !== agent.id || !earlier) {
+        throw new Error(`Proposal ${id} has lost a claimed agent.`);
+      }
+      const awaited = target.reconfigured && can(agent, 'ReportsRemoteConfig');
+      const version = earlier.wasOffered || target.reconfigured ? earlier.version : undefined;
+      const claim = { proposal: id, version, attempt, watched: awaited };
+      const restored = { ...target, awaited, attempt, since: tx.now };
+      return {
+        agent: { id: agent.id, ...placeToRestore(agent, earlier, scene), variants: [], claim },
+        target: awaited
+          ? withOutcome(restored, 'restoring', null)
+          : withOutcome(restored, 'restored', tx.now),
+      };
+    });
+
+    const targets = moves.map(({ target }) => target);
+    await writePlaces(tx, moves);
+    await updateTargets(tx.db, targets);
+    await reroute(tx, { ids });
+    await returnToRollouts(tx, id, ids);
+    const by = 'compensation';
+    auditHandover(tx, targets, { from: destinationOf(change), to: sourceOf(change), by });
+
+    if (!targets.some(({ awaited }) => awaited)) return retreat(proposal);
+    proposal.phase = 'verify_batch';
+    // No gateway will signal about one that is gone.
+    const isOneGone = agents.some(({ online }) => !online);
+    context.recheckIn(isOneGone ? 0 : toMillis(change.timeout));
+  });
+}
+
+/** The cause of it all stays `failed`, whatever becomes of it. */
+function withOutcome(
+  target: ProposalTarget,
+  outcome: ProposalTarget['outcome'],
+  settledAt: Date | null,
+): ProposalTarget {
+  return { ...target, outcome: target.outcome === 'failed' ? 'failed' : outcome, settledAt };
+}
+
+/** One that was rolled back meanwhile must not get its version onto them again. */
+async function returnToRollouts(tx: Tx, proposalId: string, ids: string[]): Promise<void> {
+  const rollouts = await rejoinRollouts(tx.db, ids, proposalId);
+  for (const { id, rollbackAttempt } of rollouts) {
+    if (rollbackAttempt !== null) await returnToFallbacks(tx.db, id, rollbackAttempt, ids);
+  }
+  wakeRollouts(
+    tx,
+    rollouts.map(({ id }) => id),
+  );
+}
+
+/** Records who could not be confirmed, and goes on. */
+export function verifyBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
+  return runStep<MembershipProposal>(tx, step, 'verify_batch', async (context) => {
+    const { tx, proposal } = context;
+    const heard = await hearTargets(context, 'back');
+    const settled = heard.flatMap((each) => settle(each, tx.now) ?? []);
+    await pinUnconfirmed(tx, settled);
+    await updateTargets(tx.db, settled);
+    if (settled.length === heard.length) retreat(proposal);
+  });
+}
+
+function settle({ target, verdict }: Heard, now: Date): ProposalTarget | undefined {
+  if (verdict.kind === 'open') return undefined;
+  const heard = { ...target, awaited: false };
+  if (verdict.kind === 'confirmed') return withOutcome(heard, 'restored', now);
+  return withOutcome({ ...heard, rollbackError: verdict.error }, 'rollback_failed', now);
+}
+
+/** Once the claim ends, nothing else would offer these their earlier config. */
+async function pinUnconfirmed(tx: Tx, targets: ProposalTarget[]): Promise<void> {
+  const pins = targets.flatMap(({ agentId, earlier, rollbackError }) => {
+    if (rollbackError === null || !earlier || earlier.wasOffered) return [];
+    const pin = earlier.version === null ? ('local' as const) : ('version' as const);
+    return { id: agentId, pin, pinVersion: earlier.version, pinUntil: null };
+  });
+  tx.touch('agents', await updateAgents(tx.db, pins, ['pin', 'pinVersion', 'pinUntil']));
+}
+
+export function conclude(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
+  return runStep<MembershipProposal>(tx, step, 'conclude', async ({ tx, proposal }) => {
+    await lockSides(tx, proposal.change);
+    await releaseTargets(tx, proposal);
+    const targets = await readTargets(tx.db, proposal.id);
+    const restored = targets.filter(({ outcome }) => outcome === 'restored');
+    const stuck = targets.filter(({ rollbackError }) => rollbackError !== null);
+
+    const tally = `${proposal.reason} ${counted(restored.length, 'target')} restored.`;
+    if (stuck.length === 0) {
+      return end(tx, proposal, proposal.cancelledBy === null ? 'failed' : 'cancelled', tally);
+    }
+    proposal.advice = adviceOn(stuck);
+    // Even if it was cancelled: somebody has to hear of this.
+    end(
+      tx,
+      proposal,
+      'failed',
+      `${tally} ${counted(stuck.length, 'agent')} could not be confirmed.`,
+    );
+  });
+}
+
+function adviceOn(stuck: ProposalTarget[]): string {
+  return (
+    `Check manually what runs on ${listed(stuck.map(({ agentId }) => agentId))}. ` +
+    'Each has its earlier fleet back, and is still offered its earlier config. ' +
+    'Bring back one that is offline, and it gets that config. ' +
+    "For any other, mend the cause in the target's error, and retry its config."
+  );
+}

@@ -1,0 +1,50 @@
+import type { ProposalActivities } from '../activities/proposal.js';
+import { PROPOSAL_SIGNALS } from '../domain/proposal/standing.js';
+import type { ProposalInput, ProposalStanding } from '../domain/proposal/standing.js';
+import { follow, steps } from './follow.js';
+
+/** Room for the twenty batches that a proposal has by default. */
+const LONGEST_HISTORY = 900;
+
+export async function proposalWorkflow(input: ProposalInput): Promise<string> {
+  const { proposalId } = input;
+  const step = stepsOf(proposalId);
+  const proposal = await follow({
+    input,
+    longestHistory: LONGEST_HISTORY,
+    signals: PROPOSAL_SIGNALS,
+    read: () => steps<ProposalActivities>('Read the proposal').readProposal(proposalId),
+    describe: ({ state, batch, batches }) =>
+      batch === 0 ? state : `Batch ${batch} of ${batches}: ${state}`,
+  });
+
+  // Approval claims a membership change's targets, and carries out any other change at once.
+  await proposal.during('review', step('awaitReview', 'Wait for a reviewer, until it expires'));
+  await proposal.during('recheck', step('recheck', 'Check that it is not stale'));
+
+  // Once for each batch, until one fails or somebody cancels.
+  while (proposal.standing().state === 'running') {
+    await proposal.during('start_batch', step('startBatch', 'Give batch # its owner and config'));
+    await proposal.during('confirm_batch', step('confirmBatch', 'Hear from batch #'));
+    await proposal.during('complete', step('complete', 'Release the agents, and complete'));
+  }
+
+  // The last batch first. That is the failed one, whose owner changed before its agents answered.
+  while (proposal.standing().state === 'compensating') {
+    await proposal.during('restore_batch', step('restoreBatch', 'Restore batch #'));
+    await proposal.during('verify_batch', step('verifyBatch', 'Check that batch # is back'));
+    await proposal.during('conclude', step('conclude', 'Release the agents, and sum up'));
+  }
+  return proposal.standing().state;
+}
+
+type StepName = Exclude<keyof ProposalActivities, 'readProposal'>;
+
+/** In a summary, `#` stands for the batch's number. */
+function stepsOf(
+  proposalId: string,
+): (name: StepName, summary: string) => (standing: ProposalStanding) => Promise<ProposalStanding> {
+  return (name, summary) =>
+    ({ batch }) =>
+      steps<ProposalActivities>(summary.replace('#', String(batch)))[name]({ proposalId, batch });
+}
