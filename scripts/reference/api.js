@@ -28,11 +28,16 @@ export function apiReference() {
   ];
 }
 
-function rowOf({ method, path, summary, permission, query, body, status = 200, mayCreate }) {
-  const route = `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`;
+function rowOf({ method, path, summary, permission, query, body, status = 200, ...route }) {
+  const name = `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`;
   const inputs = Object.entries((query ?? body).shape)
     .filter(([name, schema]) => name !== 'reason' && !schema.description?.startsWith('Refused:'))
     .map(([name, schema]) => code(schema.safeParse(undefined).success ? `${name}?` : name));
-  const statuses = mayCreate ? `${status}, or 201 if it creates` : String(status);
-  return [code(route), summary, code(permission), inputs.join(', '), statuses];
+  const statuses = [
+    status,
+    route.mayCreate && '201 if it creates',
+    route.mayWait && '202 if it waits',
+  ];
+  const answers = statuses.filter(Boolean).join(', or ');
+  return [code(name), summary, code(permission), inputs.join(', '), answers];
 }

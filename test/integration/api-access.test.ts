@@ -19,6 +19,7 @@ async function aTarget() {
   const flag = { enabled: false, variants: [{ name: 'on', version, weight: 0 }] };
   await stack.api.put(`${fleet.path}/flags/main`, flag);
   const rollout = await fleet.rollOut('third');
+  const [proposal] = (await stack.api.get(`/proposals?fleet=${fleet.name}`)).items;
   const user = await stack.user('viewer');
   const [apiToken] = (await stack.api.get(`/users/${user.name}/tokens`)).items;
 
@@ -29,6 +30,7 @@ async function aTarget() {
       .replace('/agents/:id', `/agents/${fleet.agents[0].id}`)
       .replace('/versions/:id', `/versions/${version}`)
       .replace('/rollouts/:id', rollout.path)
+      .replace('/proposals/:id', `/proposals/${proposal.id}`)
       .replace('/enrollment-tokens/:id', `/enrollment-tokens/${fleet.tokenId}`)
       .replace('/users/:name', `/users/${user.name}`)
       .replace('/tokens/:id', `/tokens/${apiToken.id}`);
@@ -44,6 +46,8 @@ async function aTarget() {
     'PUT /fleets/:fleet/flags/:name': flag,
     'POST /rollouts': { fleet: fleet.name, version },
     'POST /rollouts/:id/actions/approve': { wave: 1 },
+    'POST /proposals': { operation: 'set_rules', fleet: fleet.name, rules: [] },
+    'POST /proposals/:id/actions/approve': { digest: proposal.digest },
     'POST /enrollment-tokens': { name: 'mine' },
     'POST /users': { name: uniqueName('user'), role: 'admin' },
     'PATCH /users/:name': { role: 'admin' },
@@ -121,8 +125,11 @@ describe('every route', () => {
     const answers = await statuses(user, ordered);
 
     const refused = ordered.filter((route) => answers[nameOf(route)] === 403);
+    // The proposal is one of rules, so deciding on it takes what setting them would.
+    const needed = ({ path, permission }) =>
+      path.startsWith('/proposals') ? 'govern' : permission;
     expect(refused.map(nameOf)).toEqual(
-      ordered.filter(({ permission }) => !granted.includes(permission)).map(nameOf),
+      ordered.filter((route) => !granted.includes(needed(route))).map(nameOf),
     );
     expect(Object.values(answers).filter((status) => status === 400 || status >= 500)).toEqual([]);
   });

@@ -54,7 +54,7 @@ test('a refused save is recorded without any of its text, and a dry run not at a
 });
 
 test('filters narrow by action and by time', async () => {
-  const fleet = await aFleet(stack);
+  const fleet = await aFleet(stack, { rules: [] });
   await fleet.deploy('one');
   const [deployed, saved, created] = await audit(`fleet=${fleet.name}`);
   const actions = async (query) =>
@@ -68,7 +68,7 @@ test('filters narrow by action and by time', async () => {
 
 test('an owner reads the events of their own fleet only', async () => {
   const owner = await stack.user('viewer');
-  const own = await aFleet(stack, { owners: [owner.name] });
+  const own = await aFleet(stack, { owners: [owner.name], rules: [] });
   const other = await aFleet(stack);
 
   expect((await audit('', owner)).map(({ fleets }) => fleets)).toEqual([[own.name]]);

@@ -62,13 +62,15 @@ describe('a refusal is a problem document that names cause and remedy', () => {
   );
 });
 
-test('OpenAPI and the reference both say that creating a flag answers 201', async () => {
+test('OpenAPI and the reference both say that creating a flag answers 201, or 202', async () => {
   const route = '/fleets/{fleet}/flags/{name}';
   const { paths } = await stack.api.get('/openapi.json');
   const rows = apiReference().join('\n').split('\n');
 
-  expect(Object.keys(paths[route].put.responses)).toEqual(['200', '201', 'default']);
-  expect(rows.find((row) => row.includes(`PUT ${route}`))).toContain('200, or 201 if it creates');
+  expect(Object.keys(paths[route].put.responses)).toEqual(['200', '201', '202', 'default']);
+  expect(rows.find((row) => row.includes(`PUT ${route}`))).toContain(
+    '200, or 201 if it creates, or 202 if it waits',
+  );
 });
 
 describe('an Idempotency-Key', () => {
@@ -103,7 +105,13 @@ test('answers have the shape that their routes declare', async () => {
   const bundle = await stack.api.post(`${fleet.path}/bundles/main/versions`, { entries });
   const variants = [{ name: 'on', version: bundle.id, match: { ring: 'early' }, weight: 5 }];
   await stack.api.put(`${fleet.path}/flags/main`, { enabled: true, variants });
-  const ids = { agents: fleet.agents[0].id, versions: fleet.version, rollouts: rollout.id };
+  const [proposal] = (await stack.api.get(`/proposals?fleet=${fleet.name}`)).items;
+  const ids = {
+    agents: fleet.agents[0].id,
+    versions: fleet.version,
+    rollouts: rollout.id,
+    proposals: proposal.id,
+  };
 
   for (const route of routes.filter(({ method }) => method === 'get')) {
     const path = route.path

@@ -35,7 +35,7 @@ async function restore({ databaseUrl, sql }) {
   await sql('UPDATE enrollment_tokens SET secret_hash = $1', [sha256(TOKEN)]);
 }
 
-// The tests run in order: the first has no worker yet, and the second starts one.
+// The tests run in order: only the last has a worker.
 const stack = useStack({ processes: ['api,gateway'], prepare: restore });
 const temporal = useTemporal();
 
@@ -70,6 +70,24 @@ test('a database from before bundles and flags opens whole, and its agent is sen
     'waiting_approval',
   );
   expect(await stack.api.get('/audit/verify')).toMatchObject({ ok: true });
+});
+
+test('its default counts as approved, and its member is not made to run a guessed config', async () => {
+  const agents = [tables.agents[0].id];
+  const approved = await stack.sql('SELECT version FROM past_defaults ORDER BY version');
+  const restore = { operation: 'remove', fleet, agents, configPolicy: 'restore', dryRun: true };
+
+  expect(approved).toEqual([{ version: collector.id }, { version: shipper.id }]);
+  expect((await stack.api.get(`/fleets/${fleet}`)).approval).toEqual({
+    membership: false,
+    deploy: false,
+  });
+  expect((await stack.api.call('POST', '/proposals', restore)).body.code).toBe(
+    'nothing_to_restore',
+  );
+  expect(await stack.api.post('/proposals', { ...restore, configPolicy: 'keep' })).toMatchObject({
+    targets: [{ agent: agents[0], owner: fleet }],
+  });
 });
 
 test('what older rules derived says so until a worker has derived it again', async () => {

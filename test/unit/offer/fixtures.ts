@@ -51,6 +51,7 @@ export const anAgent = (facts = {}) => ({
   capabilities: AgentCapability.AcceptsRemoteConfig | AgentCapability.ReportsRemoteConfig,
   buildId: null,
   fleet: 'edge',
+  claim: null,
   pin: null,
   pinVersion: null,
   pinUntil: null,
