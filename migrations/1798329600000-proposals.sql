@@ -5,8 +5,9 @@ ALTER TABLE fleets ALTER COLUMN approval DROP DEFAULT;
 ALTER TABLE agents
   ADD COLUMN claim jsonb,
   ADD COLUMN excluded text[] NOT NULL DEFAULT '{}',
+  ADD COLUMN tenure integer NOT NULL DEFAULT 0,
   ADD COLUMN prior_version text;
-ALTER TABLE agents ALTER COLUMN excluded DROP DEFAULT;
+ALTER TABLE agents ALTER COLUMN excluded DROP DEFAULT, ALTER COLUMN tenure DROP DEFAULT;
 
 ALTER TABLE rollout_targets ADD COLUMN left_with text;
 CREATE INDEX rollout_targets_left ON rollout_targets (left_with) WHERE left_with IS NOT NULL;
@@ -61,6 +62,7 @@ CREATE TABLE proposal_targets (
   name text NOT NULL,
   batch integer NOT NULL,
   owner text,
+  tenure integer NOT NULL,
   explicit boolean NOT NULL,
   version text,
   outcome text NOT NULL,

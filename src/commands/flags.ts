@@ -12,6 +12,7 @@ import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
 import { insertAll, nextNumber } from '../store/sql.js';
 import { checkedAgain, versionOfFleet } from './deliverable.js';
+import { withdrawFromClaims } from './proposals/claims.js';
 import { passReview } from './proposals/gate.js';
 import { flagMotion } from './proposals/motions.js';
 import { reroute } from './routing.js';
@@ -124,6 +125,10 @@ async function announce(
     after: after ? specOf(after) : undefined,
   });
   if (before?.enabled || after?.enabled) await releaseFlapping(tx, key.fleet);
+  if (before?.enabled && !after?.enabled) {
+    const versions = before.variants.map(({ version }) => version);
+    await withdrawFromClaims(tx, key.fleet, versions);
+  }
 }
 
 /** Flags are what makes an agent flap, so a change to them may be the cure. */

@@ -196,6 +196,7 @@ class ClaimBatch {
       fleet: null,
       explicit: false,
       excluded: [],
+      tenure: 0,
       priorVersion: null,
       claim: null,
       pin: null,

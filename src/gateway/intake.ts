@@ -87,15 +87,17 @@ export function takeEffectiveConfig(session: Session, files: ConfigFile[], now: 
   const hash = hasher.digest('hex');
   if (hash === status.effectiveHash && !session.lacksDocument) return;
 
+  const isOwn = runsOwnConfig(status);
   status.effectiveHash = hash;
   session.lacksDocument = false;
   const origin = { agentId: session.id, session: status.session, reportedAt: now };
   const effective = { ...origin, agentType: profile.type, hash, files: kept };
-  session.note(runsOwnConfig(status) ? { effective, own: effective } : { effective });
+  session.note(isOwn ? { effective, own: effective } : { effective });
 }
 
 /** An offer is often sent before the agent has reported the config that it started on. */
 function runsOwnConfig(status: AgentStatus): boolean {
   if (status.offeredHash === null) return true;
-  return status.reportedHash === null && can(status, 'ReportsRemoteConfig');
+  const isFirstReport = status.effectiveHash === null;
+  return isFirstReport && status.reportedHash === null && can(status, 'ReportsRemoteConfig');
 }

@@ -11,7 +11,7 @@ export async function readMovers(db: Db, ids: string[], keys: string[]): Promise
   return query(
     db,
     `SELECT ${subjectColumns('$2')}, ${FACTS}, ${ONLINE} AS online,
-       ${columns('a', ['explicit', 'excluded', 'priorVersion'])},
+       ${columns('a', ['explicit', 'excluded', 'tenure', 'priorVersion'])},
        ${columns('s', ['healthy', 'reportedHash', 'reportedState', 'offeredHash', 'runningVersion'])}
      FROM ${WITH_ADMISSION}
        JOIN unnest($1::uuid[]) WITH ORDINALITY AS wanted(id, position) ON wanted.id = a.id
@@ -32,6 +32,12 @@ export async function releaseClaims(db: Db, proposalId: string): Promise<string[
     [proposalId],
   );
   return released.map(({ id }) => id);
+}
+
+/** The members of a fleet that a proposal holds on one of these versions. */
+export async function claimedOn(db: Db, fleet: string, versions: string[]): Promise<string[]> {
+  const sql = `SELECT id FROM agents WHERE fleet = $1 AND claim ->> 'version' = ANY($2)`;
+  return (await query<{ id: string }>(db, sql, [fleet, versions])).map(({ id }) => id);
 }
 
 /** A later fleet of the same name has excluded nobody. */

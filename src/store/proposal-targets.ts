@@ -69,12 +69,13 @@ export async function countOutcomes(
   };
 }
 
-/** The first target that has another owner than the recorded one. A deleted record has none. */
+/** The first target whose owner has changed since it was recorded. A deleted record has none. */
 export async function findStray(db: Db, proposalId: string): Promise<string | undefined> {
   const [stray] = await query<{ id: string }>(
     db,
     `SELECT a.id FROM proposal_targets p JOIN agents a ON a.id = p.agent_id
-     WHERE p.proposal_id = $1 AND a.fleet IS DISTINCT FROM p.owner ORDER BY p.position LIMIT 1`,
+     WHERE p.proposal_id = $1 AND (a.fleet IS DISTINCT FROM p.owner OR a.tenure > p.tenure)
+     ORDER BY p.position LIMIT 1`,
     [proposalId],
   );
   return stray?.id;

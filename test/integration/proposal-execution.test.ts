@@ -215,6 +215,24 @@ test('a rollback reaches claimed agents, and compensation does not undo it', asy
   await from.hasStats({ agents: 4, inSync: 4 });
 });
 
+test('so does disabling a flag', async (stack) => {
+  const { from, agents, scripts, start } = await aMove(stack, [{}, { new: 'hang' }, {}]);
+  const [moved, slow, waiting] = agents;
+  const flag = `${from.path}/flags/trial`;
+  const variants = [{ name: 'on', version: await from.save('bad') }];
+  await stack.api.put(flag, { enabled: true, variants });
+  for (const agent of agents) await from.shows(agent, { config: { running: variants[0].version } });
+  const proposal = await start();
+  await hasBeenOffered(slow, ['old', 'bad', 'new']);
+
+  await stack.api.post(`${flag}/actions/disable`);
+  await hasBeenOffered(waiting, ['old', 'bad', 'old']);
+  scripts[1].finish(slow, { fail: 'no' });
+
+  await proposal.reaches('failed');
+  expect(offersOf(moved)).toEqual(['old', 'bad', 'new', 'old']);
+});
+
 test('rules take effect only if their proposal completes', async (stack) => {
   const specs = [{}, { behaviour: aScript(REFUSES).behaviour }];
   const pool = await aFleet(stack, { agents: specs, rules: [] });

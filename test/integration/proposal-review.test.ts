@@ -264,6 +264,23 @@ describe('a proposal is stale', () => {
     await expectStale(remove, bob, /rules .* have changed/);
   });
 
+  test('even if the owner or the default is back to what it was', async (stack) => {
+    const { fleet, ada, bob, deploy } = await aGovernedFleet(stack);
+    const { agents } = await aPool(stack, 1);
+    const add = await propose(ada, 'add', { fleet, agents });
+    const [first, second] = [await deploy('one'), await deploy('two')];
+    const other = await aFleet(stack);
+
+    for (const operation of ['add', 'remove']) {
+      await (await propose(stack.api, operation, { fleet: other, agents })).reaches('completed');
+    }
+    await first.approveAs(bob);
+    await ada.post(`${fleet.path}/actions/revert`);
+
+    await expectStale(add, bob, /joined or left/);
+    await expectStale(second, bob, /default .* has changed/);
+  });
+
   test('once its requester has lost authority, even to a namesake', async (stack) => {
     const { fleet, bob, deploy } = await aGovernedFleet(stack);
     const operator = await stack.user('operator');

@@ -2,8 +2,12 @@ import { can } from '../../domain/agent/capabilities.js';
 import { listed } from '../../domain/build/gate.js';
 import { toMillis } from '../../domain/duration.js';
 import { destinationOf, sourceOf } from '../../domain/proposal/change.js';
-import type { MembershipProposal, ProposalTarget } from '../../domain/proposal/model.js';
-import { placeToRestore } from '../../domain/proposal/placement.js';
+import type {
+  MembershipProposal,
+  ProposalTarget,
+  TargetOutcome,
+} from '../../domain/proposal/model.js';
+import { placeToRestore, versionToRestore } from '../../domain/proposal/placement.js';
 import type { ProposalStanding, ProposalStep } from '../../domain/proposal/standing.js';
 import { counted } from '../../domain/text.js';
 import { updateAgents } from '../../store/agents.js';
@@ -13,7 +17,7 @@ import { rejoinRollouts, returnToFallbacks } from '../../store/targets.js';
 import { reroute } from '../routing.js';
 import type { Tx } from '../transaction.js';
 import { releaseTargets } from './claims.js';
-import { auditHandover, wakeRollouts, writePlaces } from './handover.js';
+import { auditHandover, pairUp, wakeRollouts, writePlaces } from './handover.js';
 import { hearTargets, type Heard } from './hearing.js';
 import { lockSides, readScene } from './scene.js';
 import { runStep } from './step.js';
@@ -30,21 +34,17 @@ export function restoreBatch(tx: Tx, step: ProposalStep): Promise<ProposalStandi
     const { agents, scene } = await readScene(tx, change, ids);
     const attempt = await nextNumber(tx.db, 'attempts');
 
-    const moves = agents.map((agent, index) => {
-      const target = started[index];
-      const earlier = target?.earlier;
-      if (target?.agentId !== agent.id || !earlier) {
-        throw new Error(`Proposal ${id} has lost a claimed agent.`);
-      }
-      const awaited = target.reconfigured && can(agent, 'ReportsRemoteConfig');
-      const version = earlier.wasOffered || target.reconfigured ? earlier.version : undefined;
+    const moves = pairUp(started, agents).flatMap(([target, agent]) => {
+      const { earlier, reconfigured } = target;
+      if (!earlier) return [];
+      const awaited = reconfigured && can(agent, 'ReportsRemoteConfig');
+      const isSent = earlier.wasOffered || reconfigured;
+      const version = isSent ? versionToRestore(agent, earlier, scene) : undefined;
       const claim = { proposal: id, version, attempt, watched: awaited };
-      const restored = { ...target, awaited, attempt, since: tx.now };
+      const onItsWay = { ...target, awaited, attempt, since: tx.now };
       return {
         agent: { id: agent.id, ...placeToRestore(agent, earlier, scene), variants: [], claim },
-        target: awaited
-          ? withOutcome(restored, 'restoring', null)
-          : withOutcome(restored, 'restored', tx.now),
+        target: withOutcome(onItsWay, awaited ? 'restoring' : 'restored', tx.now),
       };
     });
 
@@ -65,12 +65,12 @@ export function restoreBatch(tx: Tx, step: ProposalStep): Promise<ProposalStandi
 }
 
 /** The cause of it all stays `failed`, whatever becomes of it. */
-function withOutcome(
-  target: ProposalTarget,
-  outcome: ProposalTarget['outcome'],
-  settledAt: Date | null,
-): ProposalTarget {
-  return { ...target, outcome: target.outcome === 'failed' ? 'failed' : outcome, settledAt };
+function withOutcome(target: ProposalTarget, outcome: TargetOutcome, now: Date): ProposalTarget {
+  return {
+    ...target,
+    outcome: target.outcome === 'failed' ? 'failed' : outcome,
+    settledAt: target.awaited ? null : now,
+  };
 }
 
 /** One that was rolled back meanwhile must not get its version onto them again. */

@@ -12,7 +12,7 @@ import { leaveRollouts } from '../../store/targets.js';
 import { fleetScope, joinByRule } from '../membership.js';
 import type { Tx } from '../transaction.js';
 import { releaseTargets } from './claims.js';
-import { auditHandover, wakeRollouts, writePlaces } from './handover.js';
+import { auditHandover, pairUp, wakeRollouts, writePlaces } from './handover.js';
 import { hearTargets, type Heard } from './hearing.js';
 import { lapseOf } from './lapses.js';
 import { lockSides, readScene } from './scene.js';
@@ -64,9 +64,7 @@ export async function placeBatch(tx: Tx, proposal: MembershipProposal): Promise<
   const { agents, scene } = await readScene(tx, change, ids, versions);
   const attempt = await nextNumber(tx.db, 'attempts');
 
-  const moves = agents.map((agent, index) => {
-    const target = claimed[index];
-    if (target?.agentId !== agent.id) throw new Error(`Proposal ${id} has lost a claimed agent.`);
+  const moves = pairUp(claimed, agents).map(([target, agent]) => {
     const { place, variants, version, reconfigured } = placementOf(agent, target, change, scene);
     const awaited = reconfigured && target.version !== null;
     const claim = proposal.hasWorkflow

@@ -23,9 +23,11 @@ const PARTS_OF_A_FLEET = {
 
 async function valueOf(db: Db, fact: Fact): Promise<unknown> {
   switch (fact.of) {
-    case 'default':
-      return (await db.findOneBy(Defaults, { fleet: fact.fleet, agentType: fact.agentType }))
-        ?.version;
+    case 'default': {
+      const served = await db.findOneBy(Defaults, { fleet: fact.fleet, agentType: fact.agentType });
+      // What it replaced tells a default that has come back from one that has stayed.
+      return served && [served.version, served.replacedVersion];
+    }
     case 'flag': {
       const flag = await db.findOneBy(Flags, { fleet: fact.fleet, name: fact.flag });
       return flag && specOf(flag);

@@ -1,5 +1,6 @@
 import type { Claim } from '../../domain/offer/choose.js';
-import type { Place } from '../../domain/proposal/model.js';
+import type { Place, ProposalTarget } from '../../domain/proposal/model.js';
+import type { Mover } from '../../domain/proposal/placement.js';
 import { rolloutWorkflowId, type RolloutSignal } from '../../domain/rollout/standing.js';
 import { updateAgents } from '../../store/agents.js';
 import { fleetScope } from '../membership.js';
@@ -19,6 +20,7 @@ export async function writePlaces(tx: Tx, moves: { agent: PlacedAgent }[]): Prom
     'fleet',
     'explicit',
     'excluded',
+    'tenure',
     'priorVersion',
     'pin',
     'pinVersion',
@@ -32,6 +34,15 @@ export async function writePlaces(tx: Tx, moves: { agent: PlacedAgent }[]): Prom
 /** No gateway tells a rollout about an agent that is not its own any more. */
 export function wakeRollouts(tx: Tx, ids: string[]): void {
   for (const id of ids) tx.signal(rolloutWorkflowId(id), 'progress' satisfies RolloutSignal);
+}
+
+/** Each target with its agent, less those whose record is gone. */
+export function pairUp(targets: ProposalTarget[], agents: Mover[]): [ProposalTarget, Mover][] {
+  const byId = new Map(agents.map((agent) => [agent.id, agent]));
+  return targets.flatMap((target) => {
+    const agent = byId.get(target.agentId);
+    return agent ? [[target, agent]] : [];
+  });
 }
 
 interface Handover {

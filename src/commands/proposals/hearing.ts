@@ -1,10 +1,10 @@
 import { resolve } from '../../domain/offer/resolve.js';
 import { judgeApplied, judgeRestored, type Verdict } from '../../domain/proposal/judge.js';
 import type { MembershipProposal, ProposalTarget } from '../../domain/proposal/model.js';
-import { propertiesOf } from '../../store/sql.js';
 import { ProposalTargets } from '../../store/entities/proposals.js';
 import { readSurroundings } from '../../store/fleets.js';
 import { readWatchedTargets } from '../../store/proposal-targets.js';
+import { propertiesOf } from '../../store/sql.js';
 import type { StepContext } from './step.js';
 
 export interface Heard {

@@ -44,10 +44,11 @@ export async function takeSnapshot(
   const { versions, warnings } = preflight(agents, request, scene, restorable);
 
   const chosen = new Set(named);
-  const targets = agents.map(({ id, name, fleet }) => ({
+  const targets = agents.map(({ id, name, fleet, tenure }) => ({
     agentId: id,
     name,
     owner: fleet,
+    tenure,
     explicit: chosen.has(id),
     version: versions.get(id) ?? null,
   }));

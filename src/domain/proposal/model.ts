@@ -100,6 +100,7 @@ export type MembershipProposal = Proposal<MembershipChange>;
 export interface Place extends Pick<Assignment, 'fleet' | 'pin' | 'pinVersion' | 'pinUntil'> {
   explicit: boolean;
   excluded: string[];
+  tenure: number;
   priorVersion: string | null;
 }
 
@@ -109,6 +110,8 @@ export interface Earlier {
   wasOffered: boolean;
   /** What it was offered, else what it ran. Null stands for its local config. */
   version: string | null;
+  /** The flag variant that routed it. */
+  variant?: string;
   /** That of its fleet's default. If it has risen since, a deploy has lifted the pins. */
   defaultAttempt: number | null;
   healthy: boolean | null;
@@ -119,6 +122,7 @@ export interface RecordedTarget {
   agentId: string;
   name: string;
   owner: string | null;
+  tenure: number;
   /** A person chose it, not a rule. */
   explicit: boolean;
   /** What it has to apply. */

@@ -70,6 +70,7 @@ export function placementOf(
       excluded: distinct([...agent.excluded, ...rivals]).filter(
         (name) => name !== destination?.name,
       ),
+      tenure: agent.tenure + (agent.fleet === null ? 0 : 1),
       priorVersion: destination ? agent.runningVersion : null,
       pin,
       pinVersion: pin === 'version' ? (version ?? null) : null,
@@ -106,13 +107,14 @@ export function claimAsItIs(agent: Mover, proposal: string, scene: Scene): Claim
 }
 
 export function earlierOf(agent: Mover, scene: Scene): Earlier {
-  const { fleet, explicit, excluded, priorVersion, pin, pinVersion, pinUntil } = agent;
+  const { fleet, explicit, excluded, tenure, priorVersion, pin, pinVersion, pinUntil } = agent;
   const plan = scene.planOf(agent);
   const resolution = resolve(agent, plan, scene.known);
   return {
-    place: { fleet, explicit, excluded, priorVersion, pin, pinVersion, pinUntil },
+    place: { fleet, explicit, excluded, tenure, priorVersion, pin, pinVersion, pinUntil },
     wasOffered: resolution.kind === 'offer',
     version: resolution.kind === 'offer' ? resolution.content.version : agent.runningVersion,
+    variant: choose({ ...agent, claim: null }, plan, scene.known).variant,
     defaultAttempt: plan?.defaults.get(agent.type)?.attempt ?? null,
     healthy: agent.healthy,
   };
@@ -122,4 +124,13 @@ export function earlierOf(agent: Mover, scene: Scene): Earlier {
 export function placeToRestore(agent: Mover, earlier: Earlier, scene: Scene): Place {
   const attempt = scene.planOf(earlier.place)?.defaults.get(agent.type)?.attempt ?? null;
   return attempt === earlier.defaultAttempt ? earlier.place : { ...earlier.place, ...UNPINNED };
+}
+
+/** Its earlier version, unless that came from a flag which has been withdrawn since. */
+export function versionToRestore(agent: Mover, earlier: Earlier, scene: Scene): string | null {
+  const { variant, version, place } = earlier;
+  const plan = scene.planOf(place);
+  const isServed = plan?.variants.some((each) => each.key === variant && each.version === version);
+  if (variant === undefined || isServed) return version;
+  return plan?.defaults.get(agent.type)?.version ?? version;
 }

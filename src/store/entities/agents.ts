@@ -35,6 +35,8 @@ export interface AgentRow extends Profile {
   explicit: boolean;
   /** The fleets whose rules may not take it. */
   excluded: string[];
+  /** Rises with each move or removal, so that leaving and coming back still counts as a change. */
+  tenure: number;
   /** The version that it ran when it joined its fleet. */
   priorVersion: string | null;
   claim: Claim | null;
@@ -67,6 +69,7 @@ export const Agents = table<AgentRow>(
     fleet: optional(text),
     explicit: flag,
     excluded: listOf(text),
+    tenure: integer,
     priorVersion: optional(text),
     claim: optional(json),
     pin: optional(text),

@@ -55,6 +55,7 @@ export const ProposalTargets = table<ProposalTarget>(
     name: text,
     batch: integer,
     owner: optional(text),
+    tenure: integer,
     explicit: flag,
     version: optional(text),
     outcome: text,
