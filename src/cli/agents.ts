@@ -6,6 +6,7 @@ import { printEffectiveConfig, printExplanation } from './agent-display.js';
 import { path, type Api } from './client.js';
 import { connect } from './connect.js';
 import { Misuse } from './errors.js';
+import { withApprovalWait } from './held.js';
 import { agentIdOf } from './lookup.js';
 import { changeCommand, collect, listCommand, readCommand } from './options.js';
 import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
@@ -14,6 +15,7 @@ import { confirm, pairsOf, present, presentList } from './output.js';
 interface AgentFilters extends ListOptions {
   fleet?: string;
   unassigned?: boolean;
+  available?: boolean;
   kind?: string;
   online?: boolean;
   offline?: boolean;
@@ -31,6 +33,7 @@ export function addAgentCommands(program: Command): void {
   listCommand(agents, 'list', 'List agents.')
     .option('--fleet <fleet>', 'only members of this fleet')
     .addOption(new Option('--unassigned', 'only agents without a fleet').conflicts('fleet'))
+    .addOption(new Option('--available', 'only those that a proposal could add').conflicts('fleet'))
     .option('--kind <kind>', 'only this kind: collector, bridge, updater or unknown')
     .option('--online', 'only agents that are online')
     .addOption(new Option('--offline', 'only agents that are offline').conflicts('online'))
@@ -52,19 +55,23 @@ export function addAgentCommands(program: Command): void {
     reading<ComponentsView>('/components', printComponents),
   );
 
-  changeCommand(agents, 'tag <agent> [key=value...]', "Set or remove an agent's tags.")
+  withApprovalWait(
+    changeCommand(agents, 'tag <agent> [key=value...]', "Set or remove an agent's tags."),
+  )
     .option('--remove <key>', 'a tag to remove; repeatable', collect)
     .action(tag);
-  changeCommand(agents, 'rename <agent> [name]', 'Give an agent a name.')
+  withApprovalWait(changeCommand(agents, 'rename <agent> [name]', 'Give an agent a name.'))
     .option('--reset', 'go back to its host name')
     .action(rename);
   changeCommand(agents, 'restart <agent>', 'Ask an agent to restart.').action(
     acting('restart', (name) => `asked ${name} to restart`),
   );
-  changeCommand(agents, 'retry-config <agent>', 'Offer a config again that failed.').action(
-    acting('retry-config', (name) => `offering ${name} its config again`),
+  withApprovalWait(
+    changeCommand(agents, 'retry-config <agent>', 'Offer a config again that failed.'),
+  ).action(acting('retry-config', (name) => `offering ${name} its config again`));
+  withApprovalWait(changeCommand(agents, 'delete <agent>', "Delete an agent's record.")).action(
+    remove,
   );
-  changeCommand(agents, 'delete <agent>', "Delete an agent's record.").action(remove);
 }
 
 async function list(options: AgentFilters): Promise<void> {
@@ -72,6 +79,7 @@ async function list(options: AgentFilters): Promise<void> {
   const api = await connect();
   const states = {
     assigned: options.unassigned ? false : undefined,
+    available: options.available,
     online: options.offline ? false : options.online,
     healthy: options.unhealthy ? false : options.healthy,
   };

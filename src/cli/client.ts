@@ -1,5 +1,6 @@
+import type { HeldChangeView } from '../api/views/proposal.js';
 import { messageOf } from '../domain/errors.js';
-import { Failure, Misuse, Refusal, Unreachable } from './errors.js';
+import { AwaitsApproval, Failure, Misuse, Refusal, Unreachable } from './errors.js';
 
 export interface Server {
   url: string;
@@ -100,6 +101,9 @@ export class Api {
     const { response, text } = await this.exchange(method, resource, body, ifMatch);
     if (response.status === 204) return undefined as Answer;
     const answer = parseObject(text);
+    if (response.status === 202 && answer && 'proposal' in answer) {
+      throw new AwaitsApproval((answer as HeldChangeView).proposal);
+    }
     if (response.ok && answer) return answer as Answer;
     throw this.failureOf(response, answer);
   }

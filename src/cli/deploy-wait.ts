@@ -4,13 +4,20 @@ import { counted } from '../domain/text.js';
 import { path, type Api } from './client.js';
 import { Failure } from './errors.js';
 import { hint } from './hint.js';
-import { failureLines } from './rollout-display.js';
+import { failureLinesOf } from './rollout-display.js';
 import { say } from './say.js';
 import { StatusLine, watch } from './watch.js';
 
 /** `excused`: it cannot confirm the version, so nobody waits for it. */
 type Standing = 'confirmed' | 'waiting' | 'unhealthy' | 'failed' | 'excused';
 type Tally = Record<Standing, AgentView[]>;
+
+interface Delivery extends Pick<DeploymentView, 'fleet' | 'agentType' | 'version' | 'previous'> {
+  /** The command that undoes it. By default, a deploy of `previous`. */
+  wayBack?: string;
+}
+
+export const DEPLOY_TIMEOUT = '5m';
 
 // A collector can crash just after it has confirmed, and look unhealthy while it comes up.
 const CALM_MS = { allWell: 1000, someUnhealthy: 5000 };
@@ -23,17 +30,15 @@ export async function unhealthyMembersOf(api: Api, fleet: string): Promise<Set<s
 /** Returns once every member that can confirm the version has done so, and otherwise throws. */
 export async function awaitDeployment(
   api: Api,
-  deployment: DeploymentView,
+  deployment: Delivery,
   illBefore: Set<string>,
   timeout: AbortSignal,
 ): Promise<void> {
-  const { fleet, version, reach } = deployment;
   const status = new StatusLine();
   const members = new Members(deployment, illBefore);
   let tally = members.tally([]);
   let latest = { summary: '', since: 0 };
 
-  say.step(`offering version ${version} to ${counted(reach.online, 'agent')} in ${fleet}`);
   const hasSettled = await watch(status, timeout, async () => {
     tally = members.tally(await readMembers(api.until(timeout), deployment));
     const summary = summaryOf(tally);
@@ -45,7 +50,7 @@ export async function awaitDeployment(
   conclude(deployment, tally, hasSettled);
 }
 
-async function readMembers(api: Api, deployment: DeploymentView): Promise<AgentView[]> {
+async function readMembers(api: Api, deployment: Delivery): Promise<AgentView[]> {
   const { fleet, agentType, version } = deployment;
   const { defaults } = await api.get<FleetView>(path`/fleets/${fleet}`);
   if (defaults[agentType] !== version) {
@@ -62,7 +67,7 @@ class Members {
   private readonly seenOnline = new Set<string>();
 
   constructor(
-    private readonly deployment: DeploymentView,
+    private readonly deployment: Delivery,
     private readonly illBefore: Set<string>,
   ) {}
 
@@ -96,15 +101,15 @@ function summaryOf({ confirmed, waiting, unhealthy, failed }: Tally): string {
     .join(', ');
 }
 
-function conclude(deployment: DeploymentView, tally: Tally, hasSettled: boolean): void {
-  const { fleet, version, previous } = deployment;
+function conclude(deployment: Delivery, tally: Tally, hasSettled: boolean): void {
+  const { fleet, version, previous, wayBack = `deploy ${fleet} ${previous}` } = deployment;
   const look = `look at the members with "${hint(`agents list --fleet ${fleet}`)}"`;
   const harmed = [...tally.failed, ...tally.unhealthy];
   if (harmed.length > 0) {
     const lines = [`Version ${version} in ${fleet}: ${summaryOf(tally)}.`, ...errorsOf(harmed)];
     const undo =
       previous && previous !== version
-        ? `go back with "${hint(`deploy ${fleet} ${previous} --wait`)}"`
+        ? `go back with "${hint(`${wayBack} --wait`)}"`
         : 'correct the config, and deploy that';
     throw new Failure(lines.join('\n'), [look, undo]);
   }
@@ -120,14 +125,10 @@ function conclude(deployment: DeploymentView, tally: Tally, hasSettled: boolean)
 }
 
 function errorsOf(agents: AgentView[]): string[] {
-  const names = new Map<string, string[]>();
-  for (const { name, config, error } of agents) {
-    const cause = config.error ?? error ?? (config.flapping ? 'Flapping.' : 'Unhealthy.');
-    const alike = names.get(cause) ?? [];
-    alike.push(name);
-    names.set(cause, alike);
-  }
-  return failureLines(
-    [...names].map(([error, agents]) => ({ error, agents, count: agents.length })),
+  return failureLinesOf(
+    agents.map(({ name, config, error }) => ({
+      name,
+      error: config.error ?? error ?? (config.flapping ? 'Flapping.' : 'Unhealthy.'),
+    })),
   );
 }

@@ -4,23 +4,19 @@ import { counted } from '../domain/text.js';
 import { path, type Api } from './client.js';
 import { connect } from './connect.js';
 import { coverageText } from './coverage-display.js';
-import { awaitDeployment, unhealthyMembersOf } from './deploy-wait.js';
+import { awaitDeployment, DEPLOY_TIMEOUT, unhealthyMembersOf } from './deploy-wait.js';
 import { Failure, Refusal } from './errors.js';
 import { hint, shellWord } from './hint.js';
 import { promptLine } from './input.js';
 import { versionIdOf } from './lookup.js';
-import { changeCommand, timeoutSignal, type ChangeOptions } from './options.js';
+import { changeCommand, timeoutSignal, type WaitOptions } from './options.js';
 import { present, printFields, printJson } from './output.js';
 import { say } from './say.js';
 
-interface DeployOptions extends ChangeOptions {
+interface DeployOptions extends WaitOptions {
   confirm?: string;
   dryRun?: boolean;
-  wait?: boolean;
-  timeout?: string;
 }
-
-const DEFAULT_TIMEOUT = '5m';
 
 export function addDeployCommand(program: Command): void {
   withWait(
@@ -70,7 +66,7 @@ export function addRevertCommand(fleets: Command): void {
 }
 
 function withWait(command: Command): Command {
-  const timeout = `stop waiting after this long (default: ${DEFAULT_TIMEOUT})`;
+  const timeout = `stop waiting after this long (default: ${DEPLOY_TIMEOUT})`;
   return command
     .option('--wait', 'wait until the members that are online confirm it')
     .addOption(new Option('--timeout <duration>', timeout).implies({ wait: true }));
@@ -83,7 +79,7 @@ async function carryOut(
   request: object,
   options: DeployOptions,
 ): Promise<void> {
-  const timeout = await timeoutSignal(options.timeout ?? DEFAULT_TIMEOUT, '--timeout');
+  const timeout = await timeoutSignal(options.timeout ?? DEPLOY_TIMEOUT, '--timeout');
   const illBefore = options.wait ? await unhealthyMembersOf(api, fleet) : new Set<string>();
   const resource = path`/fleets/${fleet}/actions/${action}`;
   const deployment = await api.post<DeploymentView>(resource, {
@@ -93,12 +89,13 @@ async function carryOut(
   for (const { message } of deployment.warnings) say.warn(message);
   if (options.dryRun) return present(options, deployment, printPreview);
 
-  const { version, agentType, superseded } = deployment;
+  const { version, agentType, superseded, reach } = deployment;
   if (superseded) say.warn(`this ends rollout ${superseded}`);
   say.done(`version ${version} is now the ${agentType} default of ${fleet}`);
   if (options.json) printJson(deployment);
-  if (options.wait) await awaitDeployment(api, deployment, illBefore, timeout);
-  else say.next(`see agents take it with "${hint(`fleets show ${fleet}`)}"`);
+  if (!options.wait) return say.next(`see agents take it with "${hint(`fleets show ${fleet}`)}"`);
+  say.step(`offering version ${version} to ${counted(reach.online, 'agent')} in ${fleet}`);
+  await awaitDeployment(api, deployment, illBefore, timeout);
 }
 
 function printPreview(deployment: DeploymentView): void {

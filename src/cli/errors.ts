@@ -1,4 +1,5 @@
 import type { Problem } from '../api/problems.js';
+import type { ProposalView } from '../api/views/proposal.js';
 
 /** The command line is wrong: exit code 2. */
 export class Misuse extends Error {}
@@ -20,6 +21,13 @@ export class Refusal extends Failure {
     next: string[] = [],
   ) {
     super(problem.detail, next);
+  }
+}
+
+/** The server holds the change for a reviewer. Thrown, so that no command can take it as made. */
+export class AwaitsApproval extends Error {
+  constructor(readonly proposal: ProposalView) {
+    super(`Proposal ${proposal.id} waits for approval.`);
   }
 }
 

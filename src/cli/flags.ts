@@ -5,6 +5,7 @@ import { path } from './client.js';
 import { connect } from './connect.js';
 import { Misuse } from './errors.js';
 import { editVariants, readFlagFile, type VariantOptions } from './flag-edit.js';
+import { withApprovalWait } from './held.js';
 import { hint } from './hint.js';
 import { changeCommand, listCommand, readCommand } from './options.js';
 import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
@@ -41,7 +42,7 @@ export function addFlagCommands(program: Command): void {
     '-f, --file <file>',
     'the whole flag, as YAML in the form that the API takes',
   );
-  changeCommand(flags, 'set', 'Create a flag, or change what you name of it.')
+  withApprovalWait(changeCommand(flags, 'set', 'Create a flag, or change what you name of it.'))
     .argument('<fleet>')
     .argument('<flag>')
     .argument('[version]', "for the variant: a version's id, or a config's or bundle's name")
@@ -59,7 +60,9 @@ export function addFlagCommands(program: Command): void {
     .option('--dry-run', 'only show whom it would reach')
     .action(set);
 
-  changeCommand(flags, 'enable <fleet> <flag>', 'Switch a flag on.').action(switching('enable'));
+  withApprovalWait(changeCommand(flags, 'enable <fleet> <flag>', 'Switch a flag on.')).action(
+    switching('enable'),
+  );
   changeCommand(
     flags,
     'disable <fleet> <flag>',

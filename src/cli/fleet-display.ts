@@ -22,6 +22,7 @@ export async function printFleet(fleet: FleetView): Promise<void> {
   printFields({
     Name: fleet.name,
     Owners: fleet.owners.join(', '),
+    Approval: approvalText(fleet.approval),
     Agents: `${agents}: ${online} online, ${healthy} healthy, ${inSync} in sync, ${failing} failing`,
     Defaults: pairsOf(fleet.defaults),
     Bridges: fleet.bridge.manage ? `managed if standalone, as ${fleet.bridge.configKey}` : 'locked',
@@ -41,11 +42,27 @@ function tapText({ endpoint, headers }: NonNullable<FleetView['exportTap']>): st
   return names.length > 0 ? `${endpoint}, with ${names.join(', ')}` : endpoint;
 }
 
-export function printMembershipPreview({ joining, ownedElsewhere }: MembershipPreviewView): void {
-  printSample(joining, 'would join');
-  if (ownedElsewhere.total > 0)
-    printSample(ownedElsewhere, 'would match, but stay in another fleet');
+function approvalText({ membership, deploy }: FleetView['approval']): string {
+  const governed = [membership && 'membership', deploy && 'deploys'].filter(Boolean);
+  return governed.length > 0 ? `needed for ${governed.join(' and ')}` : 'not needed';
+}
+
+export function printMembershipPreview(preview: MembershipPreviewView): void {
+  printSample(preview.joining, 'would join');
+  printOutsiders(preview);
   say.done('this was a dry run: nothing changed');
+}
+
+/** The agents that rules match, and still would not take. */
+export function printOutsiders({ ownedElsewhere, excluded }: MembershipPreviewView): void {
+  const groups = [
+    [ownedElsewhere, 'would match, but stay in another fleet'],
+    [excluded, 'would match, but stay excluded until someone adds them'],
+  ] as const;
+  for (const [sample, fate] of groups.filter(([{ total }]) => total > 0)) {
+    print();
+    printSample(sample, fate);
+  }
 }
 
 function printSample({ total, agents }: MembershipPreviewView['joining'], fate: string): void {

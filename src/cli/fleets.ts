@@ -1,31 +1,31 @@
 import { Option, type Command } from 'commander';
-import type { FleetView, UpdatedFleetView } from '../api/views/fleet.js';
+import type { FleetView, ProposedFleetView, UpdatedFleetView } from '../api/views/fleet.js';
 import type { MembershipPreviewView } from '../api/views/membership.js';
-import { messageOf } from '../domain/errors.js';
 import { counted } from '../domain/text.js';
+import { idsOfNamed } from './agent-choice.js';
 import { path } from './client.js';
 import { connect } from './connect.js';
 import { addRevertCommand } from './deploy.js';
 import { Misuse } from './errors.js';
 import { FLEET_COLUMNS, printFleet, printMembershipPreview } from './fleet-display.js';
+import { tellOfWaiting, withApprovalWait } from './held.js';
 import { hint } from './hint.js';
-import { readYaml } from './input.js';
-import { agentIdOf } from './lookup.js';
-import { changeCommand, collect, listCommand, readCommand } from './options.js';
-import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
+import { changeCommand, collect, deadlineOf, listCommand, readCommand } from './options.js';
+import type { ChangeOptions, ListOptions, ReadOptions, WaitOptions } from './options.js';
 import { confirm, present, presentList, printJson } from './output.js';
 import { policyOf, withPolicyOptions, type PolicyOptions } from './policy.js';
+import { nextSteps } from './proposal-display.js';
+import { awaitProposal } from './proposal-wait.js';
 import { addRequirementsCommand } from './requirements.js';
+import { requiredRulesOf, rulesOf, withNewRulesOptions, withRuleOptions } from './rules.js';
+import type { RuleOptions } from './rules.js';
 import { say } from './say.js';
 import { tapOf, withTapOptions, type TapOptions } from './tap.js';
 
-interface RuleOptions extends ChangeOptions {
-  rule?: string[];
-  rulesFile?: string;
+interface SettingOptions extends WaitOptions, PolicyOptions, TapOptions {
   dryRun?: boolean;
-}
-
-interface SettingOptions extends ChangeOptions, PolicyOptions, TapOptions {
+  membershipApproval?: boolean;
+  deployApproval?: boolean;
   owner?: string[];
   bridgeManage?: boolean;
   bridgeConfigKey?: string;
@@ -39,7 +39,14 @@ export function addFleetCommands(program: Command): void {
   addRequirementsCommand(fleets);
 
   const creating = changeCommand(fleets, 'create <fleet>', 'Create a fleet.');
-  withRuleOptions(creating).option('--member <agent>', 'an agent to add; repeatable', collect);
+  const policy = new Option(
+    '--config-policy <policy>',
+    'what its first members run, if it serves a config once they are approved (default: follow)',
+  );
+  withRuleOptions(creating)
+    .option('--member <agent>', 'an agent to add; repeatable', collect)
+    .addOption(policy.choices(['follow', 'keep']))
+    .option('--dry-run', 'only show who would join');
   withSettingOptions(creating).action(create);
 
   withSettingOptions(changeCommand(fleets, 'update <fleet>', 'Change the settings that you name.'))
@@ -50,25 +57,24 @@ export function addFleetCommands(program: Command): void {
     .option('--dry-run', 'only check the change, and show its warnings')
     .action(update);
 
-  withRuleOptions(changeCommand(fleets, 'set-rules <fleet>', "Replace a fleet's rules."))
-    .addOption(new Option('--none', 'remove all rules').conflicts(['rule', 'rulesFile']))
+  const ruling = changeCommand(fleets, 'set-rules <fleet>', "Replace a fleet's rules.");
+  withApprovalWait(withNewRulesOptions(ruling))
+    .option('--dry-run', 'only show who would join')
     .action(setRules);
 
   addRevertCommand(fleets);
-  changeCommand(fleets, 'delete <fleet>', 'Delete a fleet that has no members.').action(remove);
-}
-
-function withRuleOptions(command: Command): Command {
-  const file = new Option('--rules-file <file>', 'a YAML list of { match, enabled }');
-  return command
-    .option('--rule <selector>', 'unassigned agents that match it join; repeatable', collect)
-    .addOption(file.conflicts('rule'))
-    .option('--dry-run', 'only show who would join');
+  withApprovalWait(
+    changeCommand(fleets, 'delete <fleet>', 'Delete a fleet that has no members.'),
+  ).action(remove);
 }
 
 function withSettingOptions(command: Command): Command {
-  return withTapOptions(withPolicyOptions(command))
+  return withTapOptions(withPolicyOptions(withApprovalWait(command)))
     .option('--owner <user>', 'an owner; repeat it to name all of them', collect)
+    .option('--membership-approval', 'changes to its membership wait for a second user')
+    .option('--no-membership-approval', 'they do not')
+    .option('--deploy-approval', 'changes to what its agents run wait for a second user')
+    .option('--no-deploy-approval', 'they do not')
     .option('--bridge-manage', 'send configs to its Bridges in standalone mode')
     .option('--bridge-config-key <key>', "the entry's name in such a Bridge's config");
 }
@@ -88,22 +94,30 @@ async function show(name: string, options: ReadOptions): Promise<void> {
 
 async function create(
   name: string,
-  options: RuleOptions & SettingOptions & { member?: string[] },
+  options: RuleOptions & SettingOptions & { member?: string[]; configPolicy?: string },
 ): Promise<void> {
-  const { dryRun, reason } = options;
+  const { configPolicy, dryRun, reason } = options;
   const definition = { name, rules: await rulesOf(options), ...(await settingsOf(options)) };
   const api = await connect();
-  const members = await Promise.all((options.member ?? []).map((agent) => agentIdOf(api, agent)));
-  const request = { ...definition, members, dryRun, reason };
-  const answer = await api.post<FleetView | MembershipPreviewView>('/fleets', request);
+  const members = await idsOfNamed(api, null, options.member ?? []);
+  const request = { ...definition, members, configPolicy, dryRun, reason };
+  const answer = await api.post<ProposedFleetView | MembershipPreviewView>('/fleets', request);
   if ('joining' in answer) return present(options, answer, printMembershipPreview);
-  confirm(options, answer, `created fleet ${name}, with ${counted(answer.stats.agents, 'agent')}`);
-  say.next(`save a config with "${hint(`configs save ${name} main FILE`)}"`);
+
+  const { warnings, stats, proposal } = answer;
+  for (const { message } of warnings) say.warn(message);
+  confirm(options, answer, `created fleet ${name}, with ${counted(stats.agents, 'agent')}`);
+  if (proposal?.state !== 'waiting_approval') {
+    return say.next(`save a config with "${hint(`configs save ${name} main FILE`)}"`);
+  }
+  tellOfWaiting(proposal, 'it has no rules or members yet');
+  if (!options.wait) return nextSteps(proposal).forEach(say.next);
+  await awaitProposal(api, proposal, { timeout: await deadlineOf(options.timeout, '--timeout') });
 }
 
 async function update(
   name: string,
-  options: SettingOptions & { clearOwners?: boolean; resetPolicy?: boolean; dryRun?: boolean },
+  options: SettingOptions & { clearOwners?: boolean; resetPolicy?: boolean },
 ): Promise<void> {
   const patch = await settingsOf(options);
   if (options.clearOwners) patch.owners = [];
@@ -123,11 +137,12 @@ async function update(
   confirm(options, fleet, dryRun ? 'this was a dry run: nothing changed' : `updated fleet ${name}`);
 }
 
-async function setRules(name: string, options: RuleOptions & { none?: boolean }): Promise<void> {
+async function setRules(
+  name: string,
+  options: ChangeOptions & RuleOptions & { dryRun?: boolean },
+): Promise<void> {
   const { dryRun, reason } = options;
-  const rules = options.none ? [] : await rulesOf(options);
-  if (rules === undefined)
-    throw new Misuse('No rule is named. Add --rule, --rules-file or --none.');
+  const rules = await requiredRulesOf(options);
   const api = await connect();
   const resource = path`/fleets/${name}/rules`;
   const answer = await api.put<FleetView | MembershipPreviewView>(resource, {
@@ -146,21 +161,24 @@ async function remove(name: string, options: ChangeOptions): Promise<void> {
   confirm(options, undefined, `deleted fleet ${name}`);
 }
 
-async function rulesOf({ rule, rulesFile }: RuleOptions): Promise<unknown> {
-  if (rulesFile !== undefined) return readYaml(rulesFile);
-  const { parseSelector } = await import('../domain/selector/text.js');
-  try {
-    return rule?.map((text) => ({ match: parseSelector(text) }));
-  } catch (error) {
-    throw new Misuse(`--rule: ${messageOf(error)}`);
-  }
+interface Settings {
+  owners?: string[];
+  approval?: object;
+  rollout?: object;
+  bridge?: object;
+  exportTap?: object | null;
 }
 
-async function settingsOf(
-  options: SettingOptions,
-): Promise<{ owners?: string[]; rollout?: object; bridge?: object; exportTap?: object | null }> {
-  const { owner: owners, bridgeManage: manage, bridgeConfigKey: configKey } = options;
-  const bridge =
-    manage === undefined && configKey === undefined ? undefined : { manage, configKey };
-  return { owners, rollout: await policyOf(options), bridge, exportTap: await tapOf(options) };
+async function settingsOf(options: SettingOptions): Promise<Settings> {
+  return {
+    owners: options.owner,
+    approval: ifAnySet({ membership: options.membershipApproval, deploy: options.deployApproval }),
+    rollout: await policyOf(options),
+    bridge: ifAnySet({ manage: options.bridgeManage, configKey: options.bridgeConfigKey }),
+    exportTap: await tapOf(options),
+  };
+}
+
+function ifAnySet(fields: object): object | undefined {
+  return Object.values(fields).some((value) => value !== undefined) ? fields : undefined;
 }

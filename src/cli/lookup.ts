@@ -1,5 +1,6 @@
 // People name things by what they remember. The API takes ids.
 import type { AgentView } from '../api/views/agent.js';
+import type { ProposalView } from '../api/views/proposal.js';
 import type { RolloutView } from '../api/views/rollout.js';
 import type { ConfigView } from '../api/views/version.js';
 import { UUID_SHAPE } from '../domain/agent/id.js';
@@ -11,10 +12,14 @@ import { hint } from './hint.js';
 const ULID = /^[0-7][0-9A-HJKMNP-TV-Z]{25}$/;
 const NAMESAKES_SHOWN = 10;
 
+export function selectorOfNames(names: string[]): string {
+  // A backslash makes a selector take the next character as it is.
+  return `name=${names.map((name) => name.replace(/[\\*?,|=~\s]/g, '\\$&')).join('|')}`;
+}
+
 export async function agentIdOf(api: Api, idOrName: string): Promise<string> {
   if (UUID_SHAPE.test(idOrName)) return idOrName.toLowerCase();
-  // A backslash makes a selector take the next character as it is.
-  const match = `name=${idOrName.replace(/[\\*?,|=~\s]/g, '\\$&')}`;
+  const match = selectorOfNames([idOrName]);
   const { items, total } = await api.list<AgentView>('/agents', { match }, NAMESAKES_SHOWN);
   const [first] = items;
   if (!first) {
@@ -74,6 +79,10 @@ export async function findRollout(api: Api, idOrFleet: string): Promise<RolloutV
   throw new Failure(`"${idOrFleet}" is neither a rollout's id nor a fleet that has had one.`, [
     `list the rollouts with "${hint('rollouts list')}"`,
   ]);
+}
+
+export function getProposal(api: Api, id: string): Promise<ProposalView> {
+  return api.get(path`/proposals/${id}`);
 }
 
 /** A token's name will do while only one token that is not revoked has it. */

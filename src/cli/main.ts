@@ -4,11 +4,16 @@ import { addAgentCommands } from './agents.js';
 import { addAuditCommands } from './audit.js';
 import { addBundleCommands } from './bundles.js';
 import { addConfigCommands } from './configs.js';
+import { connect } from './connect.js';
 import { addDeployCommand } from './deploy.js';
 import { addDevCommand } from './dev.js';
+import { AwaitsApproval } from './errors.js';
 import { addFlagCommands } from './flags.js';
 import { addFleetCommands } from './fleets.js';
+import { reportHeld } from './held.js';
 import { addLoginCommands } from './login.js';
+import type { WaitOptions } from './options.js';
+import { addProposalCommands } from './proposals.js';
 import { EXIT, reportFailure } from './report.js';
 import { addRolloutCommands } from './rollouts.js';
 import { addServerCommands } from './server.js';
@@ -42,6 +47,7 @@ export function createProgram(): Command {
   addDeployCommand(program);
   addFlagCommands(program);
   addRolloutCommands(program);
+  addProposalCommands(program);
   addTokenCommands(program);
   addUserCommands(program);
   addAuditCommands(program);
@@ -53,10 +59,23 @@ export async function main(argv: string[]): Promise<void> {
   process.stdout.on('error', onOutputError);
   process.stderr.on('error', () => {});
   try {
-    await createProgram().parseAsync(argv);
+    await run(argv);
   } catch (error) {
     if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : EXIT.misuse;
     else process.exitCode = reportFailure(error);
+  }
+}
+
+async function run(argv: string[]): Promise<void> {
+  let options: WaitOptions = {};
+  const program = createProgram().hook('preAction', (_program, command) => {
+    options = command.opts();
+  });
+  try {
+    await program.parseAsync(argv);
+  } catch (error) {
+    if (!(error instanceof AwaitsApproval)) throw error;
+    await reportHeld(await connect(), error.proposal, options);
   }
 }
 

@@ -13,6 +13,11 @@ export interface ChangeOptions extends ReadOptions {
   reason?: string;
 }
 
+export interface WaitOptions extends ChangeOptions {
+  wait?: boolean;
+  timeout?: string;
+}
+
 export function readCommand(parent: Command, usage: string, description: string): Command {
   return parent.command(usage).description(description).option('--json', "print the API's answer");
 }
@@ -68,6 +73,14 @@ export async function timeoutSignal(
   if (duration === undefined) return new AbortController().signal;
   const longestTimerMs = 2 ** 31 - 1;
   return AbortSignal.timeout(Math.min(await millisOf(duration, flag), longestTimerMs));
+}
+
+/** Undefined if there is no `duration`, for a wait that then chooses its own. */
+export async function deadlineOf(
+  duration: string | undefined,
+  flag: string,
+): Promise<AbortSignal | undefined> {
+  return duration === undefined ? undefined : timeoutSignal(duration, flag);
 }
 
 /** RFC 3339, from a time, a date, or a duration that is counted from now. */

@@ -1,4 +1,5 @@
 import type { RolloutPlanView, RolloutView, TargetView } from '../api/views/rollout.js';
+import { groupBy } from '../domain/collections.js';
 import { clip, counted } from '../domain/text.js';
 import { coverageText } from './coverage-display.js';
 import { hint } from './hint.js';
@@ -6,8 +7,6 @@ import { print, printFields, printHeading, printTable, shortTime, type Columns }
 import { formatWave, policyFields } from './policy.js';
 import { oneLine } from './printable.js';
 import { say } from './say.js';
-
-type Counts = RolloutView['counts'];
 
 const CAUSES_SHOWN = 10;
 const NAMES_SHOWN = 3;
@@ -30,7 +29,7 @@ export const TARGET_COLUMNS: Columns<TargetView> = {
   ERROR: (target) => target.error,
 };
 
-export function countsText(counts: Counts): string {
+export function countsText(counts: Record<string, number>): string {
   return Object.entries(counts)
     .filter(([, count]) => count > 0)
     .map(([state, count]) => `${count} ${state.replace('_', ' ')}`)
@@ -44,6 +43,16 @@ export function failureLines(failures: RolloutView['failures']): string[] {
   });
   const more = failures.length - lines.length;
   return more > 0 ? [...lines, `and ${counted(more, 'other cause')}`] : lines;
+}
+
+/** The same lines, from each agent's own error. */
+export function failureLinesOf(agents: { name: string; error: string }[]): string[] {
+  const causes = [...groupBy(agents, ({ error }) => error)].map(([error, alike]) => ({
+    error,
+    agents: alike.map(({ name }) => name),
+    count: alike.length,
+  }));
+  return failureLines(causes);
 }
 
 export function printRollout(rollout: RolloutView): void {

@@ -6,18 +6,13 @@ import { Failure } from './errors.js';
 import { hint } from './hint.js';
 import { findRollout, versionIdOf } from './lookup.js';
 import { changeCommand, listCommand, parseCount, readCommand, timeoutSignal } from './options.js';
-import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
+import type { ListOptions, ReadOptions, WaitOptions } from './options.js';
 import { present, presentList, print, printJson } from './output.js';
 import { policyOf, withPolicyOptions, type PolicyOptions } from './policy.js';
 import { nextSteps, printPlan, printRollout } from './rollout-display.js';
 import { ROLLOUT_COLUMNS, TARGET_COLUMNS } from './rollout-display.js';
 import { awaitRollout } from './rollout-wait.js';
 import { say } from './say.js';
-
-interface WaitOptions extends ChangeOptions {
-  wait?: boolean;
-  timeout?: string;
-}
 
 type Decision = 'approve' | 'pause' | 'resume' | 'retry-failed' | 'rollback';
 

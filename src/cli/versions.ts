@@ -8,6 +8,7 @@ import { messageOf } from '../domain/errors.js';
 import { path } from './client.js';
 import { connect } from './connect.js';
 import { printCoverage } from './coverage-display.js';
+import { printPatches } from './diff-display.js';
 import { Failure } from './errors.js';
 import { versionIdFrom } from './lookup.js';
 import { readCommand, type ReadOptions } from './options.js';
@@ -98,11 +99,8 @@ async function diff(locator: Locator, options: ReadOptions & { from?: string }):
   const api = await connect();
   const id = await versionIdFrom(api, ...locator);
   const answer = await api.get<DiffView>(path`/versions/${id}/diff`, { from: options.from });
-  present(options, answer, ({ from, to, masked, files }) => {
-    if (masked) say.warn('secrets are masked, so a change to one does not show');
-    const changed = files.filter(({ change }) => change !== 'unchanged');
-    if (changed.length === 0) say.done(`${to} has the same text as ${from}`);
-    for (const { patch } of changed) process.stdout.write(printable(patch));
+  present(options, answer, ({ from, to }) => {
+    if (!printPatches(answer)) say.done(`${to} has the same text as ${from}`);
   });
 }
 
