@@ -135,12 +135,13 @@ export function commandFor(id: string, verb: string, flags = ''): string {
 }
 
 /** What a person can do about a proposal that stands like this. */
-export function nextSteps({ id, state, digest, counts, result }: ProposalView): string[] {
+export function nextSteps(proposal: ProposalView): string[] {
+  const { id, state, requester, digest, counts, result } = proposal;
   switch (state) {
     case 'waiting_approval':
       return [
-        `another user reads it with ${commandFor(id, 'show')} and ${commandFor(id, 'diff')}`,
-        `and approves it with ${commandFor(id, 'approve', ` --digest ${digest}`)}`,
+        `see what it changes with ${commandFor(id, 'diff')}`,
+        `a user other than ${requester} approves it with ${commandFor(id, 'approve', ` --digest ${digest}`)}`,
         `or withdraw it with ${commandFor(id, 'cancel')}`,
       ];
     case 'running':

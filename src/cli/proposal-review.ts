@@ -62,7 +62,7 @@ async function reviewedDigest(
   }
   // Nobody reads what goes into a pipe.
   if (json || !process.stdin.isTTY || !process.stdout.isTTY) {
-    throw new Failure(`Nothing was approved. Name the digest of the proposal that you have read.`, [
+    throw new Failure('Nothing was approved. Name the digest of the proposal that you have read.', [
       `read it with ${commandFor(id, 'show')} and ${commandFor(id, 'diff')}`,
       `then approve it with ${commandFor(id, 'approve', ` --digest ${digest}`)}`,
     ]);
