@@ -50,6 +50,7 @@ function approvalText({ membership, deploy }: FleetView['approval']): string {
 export function printMembershipPreview(preview: MembershipPreviewView): void {
   printSample(preview.joining, 'would join');
   printOutsiders(preview);
+  for (const { message } of preview.warnings ?? []) say.warn(message);
   say.done('this was a dry run: nothing changed');
 }
 

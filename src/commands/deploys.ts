@@ -57,12 +57,19 @@ export async function deploy(
   if (request.dryRun) return deployment;
   assertConfirmed(deployment.coverage, request.confirm);
   await passReview(tx, fleet.approval.deploy, () => {
-    const { agentType, previous, confirmation, reach, warnings } = deployment;
+    const { agentType, previous, confirmation, reach } = deployment;
     const delivery = { fleet: fleet.name, agentType, version: version.id, previous };
     const change = { operation: 'deploy', ...delivery, confirm: confirmation?.phrase } as const;
+    const warnings = [...supersessionWarnings(deployment), ...deployment.warnings];
     return deliveryMotion(change, { agents: reach.reachable, warnings });
   });
   return carryOut(tx, deployment, 'deploy');
+}
+
+function supersessionWarnings({ superseded, reach }: Deployment): Warning[] {
+  if (superseded === null) return [];
+  const message = `This ends rollout ${superseded}, which is live.`;
+  return [{ code: 'supersedes_rollout', agents: reach.reachable, message }];
 }
 
 /** Returns to the default that the latest forward change replaced. A second call stays there. */

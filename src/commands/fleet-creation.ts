@@ -26,7 +26,10 @@ export interface NewFleet extends FleetSettings {
 }
 
 /** Makes every check that creating the fleet would make, and writes nothing. */
-export async function previewFleet(tx: Tx, request: NewFleet): Promise<MembershipPreview> {
+export async function previewFleet(
+  tx: Tx,
+  request: NewFleet,
+): Promise<MembershipPreview & { warnings: Warning[] }> {
   await checkSettings(tx, request);
   const chosen = await readSubjects(tx.db, [], { ids: request.members });
   assertAllExist(request.members, chosen);
@@ -34,7 +37,11 @@ export async function previewFleet(tx: Tx, request: NewFleet): Promise<Membershi
   assertOwnedBy(null, chosen);
   const preview = await previewRules(tx.db, request);
   const byId = new Map([...chosen, ...preview.joining].map((agent) => [agent.id, agent]));
-  return { ...preview, joining: [...byId.values()] };
+  return {
+    ...preview,
+    joining: [...byId.values()],
+    warnings: await warningsOnReviewers(tx, request),
+  };
 }
 
 export async function createFleet(

@@ -2,7 +2,7 @@ import { In } from 'typeorm';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
 import { changedHeaders } from '../domain/fleet/export-tap.js';
 import { fleetSettingsSchema, fleetTag, settingsOf } from '../domain/fleet/schema.js';
-import type { Fleet } from '../domain/fleet/schema.js';
+import type { Fleet, FleetSettings } from '../domain/fleet/schema.js';
 import type { Warning } from '../domain/offer/reach.js';
 import { assertUnchanged, mergePatch } from '../domain/patch.js';
 import { hasApprovals, reviewerWarnings } from '../domain/proposal/approval.js';
@@ -136,7 +136,7 @@ export async function assertUsersExist(tx: Tx, names: string[]): Promise<void> {
   throw invalid('unknown_user', `Owner "${missing}" is not a user.`, 'Create that user first.');
 }
 
-export async function warningsOnReviewers(tx: Tx, fleet: Fleet): Promise<Warning[]> {
+export async function warningsOnReviewers(tx: Tx, fleet: FleetSettings): Promise<Warning[]> {
   const admins = await tx.db.findBy(Users, { role: 'admin' });
   return reviewerWarnings(
     fleet,

@@ -17,6 +17,8 @@ test('turning approval on warns when nobody could review', async () => {
   expect(await stack.api.post('/fleets', { name: uniqueName('new'), approval })).toMatchObject({
     warnings,
   });
+  const dry = { name: uniqueName('dry'), approval, dryRun: true };
+  expect(await stack.api.post('/fleets', dry)).toMatchObject({ warnings });
   expect(await stack.api.patch(lonely.path, { approval })).toMatchObject({ warnings });
   expect((await stack.api.patch(shared.path, { approval, owners })).warnings).toEqual([]);
 });

@@ -121,7 +121,7 @@ describe('a governed change', () => {
   });
 
   test("that is a rollout names it, and its waves are not its requester's to approve", async (stack) => {
-    const { fleet, ada, bob } = await aGovernedFleet(stack);
+    const { fleet, ada, bob, deploy } = await aGovernedFleet(stack);
     const policy = { soak: '0s', waves: [{ approval: true }] };
     const request = { fleet: fleet.name, version: await fleet.save('new'), policy };
     const proposal = await held(ada, 'POST', '/rollouts', request);
@@ -130,6 +130,8 @@ describe('a governed change', () => {
     const rollout = rolloutHandle(bob, { id: result.rollout });
     await rollout.reaches({ state: 'waiting_approval', requester: ada.name });
 
+    const { filed } = await deploy('other');
+    expect(filed.preview.warnings).toMatchObject([{ code: 'supersedes_rollout' }]);
     const own = await ada.call('POST', `${rollout.path}/actions/approve`, { wave: 1 });
     expect(own).toMatchObject(refused(403, 'self_approval'));
     await rollout.act('approve', { wave: 1 });

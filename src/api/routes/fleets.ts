@@ -64,7 +64,10 @@ export const fleetRoutes = [
     },
     response: z.union([proposedFleetSchema, membershipPreviewSchema]),
     async handle({ tx, body, tag, settings }) {
-      if (body.dryRun) return membershipPreviewOf(await previewFleet(tx, body));
+      if (body.dryRun) {
+        const preview = await previewFleet(tx, body);
+        return { ...membershipPreviewOf(preview), warnings: preview.warnings };
+      }
       const { fleet, proposal, warnings } = await createFleet(tx, body);
       const view = proposal && (await proposalOf(tx.db, proposal, settings));
       return { ...(await show(tx.db, fleet, tag)), proposal: view, warnings };

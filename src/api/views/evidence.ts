@@ -41,7 +41,7 @@ export async function evidenceOf(
 ): Promise<EvidenceView> {
   const { id, state, digest, change, preview, reliances, review } = proposal;
   if (proposal.endedAt === null) {
-    const message = `Proposal ${id} is still ${state.replace('_', ' ')}.`;
+    const message = `Proposal ${id} has not ended: its state is ${state}.`;
     throw conflict('not_final', message, 'Export it once it has ended.');
   }
   const counts = (await countOutcomes(db, [id]))(id);

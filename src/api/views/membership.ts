@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { MembershipPreview } from '../../commands/membership.js';
+import { warningSchema } from '../../domain/offer/reach.js';
 
 const SAMPLE_SIZE = 100;
 
@@ -15,6 +16,7 @@ export const membershipPreviewSchema = z
     joining: agentSampleSchema.describe('Unassigned agents that would join.'),
     ownedElsewhere: agentSampleSchema.describe('Matched, but they stay in their present fleet.'),
     excluded: agentSampleSchema.describe('Matched, but a person removed or moved them.'),
+    warnings: z.array(warningSchema).optional().describe('On the settings of a new fleet.'),
   })
   .meta({ id: 'MembershipPreview' });
 

@@ -18,7 +18,7 @@ export const variantPreviewSchema = z
     reached: z.number(),
     missing: z.number().describe('Withheld by the gate: their build lacks a component.'),
     unknown: z.number().describe('Withheld by the gate: build or requirements are unknown.'),
-    outranked: z.number().describe('A rollout, a pin or an earlier variant has them.'),
+    outranked: z.number().describe('A proposal, a rollout, a pin or an earlier variant has them.'),
     ineligible: z.number().describe('They can be sent no config, or not this one.'),
     missingComponents: z.array(z.string()),
     agents: z

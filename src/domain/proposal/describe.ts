@@ -1,7 +1,7 @@
 import { counted } from '../text.js';
 import type { Change, ConfigPolicy, MembershipChange } from './change.js';
 
-/** One line for lists, messages and Temporal's web UI. */
+/** One line for lists, messages and Temporal's web UI. It holds no text that an agent chose. */
 export function summaryOf(change: Change, agents: number): string {
   switch (change.operation) {
     case 'deploy':
