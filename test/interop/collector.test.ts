@@ -6,15 +6,13 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../../src/dev/embedded/ports.js';
 import { apiClient } from '../support/api.js';
-import { aFleet } from '../support/fleet.js';
 import { useStack } from '../support/stack.js';
-import { membersOf } from '../support/stored.js';
 import { eventually, until } from '../support/until.js';
-import { aHost, findBinaries } from './host.js';
+import { enroll } from './enroll.js';
+import { aHost, COLD_BUILD_MS, findBinaries } from './host.js';
 
 // A real collector, under the stand-in supervisor unless the environment names another.
 
-const COLD_BUILD_MS = 30 * 60_000;
 /** Its structure is sound, so Tidegate accepts it, and the collector exits on it. */
 const CRASHING = { exporter: { no_such_setting: true } };
 
@@ -25,20 +23,9 @@ beforeAll(async () => {
 
 const stack = useStack();
 
-/** Starts the host from the snippet that `api` gives with a new token. */
-async function enroll(host, { localConfig, api = stack.api } = {}) {
-  const fleet = await aFleet(stack);
-  const labels = { fleet: fleet.name };
-  const { snippet } = await api.post('/enrollment-tokens', { name: 'hosts', labels });
-  await host.start(snippet, localConfig);
-  const agent = await until(async () => (await membersOf(stack, fleet))[0]);
-  await fleet.shows(agent, { kind: 'collector', healthy: true, build: expect.any(String) });
-  return { fleet, agent, snippet };
-}
-
 test('a collector takes a config through an approved rollout, and survives one that crashes it', async () => {
   const host = await aHost(binaries);
-  const { fleet, agent } = await enroll(host);
+  const { fleet, agent } = await enroll(stack, host);
 
   const waves = [{ size: '100%', approval: true }];
   const good = await fleet.rollOut(host.config('good'), { waves, soak: '1s' });
@@ -58,7 +45,7 @@ test('a collector takes a config through an approved rollout, and survives one t
 
 test('a collector that had only a local config is back on it after a crash', async () => {
   const host = await aHost(binaries);
-  const { fleet, agent } = await enroll(host, { localConfig: host.config('local') });
+  const { fleet, agent } = await enroll(stack, host, { localConfig: host.config('local') });
   expect(await host.stamp()).toBe('local');
 
   const bad = await fleet.rollOut(host.config('bad', CRASHING));
@@ -72,7 +59,7 @@ test('a collector that had only a local config is back on it after a crash', asy
 test('a restart command restarts the collector, and a shutdown shows at once', async () => {
   const host = await aHost(binaries);
   const localConfig = host.config('local');
-  const { fleet, agent, snippet } = await enroll(host, { localConfig });
+  const { fleet, agent, snippet } = await enroll(stack, host, { localConfig });
 
   await stack.api.post(`/agents/${agent.id}/actions/restart`, {});
   await fleet.shows(agent, { restarts: 1, healthy: true });
@@ -91,7 +78,7 @@ test("the extensions of the host, the supervisor and Tidegate's config all stay 
   const localConfig = host.config('local', {
     extensions: { 'health_check/host': { endpoint: own } },
   });
-  const { fleet, agent } = await enroll(host, { localConfig });
+  const { fleet, agent } = await enroll(stack, host, { localConfig });
   const enabled = async () => {
     const { files } = await stack.api.get(`/agents/${agent.id}/effective-config`);
     return parse(files[0].body).service.extensions;
@@ -118,7 +105,7 @@ test('a collector on plain HTTP takes a config through a rollout', async () => {
   const opampUrl = stack.opampUrl.replace('ws', 'http');
   const { origin } = await stack.addServer('api', { opampUrl });
   const host = await aHost(binaries);
-  const { fleet, agent } = await enroll(host, { api: apiClient(origin, stack.api.token) });
+  const { fleet, agent } = await enroll(stack, host, { api: apiClient(origin, stack.api.token) });
 
   const rollout = await fleet.rollOut(host.config('polled'));
   await rollout.reaches('completed');
@@ -129,7 +116,7 @@ test('a collector on plain HTTP takes a config through a rollout', async () => {
 
 test('coverage agrees with the collector on what its build can run', async () => {
   const host = await aHost(binaries);
-  const { fleet, agent } = await enroll(host, { localConfig: host.config('local') });
+  const { fleet, agent } = await enroll(stack, host, { localConfig: host.config('local') });
   const endpoint = "{ endpoint: 'http://127.0.0.1:9' }";
 
   for (const [type, isThere] of [
@@ -165,7 +152,7 @@ test("with the tap on, data from a bundle reaches both the config's own exporter
   await once(receiver.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => receiver.close().closeAllConnections());
   const host = await aHost(binaries);
-  const { fleet, agent } = await enroll(host);
+  const { fleet, agent } = await enroll(stack, host);
 
   const key = 'pa$$ ${env:HOME} "1"';
   const endpoint = `http://127.0.0.1:${receiver.address().port}`;

@@ -9,6 +9,8 @@ import { uniqueName } from '../support/stack.js';
 import { eventually } from '../support/until.js';
 import { buildInteropBinaries } from './build.js';
 
+export const COLD_BUILD_MS = 30 * 60_000;
+
 /** Builds the binaries that the environment does not name. */
 export async function findBinaries() {
   const { TIDEGATE_INTEROP_SUPERVISOR: supervisor, TIDEGATE_INTEROP_COLLECTOR: collector } =

@@ -5,6 +5,7 @@ import (
 	"log"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/open-telemetry/opamp-go/protobufs"
@@ -18,7 +19,13 @@ const (
 )
 
 // Internal metrics are off, or every collector on the machine would want the same port.
-const ownTelemetry = `service: {telemetry: {metrics: {level: none}}}`
+// Upstream copies the agent's whole description into the resource; one attribute stands for it.
+const ownTelemetry = `
+service:
+  telemetry:
+    metrics: {level: none}
+    resource: {attributes: [{name: os.type, value: ` + runtime.GOOS + `}]}
+`
 
 const extensionBlock = `
 extensions: {health_check/supervisor: {endpoint: %q}}
