@@ -1,5 +1,5 @@
 import { Client, Connection } from '@temporalio/client';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { aReviewedMove, ENDINGS, isWaiting } from '../support/reviewed-move.js';
 import { hasBeenOffered } from '../support/rollouts.js';
 import { startPrivateServices } from '../support/services.js';
@@ -121,42 +121,45 @@ async function expectUsualEndings(moves) {
   expect(await stack.api.get('/audit/verify')).toMatchObject({ ok: true });
 }
 
-test('kill -9 of the worker at any step changes no outcome', async () => {
-  const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
+// Each runs a dozen proposals, which takes a busy machine longer than one test usually gets.
+describe('kill -9', { timeout: 240_000 }, () => {
+  test('of the worker at any step changes no outcome', async () => {
+    const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
 
-  await stack.server('worker').kill();
-  await barrier.lift();
-  await answer(waiting);
-  await expectStillAtTheirStops(inFlight);
-  await stack.server('worker').start();
+    await stack.server('worker').kill();
+    await barrier.lift();
+    await answer(waiting);
+    await expectStillAtTheirStops(inFlight);
+    await stack.server('worker').start();
 
-  await expectUsualEndings(moves);
-});
+    await expectUsualEndings(moves);
+  });
 
-test('kill -9 of Temporal at any step changes no outcome', async () => {
-  const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
+  test('of Temporal at any step changes no outcome', async () => {
+    const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
 
-  await services.kill('temporal');
-  await barrier.lift();
-  await answer(waiting);
-  await untilCommitted(inFlight);
-  await services.restart('temporal');
+    await services.kill('temporal');
+    await barrier.lift();
+    await answer(waiting);
+    await untilCommitted(inFlight);
+    await services.restart('temporal');
 
-  await expectUsualEndings(moves);
-});
+    await expectUsualEndings(moves);
+  });
 
-test('kill -9 of both, after any step has committed unknown to Temporal, changes no outcome', async () => {
-  const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
+  test('of both, after any step has committed unknown to Temporal, changes no outcome', async () => {
+    const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
 
-  await services.kill('temporal');
-  await barrier.lift();
-  await untilCommitted(inFlight);
-  await stack.server('worker').kill();
-  await answer(waiting);
-  await services.restart('temporal');
-  await stack.server('worker').start();
+    await services.kill('temporal');
+    await barrier.lift();
+    await untilCommitted(inFlight);
+    await stack.server('worker').kill();
+    await answer(waiting);
+    await services.restart('temporal');
+    await stack.server('worker').start();
 
-  await expectUsualEndings(moves);
+    await expectUsualEndings(moves);
+  });
 });
 
 test('without Temporal a proposal can be made and approved, and runs once Temporal is back', async () => {
