@@ -30,6 +30,7 @@ interface Story<Standing extends Position> {
 
 export interface Followed<Standing extends Position> {
   standing(): Standing;
+  isIn(...phases: Standing['phase'][]): boolean;
   /** Takes `step` at each piece of news or deadline, for as long as `phase` lasts. */
   during(phase: Standing['phase'], step: (standing: Standing) => Promise<Standing>): Promise<void>;
 }
@@ -47,6 +48,7 @@ export async function follow<Standing extends Position>(
 
   return {
     standing: () => standing,
+    isIn: (...phases) => phases.includes(standing.phase),
     async during(phase, step) {
       while (standing.phase === phase) {
         await waitForNews(standing.waitMs, story.describe(standing));

@@ -23,18 +23,19 @@ export async function proposalWorkflow(input: ProposalInput): Promise<string> {
   await proposal.during('recheck', step('recheck', 'Check that it is not stale'));
 
   // Once for each batch, until one fails or somebody cancels.
-  while (proposal.standing().state === 'running') {
+  while (proposal.isIn('start_batch', 'confirm_batch', 'complete')) {
     await proposal.during('start_batch', step('startBatch', 'Give batch # its owner and config'));
     await proposal.during('confirm_batch', step('confirmBatch', 'Hear from batch #'));
     await proposal.during('complete', step('complete', 'Release the agents, and complete'));
   }
 
   // The last batch first. That is the failed one, whose owner changed before its agents answered.
-  while (proposal.standing().state === 'compensating') {
+  while (proposal.isIn('restore_batch', 'verify_batch', 'conclude')) {
     await proposal.during('restore_batch', step('restoreBatch', 'Restore batch #'));
     await proposal.during('verify_batch', step('verifyBatch', 'Check that batch # is back'));
     await proposal.during('conclude', step('conclude', 'Release the agents, and sum up'));
   }
+  // If a restored backup has put it back to an earlier phase, upkeep starts this again.
   return proposal.standing().state;
 }
 

@@ -17,7 +17,7 @@ export async function rolloutWorkflow(input: RolloutInput): Promise<string> {
   });
 
   // Once for each wave. A pause, an approval or a rollback can end any of these phases.
-  while (isMovingForward(rollout.standing())) {
+  while (rollout.isIn('held', 'open_wave', 'watch_wave', 'promote')) {
     await rollout.during('held', step('watchAdmitted', 'Watch the admitted agents'));
     await rollout.during('open_wave', step('openWave', 'Open wave #'));
     await rollout.during('watch_wave', step('watchWave', 'Tally wave #'));
@@ -26,10 +26,6 @@ export async function rolloutWorkflow(input: RolloutInput): Promise<string> {
 
   await rollout.during('verify_rollback', step('verifyRollback', 'Check that the agents are back'));
   return rollout.standing().state;
-}
-
-function isMovingForward({ phase }: Standing): boolean {
-  return phase !== 'verify_rollback' && phase !== 'ended';
 }
 
 type StepName = Exclude<keyof RolloutActivities, 'readRollout'>;

@@ -4,8 +4,11 @@ import * as compensation from '../../dist/commands/proposals/compensation.js';
 import * as execution from '../../dist/commands/proposals/execution.js';
 import { runAsSystem } from '../../dist/commands/transaction.js';
 import { openDatabase } from '../../dist/store/database.js';
+import { aFleet } from '../support/fleet.js';
 import { payloadsOf, recordIfAsked } from '../support/histories.js';
+import { propose } from '../support/proposals.js';
 import { AGENT_ERROR, aReviewedMove, ENDINGS, isWaiting } from '../support/reviewed-move.js';
+import { aScript } from '../support/rollouts.js';
 import { scenarios } from '../support/scenarios.js';
 import { useStack } from '../support/stack.js';
 import { useTemporal } from '../support/temporal.js';
@@ -156,6 +159,24 @@ scenario("a history tells a compensation's story, without the agent's error", as
   expect(payloadsOf(history)).not.toMatch(/receivers|upsert/);
   await recordIfAsked('proposal-compensated', history);
 });
+
+scenario(
+  'a workflow whose database is put back to an earlier phase ends, for upkeep to revive',
+  async (stack) => {
+    const from = await aFleet(stack, { agents: [aScript({ new: 'hang' })], running: 'old' });
+    const to = await aFleet(stack, { running: 'new' });
+    const request = { fleet: from, to, agents: from.agents, configPolicy: 'deploy' };
+    const proposal = await propose(stack.api, 'move', request);
+    await proposal.reaches({ counts: { applying: 1 } });
+
+    await stack.sql(`UPDATE proposals SET phase = 'recheck', batch = 0 WHERE id = $1`, [
+      proposal.id,
+    ]);
+    await workflowOf({ proposal }).signal('progress');
+
+    expect(await workflowOf({ proposal }).result()).toBe('running');
+  },
+);
 
 /** Replaces the workflow with one that continues as new after `longestHistory` events. */
 async function restartWith(stack, move, longestHistory) {
