@@ -9,6 +9,9 @@ ALTER TABLE agents
   ADD COLUMN prior_version text;
 ALTER TABLE agents ALTER COLUMN excluded DROP DEFAULT, ALTER COLUMN tenure DROP DEFAULT;
 
+ALTER TABLE fleet_defaults ADD COLUMN generation integer NOT NULL DEFAULT 1;
+ALTER TABLE fleet_defaults ALTER COLUMN generation DROP DEFAULT;
+
 ALTER TABLE rollout_targets ADD COLUMN left_with text;
 CREATE INDEX rollout_targets_left ON rollout_targets (left_with) WHERE left_with IS NOT NULL;
 

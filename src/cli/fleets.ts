@@ -41,11 +41,11 @@ export function addFleetCommands(program: Command): void {
   const creating = changeCommand(fleets, 'create <fleet>', 'Create a fleet.');
   const policy = new Option(
     '--config-policy <policy>',
-    'what its first members run, if it serves a config once they are approved (default: follow)',
+    'what its first members run, if it serves a config once they are approved (default: keep)',
   );
   withRuleOptions(creating)
     .option('--member <agent>', 'an agent to add; repeatable', collect)
-    .addOption(policy.choices(['follow', 'keep']))
+    .addOption(policy.choices(['keep', 'follow']))
     .option('--dry-run', 'only show who would join');
   withSettingOptions(creating).action(create);
 

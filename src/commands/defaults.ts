@@ -6,7 +6,7 @@ import type { Tx } from './transaction.js';
 /** Makes a version the default and lifts the pins. */
 export async function setDefault(
   tx: Tx,
-  served: Omit<DefaultRow, 'replacedVersion'>,
+  served: Omit<DefaultRow, 'replacedVersion' | 'generation'>,
   direction: 'forward' | 'back',
 ): Promise<void> {
   const { fleet, agentType, version } = served;
@@ -14,8 +14,9 @@ export async function setDefault(
   // Deploying the default anew replaces nothing, and must not cost the way back.
   const replaces = direction === 'forward' && before?.version !== version;
   const replacedVersion = (replaces ? before?.version : before?.replacedVersion) ?? null;
+  const generation = (before?.generation ?? 0) + (before?.version === version ? 0 : 1);
 
-  await insertAll(tx.db, Defaults, [{ ...served, replacedVersion }], 'replace');
+  await insertAll(tx.db, Defaults, [{ ...served, replacedVersion, generation }], 'replace');
   await insertAll(tx.db, PastDefaults, [{ version }], 'keep');
   tx.touch('fleets', [fleet]);
   // An undo must not reach the agents that the gate kept both versions from.

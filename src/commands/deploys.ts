@@ -3,6 +3,7 @@ import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
 import type { Coverage } from '../domain/build/coverage.js';
 import { assertConfirmed, confirmationFor, coverageWarnings } from '../domain/build/friction.js';
 import type { Confirmation } from '../domain/build/friction.js';
+import { distinct } from '../domain/collections.js';
 import { conflict, DomainError } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
 import { reachOf, type Reach, type Warning } from '../domain/offer/reach.js';
@@ -22,6 +23,7 @@ import { lockForDelivery } from './deliverable.js';
 import { fleetScope } from './membership.js';
 import { passReview } from './proposals/gate.js';
 import { deliveryMotion } from './proposals/motions.js';
+import { withdrawFromClaims } from './proposals/withdrawals.js';
 import { supersede } from './rollouts/transitions.js';
 import type { Tx } from './transaction.js';
 
@@ -57,19 +59,12 @@ export async function deploy(
   if (request.dryRun) return deployment;
   assertConfirmed(deployment.coverage, request.confirm);
   await passReview(tx, fleet.approval.deploy, () => {
-    const { agentType, previous, confirmation, reach } = deployment;
+    const { agentType, previous, confirmation, reach, warnings } = deployment;
     const delivery = { fleet: fleet.name, agentType, version: version.id, previous };
     const change = { operation: 'deploy', ...delivery, confirm: confirmation?.phrase } as const;
-    const warnings = [...supersessionWarnings(deployment), ...deployment.warnings];
     return deliveryMotion(change, { agents: reach.reachable, warnings });
   });
   return carryOut(tx, deployment, 'deploy');
-}
-
-function supersessionWarnings({ superseded, reach }: Deployment): Warning[] {
-  if (superseded === null) return [];
-  const message = `This ends rollout ${superseded}, which is live.`;
-  return [{ code: 'supersedes_rollout', agents: reach.reachable, message }];
 }
 
 /** Returns to the default that the latest forward change replaced. A second call stays there. */
@@ -152,8 +147,10 @@ async function carryOut(
   });
   const live = await findLiveRollout(tx.db, fleet, agentType);
   if (live) await supersede(tx, live, version);
+  if (verb === 'revert') await withdrawFromClaims(tx, fleet, distinct([previous, live?.version]));
 
-  const warnings = deployment.warnings.filter(({ code }) => code !== 'pinned');
+  const settled = verb === 'revert' ? ['pinned', 'claimed'] : ['pinned'];
+  const warnings = deployment.warnings.filter(({ code }) => !settled.includes(code));
   return { ...deployment, warnings: [...warnings, ...(await sparedPins(tx, deployment))] };
 }
 

@@ -12,9 +12,9 @@ import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
 import { insertAll, nextNumber } from '../store/sql.js';
 import { checkedAgain, versionOfFleet } from './deliverable.js';
-import { withdrawFromClaims } from './proposals/claims.js';
 import { passReview } from './proposals/gate.js';
 import { flagMotion } from './proposals/motions.js';
+import { withdrawFromClaims } from './proposals/withdrawals.js';
 import { reroute } from './routing.js';
 import type { Scope, Tx } from './transaction.js';
 

@@ -6,7 +6,7 @@ import { EVIDENCE, FACTS, WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { ProposalTargets } from './entities/proposals.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, propertiesOf, query, updateAll } from './sql.js';
+import { columns, propertiesOf, query, queryOne, updateAll } from './sql.js';
 
 /** In their recorded order: all, or those of one batch. */
 export function readTargets(db: Db, proposalId: string, batch?: number): Promise<ProposalTarget[]> {
@@ -67,6 +67,11 @@ export async function countOutcomes(
     }
     return counts;
   };
+}
+
+export async function lastSettledAt(db: Db, proposalId: string): Promise<Date> {
+  const sql = `SELECT coalesce(max(settled_at), 'epoch') AS at FROM proposal_targets WHERE proposal_id = $1`;
+  return (await queryOne<{ at: Date }>(db, sql, [proposalId])).at;
 }
 
 /** The first target whose owner has changed since it was recorded. A deleted record has none. */

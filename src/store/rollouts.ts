@@ -1,6 +1,7 @@
 import { IsNull } from 'typeorm';
 import { notFound } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
+import type { Promotions } from '../domain/proposal/restoration.js';
 import type { Rollout } from '../domain/rollout/model.js';
 import type { Db } from './database.js';
 import { Fleets } from './entities/fleets.js';
@@ -55,4 +56,15 @@ export function listRollouts(
     descending: true,
   };
   return readPage(db, listing, page);
+}
+
+/** The rollouts that set the defaults which a fleet has now. */
+export function readPromotions(db: Db, fleet: string): Promise<Promotions> {
+  return query(
+    db,
+    `SELECT r.attempt, r.policy -> 'allowUnknown' AS "allowUnknown"
+     FROM rollouts r JOIN fleet_defaults d ON d.fleet = r.fleet AND d.attempt = r.attempt
+     WHERE r.fleet = $1`,
+    [fleet],
+  );
 }

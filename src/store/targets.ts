@@ -113,6 +113,9 @@ export async function abandonUndecided(db: Db, rolloutId: string): Promise<void>
   );
 }
 
+/** For an agent that was away during the rollback: a later default has lifted its pins. */
+const IS_OVERTAKEN = 'd.attempt > $2';
+
 const NEEDS_NO_PIN =
   '(a.pin IS NULL OR a.pin_until IS NOT NULL) AND t.fallback_version = d.version';
 
@@ -141,12 +144,15 @@ export async function returnToFallbacks(
     `UPDATE agents a SET retry_attempt = $2,
        claim = CASE WHEN t.fallback_hash IS NULL THEN a.claim - 'version'
                     ELSE a.claim || jsonb_build_object('version', t.fallback_version) END,
-       pin = CASE WHEN ${NEEDS_NO_PIN} THEN NULL
+       pin = CASE WHEN ${IS_OVERTAKEN} THEN a.pin
+                  WHEN ${NEEDS_NO_PIN} THEN NULL
                   WHEN t.fallback_version IS NOT NULL THEN 'version'
                   WHEN t.fallback_hash IS NOT NULL THEN 'local'
                   ELSE 'keep' END,
-       pin_version = CASE WHEN ${NEEDS_NO_PIN} THEN NULL ELSE t.fallback_version END,
-       pin_until = CASE WHEN t.fallback_version IS DISTINCT FROM d.version
+       pin_version = CASE WHEN ${IS_OVERTAKEN} THEN a.pin_version
+                          WHEN ${NEEDS_NO_PIN} THEN NULL ELSE t.fallback_version END,
+       pin_until = CASE WHEN ${IS_OVERTAKEN} THEN a.pin_until
+                        WHEN t.fallback_version IS DISTINCT FROM d.version
                          AND t.fallback_version IS NOT DISTINCT FROM a.pin_version
                         THEN a.pin_until END
      FROM rollout_targets t

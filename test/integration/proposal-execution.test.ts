@@ -1,25 +1,15 @@
 import { expect } from 'vitest';
+import { SimulatedBridge } from '../../src/dev/simulation/index.js';
 import { labelOf, offersOf } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
-import { ownersOf, propose } from '../support/proposals.js';
-import { aScript, hasBeenOffered, inRing, ring, targetReaches } from '../support/rollouts.js';
+import { aMove, aPool, ownersOf, propose } from '../support/proposals.js';
+import { aScript, hasBeenOffered } from '../support/rollouts.js';
 import { scenarios } from '../support/scenarios.js';
 import { useStack } from '../support/stack.js';
 import { auditEvents } from '../support/stored.js';
 import { eventually } from '../support/until.js';
 
 const test = scenarios(useStack());
-
-/** Agents on `old`, each with a script of its own, and a destination that serves `new`. */
-async function aMove(stack, outcomes, options = {}) {
-  const scripts = outcomes.map((each) => aScript(each));
-  const specs = scripts.map(({ behaviour }) => ({ behaviour }));
-  const from = await aFleet(stack, { agents: specs, running: 'old' });
-  const to = await aFleet(stack, { running: 'new' });
-  const { agents } = from;
-  const request = { fleet: from, to, agents, configPolicy: 'deploy', ...options };
-  return { from, to, agents, scripts, start: () => propose(stack.api, 'move', request) };
-}
 
 const REFUSES = { new: { fail: 'no such exporter' } };
 
@@ -147,90 +137,75 @@ test('cancelling a running proposal restores what it has changed', async (stack)
   await from.hasStats({ agents: 3, inSync: 3 });
 });
 
-test('other proposals, deploys and rollouts leave a claimed agent alone until the end', async (stack) => {
-  const { api } = stack;
-  const { from, to, agents, scripts } = await aMove(stack, [{ new: 'hang' }, {}, {}]);
-  const [slow, waiting, bystander] = agents;
-  const request = { fleet: from, to, agents: [slow, waiting], configPolicy: 'deploy' };
-  const proposal = await propose(api, 'move', request);
-  await hasBeenOffered(slow, ['old', 'new']);
+test('a config that crashes an agent just after it applied does not count as applied', async (stack) => {
+  const { agents, start } = await aMove(stack, [{ new: { crash: 'segfault' } }, {}]);
 
-  const rival = { operation: 'remove', fleet: from.name, agents: [waiting.id] };
-  const busy = { status: 409, body: { code: 'agent_busy' } };
-  expect(await api.call('POST', '/proposals', rival)).toMatchObject(busy);
-  expect(await api.call('DELETE', `/agents/${waiting.id}`)).toMatchObject(busy);
-  await from.deploy('deployed');
-  await hasBeenOffered(bystander, ['old', 'deployed']);
-  const rollout = await from.rollOut('rolled');
-  await rollout.reaches('completed');
-  await targetReaches(rollout, waiting, {
-    state: 'skipped',
-    error: expect.stringContaining(proposal.id),
+  const shown = await (await start()).reaches('failed');
+
+  expect(shown.targets).toMatchObject([
+    { outcome: 'failed', error: 'segfault' },
+    { outcome: 'not_started' },
+  ]);
+  expect(labelOf(agents[0].running)).toBe('old');
+});
+
+test('an agent that ran without a tap which had failed on it goes back to just that', async (stack) => {
+  const behaviour = (files) => (files.length > 1 ? { fail: 'no tap' } : 'apply');
+  const script = aScript(REFUSES);
+  const from = await aFleet(stack, { agents: [{ behaviour }, script], running: 'old' });
+  const to = await aFleet(stack, { running: 'new' });
+  const { agents } = from;
+  await stack.api.patch(from.path, { exportTap: { endpoint: 'http://127.0.0.1:9' } });
+  await hasBeenOffered(agents[0], ['old', 'old', 'old']);
+
+  const proposal = await propose(stack.api, 'move', {
+    fleet: from,
+    to,
+    agents,
+    configPolicy: 'deploy',
   });
-  await to.deploy('newer');
-  expect(await api.get(`/agents/${waiting.id}/explain`)).toMatchObject({ version: from.version });
 
-  scripts[0].finish(slow);
-  await proposal.reaches('completed');
-  await hasBeenOffered(waiting, ['old', 'new', 'newer']);
-  await hasBeenOffered(slow, ['old', 'new', 'newer']);
+  await proposal.reaches({ state: 'failed', counts: { restored: 1 } });
+  expect(offersOf(agents[0]).slice(3)).toEqual(['new', 'old']);
+  expect(await stack.api.get(`/agents/${agents[0].id}/explain`)).toMatchObject({
+    version: from.version,
+    exportTap: false,
+  });
 });
 
-test("an agent that leaves is out of its fleet's rollout, whose rollback then spares it", async (stack) => {
-  const from = await aFleet(stack, { agents: [inRing('a'), inRing('a'), {}], running: 'old' });
-  const to = await aFleet(stack, { running: 'new' });
-  const [leaver, stayer] = from.agents;
-  const rollout = await from.rollOut('next', { waves: [ring('a'), { approval: true }] });
-  await rollout.reaches('waiting_approval');
-
-  const request = { fleet: from, to, agents: [leaver], configPolicy: 'deploy' };
-  await (await propose(stack.api, 'move', request)).reaches('completed');
-  const back = { fleet: to, to: from, agents: [leaver] };
-  await (await propose(stack.api, 'move', back)).reaches('completed');
-  await rollout.act('rollback');
-
-  await rollout.reaches('rolled_back');
-  expect(offersOf(stayer)).toEqual(['old', 'next', 'old']);
-  expect(offersOf(leaver)).toEqual(['old', 'next', 'new']);
-});
-
-test('a rollback reaches claimed agents, and compensation does not undo it', async (stack) => {
-  const script = aScript({ new: 'hang' });
-  const specs = [{}, { behaviour: script.behaviour }, {}].map((spec) => inRing('a', spec));
-  const from = await aFleet(stack, { agents: [...specs, {}], running: 'old' });
-  const to = await aFleet(stack, { running: 'new' });
-  const [moved, slow, waiting] = from.agents;
-  const rollout = await from.rollOut('bad', { waves: [ring('a'), { approval: true }] });
-  await rollout.reaches('waiting_approval');
-  const request = { fleet: from, to, agents: [moved, slow, waiting], configPolicy: 'deploy' };
-  const proposal = await propose(stack.api, 'move', request);
-  await hasBeenOffered(slow, ['old', 'bad', 'new']);
-
-  await rollout.act('rollback');
-  await hasBeenOffered(waiting, ['old', 'bad', 'old']);
-  script.finish(slow, { fail: 'no' });
-
-  await proposal.reaches('failed');
-  expect(offersOf(moved)).toEqual(['old', 'bad', 'new', 'old']);
-  await from.hasStats({ agents: 4, inSync: 4 });
-});
-
-test('so does disabling a flag', async (stack) => {
-  const { from, agents, scripts, start } = await aMove(stack, [{}, { new: 'hang' }, {}]);
-  const [moved, slow, waiting] = agents;
-  const flag = `${from.path}/flags/trial`;
-  const variants = [{ name: 'on', version: await from.save('bad') }];
-  await stack.api.put(flag, { enabled: true, variants });
-  for (const agent of agents) await from.shows(agent, { config: { running: variants[0].version } });
+test('a degraded agent that is away during compensation gets its good version on return', async (stack) => {
+  const outcomes = [{ bad: { fail: 'no' } }, { new: 'hang' }];
+  const { from, agents, scripts, start } = await aMove(stack, outcomes, { timeout: '6s' });
+  await from.deploy('bad');
+  await hasBeenOffered(agents[0], ['old', 'bad', 'old']);
   const proposal = await start();
-  await hasBeenOffered(slow, ['old', 'bad', 'new']);
+  await hasBeenOffered(agents[1], ['old', 'bad', 'new']);
 
-  await stack.api.post(`${flag}/actions/disable`);
-  await hasBeenOffered(waiting, ['old', 'bad', 'old']);
-  scripts[1].finish(slow, { fail: 'no' });
+  agents[0].vanish();
+  scripts[1].finish(agents[1], { fail: 'no' });
+  await proposal.reaches({ state: 'failed', counts: { rollback_failed: 1 } });
+  await agents[0].start();
 
-  await proposal.reaches('failed');
-  expect(offersOf(moved)).toEqual(['old', 'bad', 'new', 'old']);
+  await eventually(() => expect(labelOf(agents[0].running)).toBe('old'));
+});
+
+test('a Bridge that had no version cannot be sent back, and the advice says so', async (stack) => {
+  const pool = await aPool(stack, [aScript(REFUSES)]);
+  const bridge = new SimulatedBridge({ ...pool.connection, mode: 'standalone' });
+  stack.test.onTestFinished(() => bridge.vanish());
+  await bridge.start();
+  await pool.shows(bridge, { kind: 'bridge' });
+  const fleet = await aFleet(stack, {
+    running: 'new',
+    bridge: { manage: true, configKey: 'collector.yaml' },
+  });
+  const agents = [bridge, pool.agents[0]];
+
+  const proposal = await propose(stack.api, 'add', { fleet, agents, configPolicy: 'deploy' });
+
+  const { advice } = await proposal.reaches({ state: 'failed', counts: { rollback_failed: 1 } });
+  expect(advice).toMatch(/keeps the new one/);
+  expect(advice).not.toMatch(/retry/);
 });
 
 test('rules take effect only if their proposal completes', async (stack) => {

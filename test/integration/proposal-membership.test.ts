@@ -197,8 +197,14 @@ test('restore makes one version of the config that agents came with', async (sta
   }
   await fleet.hasStats({ inSync: 2 });
 
-  const { targets } = await run(stack, 'remove', { fleet, agents, configPolicy: 'restore' });
+  const request = { fleet, agents, configPolicy: 'restore' };
+  const plan = await stack.api.post(
+    '/proposals',
+    requestFor('remove', { ...request, dryRun: true }),
+  );
+  const { targets } = await run(stack, 'remove', request);
 
+  expect(plan.targets).toMatchObject([{ version: null }, { version: null }]);
   expect(targets[0].version).toBe(targets[1].version);
   for (const { running } of agents) {
     expect(running).toContain('value: own');

@@ -87,6 +87,20 @@ describe('authority', () => {
     expect(await auditEvents(stack, { fleet: fleet.name, action: 'fleet.deploy' })).toHaveLength(2);
   });
 
+  test("of two changes that oust each other's requester, one is stale even if both are approved at once", async (stack) => {
+    const { fleet, ada, bob } = await aGovernedFleet(stack);
+    const ofAda = await held(ada, 'PATCH', fleet.path, { owners: [ada.name] });
+    const ofBob = await held(bob, 'PATCH', fleet.path, { owners: [bob.name] });
+    const admin = await stack.user('admin');
+
+    const answers = await Promise.all([ofAda.tryApproveAs(admin), ofBob.tryApproveAs(stack.api)]);
+
+    expect(answers.map(({ body }) => body.code ?? body.state).sort()).toEqual([
+      'completed',
+      'stale_proposal',
+    ]);
+  });
+
   test('a rejected or cancelled proposal can no longer be approved', async (stack) => {
     const { bob, deploy } = await aGovernedFleet(stack);
     const [rejected, cancelled] = [await deploy('one'), await deploy('two')];
@@ -241,6 +255,7 @@ describe('a proposal is stale', () => {
     const { fleet, ada, bob, deploy } = await aGovernedFleet(stack);
     const { agents } = await aPool(stack, 1);
     const add = await propose(ada, 'add', { fleet, agents, configPolicy: 'deploy' });
+    const follow = await propose(ada, 'add', { fleet, agents, configPolicy: 'follow' });
     const keep = await propose(ada, 'add', { fleet, agents });
     const [first, second] = [await deploy('one'), await deploy('two')];
 
@@ -248,6 +263,7 @@ describe('a proposal is stale', () => {
 
     await expectStale(second, bob, /default .* has changed/);
     await expectStale(add, bob, /default .* has changed/);
+    await expectStale(follow, bob, /default .* has changed/);
     await keep.approveAs(bob);
   });
 
@@ -270,6 +286,8 @@ describe('a proposal is stale', () => {
     const { fleet, ada, bob, deploy } = await aGovernedFleet(stack);
     const { agents } = await aPool(stack, 1);
     const add = await propose(ada, 'add', { fleet, agents });
+    await (await deploy('reverted')).approveAs(bob);
+    await ada.post(`${fleet.path}/actions/revert`);
     const [first, second] = [await deploy('one'), await deploy('two')];
     const other = await aFleet(stack);
 

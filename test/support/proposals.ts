@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { aFleet } from './fleet.js';
+import { aScript } from './rollouts.js';
 import { eventually } from './until.js';
 
 /** Agents that no fleet claims. `rule()` matches them, and no other test's. */
@@ -61,4 +62,15 @@ export function proposalHandle(api, filed) {
 /** The fleet that each of these agents belongs to. */
 export function ownersOf(api, agents) {
   return Promise.all(agents.map(async ({ id }) => (await api.get(`/agents/${id}`)).fleet));
+}
+
+/** Agents on `old`, each with a script of its own, and a destination that serves `new`. */
+export async function aMove(stack, outcomes, options = {}) {
+  const scripts = outcomes.map((each) => aScript(each));
+  const specs = scripts.map(({ behaviour }) => ({ behaviour }));
+  const from = await aFleet(stack, { agents: specs, running: 'old' });
+  const to = await aFleet(stack, { running: 'new' });
+  const { agents } = from;
+  const request = { fleet: from, to, agents, configPolicy: 'deploy', ...options };
+  return { from, to, agents, scripts, start: () => propose(stack.api, 'move', request) };
 }

@@ -52,11 +52,18 @@ export async function startStack(options = {}, stack = {}) {
     server: (role) => stack.servers.find((server) => server.roles.includes(role)),
     async addServer(roles, overrides = {}) {
       const file = join(folder, `${uniqueName('settings')}.yaml`);
-      const server = await newServer(roles, file, env);
-      stack.servers.push(server);
       await writeFile(file, JSON.stringify(mergePatch(settings, overrides)));
-      await server.start();
-      return server;
+      for (let tries = 1; ; tries++) {
+        const server = await newServer(roles, file, env);
+        stack.servers.push(server);
+        try {
+          return await server.start();
+        } catch (error) {
+          // Another test file's process may have picked the same free port.
+          if (tries === 3 || !server.log.includes('EADDRINUSE')) throw error;
+          stack.servers.splice(stack.servers.indexOf(server), 1);
+        }
+      }
     },
     /** A new user, as an API client that also has its `name`. */
     async user(role) {

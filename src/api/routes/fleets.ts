@@ -58,7 +58,7 @@ export const fleetRoutes = [
       name: nameSchema,
       rules: rulesSchema.default([]),
       members: z.array(agentIdSchema).default([]).describe('Unassigned agents, by id.'),
-      configPolicy: configPolicySchema.default('follow'),
+      configPolicy: configPolicySchema.default('keep'),
       ...fleetSettingsSchema.shape,
       dryRun: dryRunSchema,
     },

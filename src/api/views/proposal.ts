@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Snapshot } from '../../commands/proposals/snapshot.js';
+import type { Warning } from '../../domain/offer/reach.js';
 import { changeSchema, operationSchema } from '../../domain/proposal/change.js';
 import { summaryOf } from '../../domain/proposal/describe.js';
 import { previewSchema, proposalStateSchema, reviewSchema } from '../../domain/proposal/model.js';
@@ -10,6 +11,7 @@ import { proposalWorkflowId } from '../../domain/proposal/standing.js';
 import type { Settings } from '../../server/settings.js';
 import type { Db } from '../../store/database.js';
 import { countOutcomes, listProposalTargets } from '../../store/proposal-targets.js';
+import { findLiveRollout } from '../../store/rollouts.js';
 import { timeOf, timeSchema } from '../schemas.js';
 import { membershipPreviewOf, membershipPreviewSchema } from './membership.js';
 import { workflowUrlOf } from './workflow.js';
@@ -134,7 +136,18 @@ export async function proposalOf(
   const countsOf = await countOutcomes(db, [id]);
   const { items } = await listProposalTargets(db, { proposalId: id }, { limit: TARGETS_SHOWN });
   const targets = items.map(proposalTargetOf);
-  return { ...proposalSummaryOf(proposal, countsOf(id), settings), targets };
+  const warnings = [...(await warningsOfToday(db, proposal)), ...proposal.preview.warnings];
+  const preview = { ...proposal.preview, warnings };
+  return { ...proposalSummaryOf(proposal, countsOf(id), settings), preview, targets };
+}
+
+/** A rollout may start or end while a deploy waits for its reviewer. */
+async function warningsOfToday(db: Db, { change, state, preview }: Proposal): Promise<Warning[]> {
+  if (state !== 'waiting_approval' || change.operation !== 'deploy') return [];
+  const live = await findLiveRollout(db, change.fleet, change.agentType);
+  if (!live) return [];
+  const message = `This ends rollout ${live.id}, which is live.`;
+  return [{ code: 'supersedes_rollout', agents: preview.agents, message }];
 }
 
 export const heldChangeSchema = z.object({ proposal: proposalSchema }).meta({ id: 'HeldChange' });

@@ -1,15 +1,13 @@
-import { choose } from '../../domain/offer/choose.js';
 import type { MembershipProposal } from '../../domain/proposal/model.js';
 import { claimAsItIs } from '../../domain/proposal/placement.js';
-import { lockAgents, readMemberFacts, updateAgents } from '../../store/agents.js';
-import { readFleetSurroundings } from '../../store/fleets.js';
-import { claimedOn, releaseClaims } from '../../store/movers.js';
+import { updateAgents } from '../../store/agents.js';
+import { releaseClaims } from '../../store/movers.js';
 import { readTargets, updateTargets } from '../../store/proposal-targets.js';
 import { joinByRule } from '../membership.js';
 import type { Tx } from '../transaction.js';
 import { assertUnclaimed, readScene } from './scene.js';
 
-// Callers hold the locks of the fleets concerned.
+// Callers hold the locks of `lockSides`.
 
 /** From here to `releaseTargets`, only this proposal changes their owner or their offer. */
 export async function claimTargets(tx: Tx, { id, change }: MembershipProposal): Promise<void> {
@@ -34,18 +32,4 @@ export async function releaseTargets(tx: Tx, { id }: MembershipProposal): Promis
   const released = await releaseClaims(tx.db, id);
   tx.touch('agents', released);
   await joinByRule(tx, released);
-}
-
-/** A claim must not hold an agent on the version of a flag that has been withdrawn. */
-export async function withdrawFromClaims(tx: Tx, fleet: string, versions: string[]): Promise<void> {
-  const ids = await claimedOn(tx.db, fleet, versions);
-  if (ids.length === 0) return;
-  await lockAgents(tx.db, ids);
-  const agents = await readMemberFacts(tx.db, { fleet, ids });
-  const { plan, known } = await readFleetSurroundings(tx.db, fleet, agents);
-  const claims = agents.flatMap(({ claim, ...agent }) => {
-    const { version } = choose({ ...agent, claim: null }, plan, known);
-    return claim ? { id: agent.id, claim: { ...claim, version } } : [];
-  });
-  tx.touch('agents', await updateAgents(tx.db, claims, ['claim']));
 }

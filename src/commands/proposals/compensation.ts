@@ -7,11 +7,13 @@ import type {
   ProposalTarget,
   TargetOutcome,
 } from '../../domain/proposal/model.js';
-import { placeToRestore, versionToRestore } from '../../domain/proposal/placement.js';
+import { pinTo, placeToRestore, versionToRestore } from '../../domain/proposal/restoration.js';
+import { NO_WAY_BACK } from '../../domain/proposal/judge.js';
 import type { ProposalStanding, ProposalStep } from '../../domain/proposal/standing.js';
 import { counted } from '../../domain/text.js';
 import { updateAgents } from '../../store/agents.js';
 import { readTargets, updateTargets } from '../../store/proposal-targets.js';
+import { readPromotions } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
 import { rejoinRollouts, returnToFallbacks } from '../../store/targets.js';
 import { reroute } from '../routing.js';
@@ -32,6 +34,7 @@ export function restoreBatch(tx: Tx, step: ProposalStep): Promise<ProposalStandi
     const started = (await readTargets(tx.db, id, batch)).filter(({ earlier }) => earlier);
     const ids = started.map(({ agentId }) => agentId);
     const { agents, scene } = await readScene(tx, change, ids);
+    const promotions = await readPromotions(tx.db, change.fleet);
     const attempt = await nextNumber(tx.db, 'attempts');
 
     const moves = pairUp(started, agents).flatMap(([target, agent]) => {
@@ -40,10 +43,17 @@ export function restoreBatch(tx: Tx, step: ProposalStep): Promise<ProposalStandi
       const awaited = reconfigured && can(agent, 'ReportsRemoteConfig');
       const isSent = earlier.wasOffered || reconfigured;
       const version = isSent ? versionToRestore(agent, earlier, scene) : undefined;
-      const claim = { proposal: id, version, attempt, watched: awaited };
+      const claim = {
+        proposal: id,
+        version,
+        untapped: earlier.untapped,
+        attempt,
+        watched: awaited,
+      };
+      const place = placeToRestore(agent, earlier, scene, promotions);
       const onItsWay = { ...target, awaited, attempt, since: tx.now };
       return {
-        agent: { id: agent.id, ...placeToRestore(agent, earlier, scene), variants: [], claim },
+        agent: { id: agent.id, ...place, variants: [], claim },
         target: withOutcome(onItsWay, awaited ? 'restoring' : 'restored', tx.now),
       };
     });
@@ -104,12 +114,14 @@ function settle({ target, verdict }: Heard, now: Date): ProposalTarget | undefin
   return withOutcome({ ...heard, rollbackError: verdict.error }, 'rollback_failed', now);
 }
 
-/** Once the claim ends, nothing else would offer these their earlier config. */
+/**
+ * Once the claim ends, nothing else would offer these their earlier config. One that was held would
+ * get its last good version, which by now is the destination's.
+ */
 async function pinUnconfirmed(tx: Tx, targets: ProposalTarget[]): Promise<void> {
   const pins = targets.flatMap(({ agentId, earlier, rollbackError }) => {
-    if (rollbackError === null || !earlier || earlier.wasOffered) return [];
-    const pin = earlier.version === null ? ('local' as const) : ('version' as const);
-    return { id: agentId, pin, pinVersion: earlier.version, pinUntil: null };
+    if (rollbackError === null || rollbackError === NO_WAY_BACK || !earlier) return [];
+    return earlier.wasOffered && !earlier.wasHeld ? [] : { id: agentId, ...pinTo(earlier.version) };
   });
   tx.touch('agents', await updateAgents(tx.db, pins, ['pin', 'pinVersion', 'pinUntil']));
 }
@@ -138,10 +150,15 @@ export function conclude(tx: Tx, step: ProposalStep): Promise<ProposalStanding> 
 }
 
 function adviceOn(stuck: ProposalTarget[]): string {
-  return (
-    `Check manually what runs on ${listed(stuck.map(({ agentId }) => agentId))}. ` +
-    'Each has its earlier fleet back, and is still offered its earlier config. ' +
-    'Bring back one that is offline, and it gets that config. ' +
-    "For any other, mend the cause in the target's error, and retry its config."
-  );
+  const errors = stuck.map(({ rollbackError }) => rollbackError);
+  const sentences = [
+    `Check manually what runs on ${listed(stuck.map(({ agentId }) => agentId))}.`,
+    'Each has its earlier fleet back.',
+    errors.some((error) => error !== NO_WAY_BACK) &&
+      'One that is offline gets its earlier config once you bring it back. ' +
+        "For one that refused it, mend the cause in the target's error, and retry its config.",
+    errors.includes(NO_WAY_BACK) &&
+      'One that can be sent no earlier config keeps the new one, until you change it on its host.',
+  ];
+  return sentences.filter(Boolean).join(' ');
 }

@@ -1,4 +1,4 @@
-import { conflict, type DomainError } from '../../domain/errors.js';
+import { conflict, DomainError } from '../../domain/errors.js';
 import { selfApproval } from '../../domain/proposal/approval.js';
 import { isMembershipChange, type MembershipChange } from '../../domain/proposal/change.js';
 import type { MembershipProposal, Proposal } from '../../domain/proposal/model.js';
@@ -35,24 +35,25 @@ export async function approveProposal(
   await assertFresh(tx, proposal);
   recordReview(tx, proposal, 'approved');
 
-  const { change } = proposal;
-  if (isMembershipChange(change)) {
-    await beginExecution(tx, proposal, change);
-  } else {
-    const requester = {
-      actor: await getUser(tx.db, proposal.requester),
-      reason: proposal.motive ?? undefined,
-    };
-    proposal.result = await applyChange(
-      tx.within(proposal, requester),
-      change,
-      proposal.sealed,
-      inspector,
-    );
-    end(tx, proposal, 'completed', tx.signed('Approved'));
+  try {
+    await carryOut(tx, proposal, inspector);
+  } catch (error) {
+    // What made it stale while it waited for its locks may be what the command ran into first.
+    if (error instanceof DomainError) await assertFresh(tx, proposal);
+    throw error;
   }
   await decide(tx, proposal, 'approve');
   return proposal;
+}
+
+async function carryOut(tx: Tx, proposal: Proposal, inspector: Inspector): Promise<void> {
+  const { change, sealed, motive } = proposal;
+  if (isMembershipChange(change)) return beginExecution(tx, proposal, change);
+
+  const actor = await getUser(tx.db, proposal.requester);
+  const asRequester = tx.within(proposal, { actor, reason: motive ?? undefined });
+  proposal.result = await applyChange(asRequester, change, sealed, inspector);
+  end(tx, proposal, 'completed', tx.signed('Approved'));
 }
 
 /** Checks staleness once more, now under the locks, and claims all targets. */

@@ -2,11 +2,17 @@ import { groupBy } from '../../domain/collections.js';
 import { toMillis } from '../../domain/duration.js';
 import { destinationOf, sourceOf } from '../../domain/proposal/change.js';
 import type { MembershipProposal, Proposal, ProposalTarget } from '../../domain/proposal/model.js';
-import { earlierOf, placementOf } from '../../domain/proposal/placement.js';
+import { placementOf } from '../../domain/proposal/placement.js';
+import { earlierOf } from '../../domain/proposal/restoration.js';
 import type { ProposalStanding, ProposalStep } from '../../domain/proposal/standing.js';
 import { counted } from '../../domain/text.js';
 import { Fleets } from '../../store/entities/fleets.js';
-import { countOutcomes, readTargets, updateTargets } from '../../store/proposal-targets.js';
+import {
+  countOutcomes,
+  lastSettledAt,
+  readTargets,
+  updateTargets,
+} from '../../store/proposal-targets.js';
 import { nextNumber, updateAll } from '../../store/sql.js';
 import { leaveRollouts } from '../../store/targets.js';
 import { fleetScope, joinByRule } from '../membership.js';
@@ -16,8 +22,12 @@ import { auditHandover, pairUp, wakeRollouts, writePlaces } from './handover.js'
 import { hearTargets, type Heard } from './hearing.js';
 import { lapseOf } from './lapses.js';
 import { lockSides, readScene } from './scene.js';
-import { runStep } from './step.js';
+import { runStep, type StepContext } from './step.js';
 import { advance, announce, beginCompensation, end } from './transitions.js';
+import { findWithdrawn } from './withdrawals.js';
+
+/** A collector that crashes on a config often reports APPLIED first. */
+const PROBATION_MS = 2000;
 
 /** A verdict arrives as a signal. This ends the wait once there is no point in it any more. */
 export function awaitReview(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
@@ -47,6 +57,14 @@ export function startBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding
   return runStep<MembershipProposal>(tx, step, 'start_batch', async (context) => {
     const { tx, proposal } = context;
     await lockSides(tx, proposal.change);
+    const withdrawn = await findWithdrawn(tx, proposal);
+    if (withdrawn) {
+      return beginCompensation(
+        tx,
+        proposal,
+        `The destination has gone back from version ${withdrawn}.`,
+      );
+    }
     const awaited = await placeBatch(tx, proposal);
     if (awaited === 0) return advance(proposal);
     proposal.phase = 'confirm_batch';
@@ -111,10 +129,22 @@ export function confirmBatch(tx: Tx, step: ProposalStep): Promise<ProposalStandi
       beginCompensation(tx, proposal, `${counted(failed, 'agent')} failed on the config ${where}.`);
     } else if (open > 0) {
       proposal.reason = waitingReason(proposal, open);
-    } else {
+    } else if (!(await isOnProbation(context))) {
       advance(proposal);
     }
   });
+}
+
+/** The first batch tries the config for all others, and after the last nothing is watched any more. */
+async function isOnProbation(context: StepContext<MembershipProposal>): Promise<boolean> {
+  const { tx, proposal } = context;
+  const { id, batch, batches } = proposal;
+  if (batch !== 1 && batch !== batches) return false;
+  const leftMs = (await lastSettledAt(tx.db, id)).getTime() + PROBATION_MS - tx.now.getTime();
+  if (leftMs <= 0) return false;
+  proposal.reason = `Batch ${batch} of ${batches} has applied the config, and is watched for a moment.`;
+  context.recheckIn(leftMs);
+  return true;
 }
 
 function changeOf({ target, verdict }: Heard, now: Date): ProposalTarget | undefined {

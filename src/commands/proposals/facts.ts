@@ -25,8 +25,7 @@ async function valueOf(db: Db, fact: Fact): Promise<unknown> {
   switch (fact.of) {
     case 'default': {
       const served = await db.findOneBy(Defaults, { fleet: fact.fleet, agentType: fact.agentType });
-      // What it replaced tells a default that has come back from one that has stayed.
-      return served && [served.version, served.replacedVersion];
+      return served && [served.version, served.generation];
     }
     case 'flag': {
       const flag = await db.findOneBy(Flags, { fleet: fact.fleet, name: fact.flag });

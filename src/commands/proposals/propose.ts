@@ -38,7 +38,17 @@ export async function previewMembership(
       ? await restorableVersions(tx, fleet, distinct(agents), inspector)
       : undefined;
   if (!tx.isDryRun) authorize(tx, request, await lockSides(tx, request, !!request.rules));
-  return takeSnapshot(tx, request, restorable);
+  const snapshot = await takeSnapshot(tx, request, restorable?.versions);
+  return tx.isDryRun && restorable ? withoutVersions(snapshot, restorable.made) : snapshot;
+}
+
+/** Those that a dry run makes are never stored, so their ids would lead nowhere. */
+function withoutVersions(snapshot: Snapshot, ids: Set<string>): Snapshot {
+  const comparisons = snapshot.preview.comparisons.filter(({ to }) => !ids.has(to));
+  const targets = snapshot.targets.map((target) =>
+    ids.has(target.version ?? '') ? { ...target, version: null } : target,
+  );
+  return { ...snapshot, targets, preview: { ...snapshot.preview, comparisons } };
 }
 
 export async function proposeMembership(

@@ -2,6 +2,7 @@ import { chunks } from '../../domain/collections.js';
 import { deliveryKey } from '../../domain/config/delivery-key.js';
 import { MASK } from '../../domain/config/redaction/mask.js';
 import { conflict, invalid } from '../../domain/errors.js';
+import { digestOf } from '../../domain/hash.js';
 import { hashFiles } from '../../domain/offer/content.js';
 import type { Inspector } from '../../offload/inspector.js';
 import { Versions } from '../../store/entities/fleets.js';
@@ -16,29 +17,37 @@ const RESTORED = '(restored)';
 const AGENTS_PER_READ = 100;
 const OTHERWISE = 'Choose the config policy keep, or move it to a fleet that serves its config.';
 
-/** The version that each of these members had before it joined, by agent id. */
+interface Restorable {
+  /** By agent id. */
+  versions: Map<string, string>;
+  /** Those among them that were made from agents' reports. */
+  made: Set<string>;
+}
+
+/** The version that each of these members had before it joined. */
 export async function restorableVersions(
   tx: Tx,
   fleet: string,
   ids: string[],
   inspector: Inspector,
-): Promise<Map<string, string>> {
+): Promise<Restorable> {
   const versions = new Map<string, string>();
-  const byHash = new Map<string, string>();
+  const byText = new Map<string, string>();
+
+  async function versionOfReport(past: Past): Promise<string> {
+    const body = await ownTextOf(past, inspector);
+    const key = digestOf([past.type, body]);
+    const version = byText.get(key) ?? (await storedVersionOf(tx, fleet, past, body, inspector));
+    byText.set(key, version);
+    return version;
+  }
+
   for (const some of chunks(ids, AGENTS_PER_READ)) {
     for (const past of await readPasts(tx.db, fleet, some)) {
       versions.set(past.id, past.priorVersion ?? (await versionOfReport(past)));
     }
   }
-  return versions;
-
-  async function versionOfReport(past: Past): Promise<string> {
-    const body = await ownTextOf(past, inspector);
-    const key = `${past.type}/${hashFiles([{ key: '', body }])}`;
-    const version = byHash.get(key) ?? (await storedVersionOf(tx, fleet, past, body, inspector));
-    byHash.set(key, version);
-    return version;
-  }
+  return { versions, made: new Set(byText.values()) };
 }
 
 async function ownTextOf({ name, type, files }: Past, inspector: Inspector): Promise<string> {

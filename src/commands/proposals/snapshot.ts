@@ -112,7 +112,8 @@ function factsOf(change: MembershipChange, agents: Mover[]): Fact[] {
   const { operation, fleet, configPolicy, version } = change;
   const facts: Fact[] = operation === 'add' ? [] : [{ of: 'rules', fleet }];
   const destination = destinationOf(change);
-  if (configPolicy !== 'deploy' || destination === null) return facts;
+  const getsServed = configPolicy === 'deploy' || configPolicy === 'follow';
+  if (!getsServed || destination === null || agents.length === 0) return facts;
 
   for (const agentType of distinct(agents.map(({ type }) => type))) {
     facts.push({ of: 'default', fleet: destination, agentType });

@@ -12,6 +12,8 @@ export interface Claim {
   proposal: string;
   /** Null for its local config, undefined for no offer. */
   version?: string | null;
+  /** The export tap had failed on it, so it goes back to this version without that. */
+  untapped?: boolean;
   attempt: number;
   /** The proposal wants to hear how the agent does on it. */
   watched: boolean;
@@ -31,6 +33,8 @@ export interface Assignment {
   admissionAttempt: number | null;
   retryAttempt: number;
 }
+
+export const UNPINNED = { pin: null, pinVersion: null, pinUntil: null };
 
 export type Source = 'rollout' | 'pin' | 'flag' | 'default' | 'none';
 

@@ -11,11 +11,22 @@ export interface FleetPlan {
   name: string;
   bridge: BridgeSettings;
   tap: ExportTap | null;
-  defaults: ReadonlyMap<string, { version: string; attempt: number }>;
+  defaults: ReadonlyMap<string, ServedDefault>;
   /** Those that still move forward: one that is rolling back serves nothing. */
   rollouts: ReadonlyMap<string, { id: string; version: string; allowUnknown: boolean }>;
   /** Of its enabled flags, in the order in which they are tried. */
   variants: ServedVariant[];
+}
+
+export interface ServedDefault {
+  version: string;
+  /** What the latest forward change replaced. A revert leaves it, and so does not toggle. */
+  replacedVersion: string | null;
+  attempt: number;
+}
+
+export function isReverted(served: ServedDefault | undefined): boolean {
+  return served !== undefined && served.version === served.replacedVersion;
 }
 
 export interface ServedVariant {

@@ -41,7 +41,8 @@ export function resolve(agent: AgentFacts, fleet: FleetPlan | undefined, known: 
   const { source, version, variant, reason, ...choice } = choose(agent, fleet, known);
   if (version === undefined) return nothing(source, reason);
 
-  const desired = contentFor(agent, fleet, version, known);
+  const wrapping = fleet && agent.claim?.untapped ? { ...fleet, tap: null } : fleet;
+  const desired = contentFor(agent, wrapping, version, known);
   if (!desired) {
     return { ...nothing(source, `${reason} That cannot be sent to this kind of agent.`), variant };
   }

@@ -7,6 +7,8 @@ import type { ProposalTarget } from './model.js';
 
 // A proposal asks for the same evidence as a rollout without a soak.
 
+export const NO_WAY_BACK = 'It can be sent no earlier config. Put that back on its host manually.';
+
 export type Verdict =
   { kind: 'confirmed' } | { kind: 'failed'; error: string } | { kind: 'open'; recheckMs?: number };
 
@@ -31,7 +33,7 @@ export function judgeApplied(hearing: Hearing): Verdict {
 /** Whether a target is back on the config that it had. */
 export function judgeRestored(hearing: Hearing): Verdict {
   const { target, evidence, resolution, timeout } = hearing;
-  if (!resolution.desired) return { kind: 'failed', error: resolution.reason };
+  if (!resolution.desired) return { kind: 'failed', error: NO_WAY_BACK };
   const gone =
     'It is offline, and is offered its earlier config when it returns. Check its host manually.';
   // It has had its timeout, and those before it are still on the new config.

@@ -108,6 +108,10 @@ export interface Place extends Pick<Assignment, 'fleet' | 'pin' | 'pinVersion' |
 export interface Earlier {
   place: Place;
   wasOffered: boolean;
+  /** What it should have run had failed on it, or it was flapping. */
+  wasHeld: boolean;
+  /** It ran without its fleet's export tap, which had failed on it. */
+  untapped: boolean;
   /** What it was offered, else what it ran. Null stands for its local config. */
   version: string | null;
   /** The flag variant that routed it. */

@@ -1,14 +1,14 @@
 import { hasApplied, type AgentStatus } from '../agent/status.js';
 import { distinct } from '../collections.js';
 import type { Ownable } from '../fleet/ownership.js';
-import { choose, type Claim } from '../offer/choose.js';
+import { choose, UNPINNED, type Claim } from '../offer/choose.js';
 import type { Content } from '../offer/content.js';
 import { ineligibility } from '../offer/eligibility.js';
 import type { FleetPlan, Known } from '../offer/plan.js';
-import { contentFor, resolve, type AgentFacts } from '../offer/resolve.js';
+import { contentFor, type AgentFacts } from '../offer/resolve.js';
 import type { Subject } from '../selector/match.js';
 import type { MembershipChange } from './change.js';
-import type { Earlier, Place, RecordedTarget } from './model.js';
+import type { Place, RecordedTarget } from './model.js';
 
 type Reports = 'healthy' | 'reportedHash' | 'reportedState' | 'offeredHash' | 'runningVersion';
 
@@ -36,8 +36,6 @@ export interface Placement {
   version: Claim['version'];
   reconfigured: boolean;
 }
-
-const UNPINNED = { pin: null, pinVersion: null, pinUntil: null };
 
 /** The version that the destination gives a member like this one. */
 export function servedTo(agent: Mover, scene: Scene): string | undefined {
@@ -104,33 +102,4 @@ function configOf(
 export function claimAsItIs(agent: Mover, proposal: string, scene: Scene): Claim {
   const { version, attempt } = choose(agent, scene.planOf(agent), scene.known);
   return { proposal, version, attempt, watched: false };
-}
-
-export function earlierOf(agent: Mover, scene: Scene): Earlier {
-  const { fleet, explicit, excluded, tenure, priorVersion, pin, pinVersion, pinUntil } = agent;
-  const plan = scene.planOf(agent);
-  const resolution = resolve(agent, plan, scene.known);
-  return {
-    place: { fleet, explicit, excluded, tenure, priorVersion, pin, pinVersion, pinUntil },
-    wasOffered: resolution.kind === 'offer',
-    version: resolution.kind === 'offer' ? resolution.content.version : agent.runningVersion,
-    variant: choose({ ...agent, claim: null }, plan, scene.known).variant,
-    defaultAttempt: plan?.defaults.get(agent.type)?.attempt ?? null,
-    healthy: agent.healthy,
-  };
-}
-
-/** Its earlier place, less a pin that a deploy would have lifted had it stayed. */
-export function placeToRestore(agent: Mover, earlier: Earlier, scene: Scene): Place {
-  const attempt = scene.planOf(earlier.place)?.defaults.get(agent.type)?.attempt ?? null;
-  return attempt === earlier.defaultAttempt ? earlier.place : { ...earlier.place, ...UNPINNED };
-}
-
-/** Its earlier version, unless that came from a flag which has been withdrawn since. */
-export function versionToRestore(agent: Mover, earlier: Earlier, scene: Scene): string | null {
-  const { variant, version, place } = earlier;
-  const plan = scene.planOf(place);
-  const isServed = plan?.variants.some((each) => each.key === variant && each.version === version);
-  if (variant === undefined || isServed) return version;
-  return plan?.defaults.get(agent.type)?.version ?? version;
 }

@@ -21,6 +21,9 @@ const REMEDIES = {
   missing_component: 'Upgrade them first, leave them out, or choose another config.',
 } as const;
 
+const REMEDY_FOR_RULES =
+  'Narrow the rules, or choose the config policy keep or follow, which wait for no agent.';
+
 type Code = keyof typeof REMEDIES;
 
 /** A rule takes whatever matches it, including agents to which no config of this kind can go. */
@@ -63,7 +66,10 @@ export function preflight(
     operation === 'set_rules' && !!obstacle && NO_OBSTACLE_TO_A_RULE.includes(obstacle.code);
 
   const findings = agents.map((agent) => examine(agent, wantedBy(agent), scene));
-  const refusal = refusalOf(findings.filter((finding) => !isExcused(finding)));
+  const refusal = refusalOf(
+    findings.filter((finding) => !isExcused(finding)),
+    operation === 'set_rules',
+  );
   if (refusal) throw refusal;
   const planned = findings.flatMap(({ agent, version }) =>
     version === null ? [] : [[agent.id, version] as const],
@@ -101,7 +107,7 @@ function examine(agent: Mover, version: string | undefined, scene: Scene): Findi
 }
 
 /** Names the first kind of obstacle, with all the agents that have it. */
-function refusalOf(findings: Finding[]): DomainError | undefined {
+function refusalOf(findings: Finding[], isByRule: boolean): DomainError | undefined {
   const blocked = findings.filter(({ obstacle }) => obstacle);
   const [alike = []] = groupBy(blocked, ({ obstacle }) => obstacle?.code).values();
   const [first] = alike;
@@ -113,7 +119,8 @@ function refusalOf(findings: Finding[]): DomainError | undefined {
   const more = others > 0 ? ` There are other obstacles for ${counted(others, 'agent')}.` : '';
   const example = alike.length > 1 ? `${first.agent.name}: ${cause}` : cause;
   const message = `The config of ${names} cannot be changed. ${example}${more}`;
-  return (code === 'agent_type_mismatch' ? invalid : conflict)(code, message, REMEDIES[code]);
+  const refuse = code === 'agent_type_mismatch' ? invalid : conflict;
+  return refuse(code, message, isByRule ? REMEDY_FOR_RULES : REMEDIES[code]);
 }
 
 function warningsOn(findings: Finding[]): Warning[] {

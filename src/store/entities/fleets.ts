@@ -2,6 +2,7 @@ import type { Finding } from '../../domain/config/finding.js';
 import type { Flag } from '../../domain/flag/schema.js';
 import type { Fleet } from '../../domain/fleet/schema.js';
 import type { ConfigFile, VersionKind, VersionRef } from '../../domain/offer/content.js';
+import type { ServedDefault } from '../../domain/offer/plan.js';
 import {
   bigint,
   flag,
@@ -27,13 +28,11 @@ export const Fleets = table<Fleet>('fleets', {
   createdAt: time,
 });
 
-export interface DefaultRow {
+export interface DefaultRow extends ServedDefault {
   fleet: string;
   agentType: string;
-  version: string;
-  /** What the latest forward change replaced. A revert leaves it, and so does not toggle. */
-  replacedVersion: string | null;
-  attempt: number;
+  /** Rises whenever the version changes, even back to an earlier one. */
+  generation: number;
 }
 
 export const Defaults = table<DefaultRow>(
@@ -44,6 +43,7 @@ export const Defaults = table<DefaultRow>(
     version: text,
     replacedVersion: optional(text),
     attempt: bigint,
+    generation: integer,
   },
   { foreignKeys: [partOf('fleet_defaults_fleet', 'fleet', 'fleets', 'name')] },
 );

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { membershipNeedsReview } from '../../../src/domain/proposal/approval.js';
-import { earlierOf, placementOf, placeToRestore } from '../../../src/domain/proposal/placement.js';
+import { placementOf } from '../../../src/domain/proposal/placement.js';
 import { preflight } from '../../../src/domain/proposal/preflight.js';
 import { defaultBatchSize } from '../../../src/domain/proposal/request.js';
+import { earlierOf, placeToRestore } from '../../../src/domain/proposal/restoration.js';
 import { anAgent, aPlan, aVersion, hashOf, knownOf } from '../offer/fixtures.js';
 
 const serving = (name, version, attempt = 5) =>
@@ -71,8 +72,11 @@ describe('a moved agent', () => {
     const earlier = earlierOf(agent, aScene(undefined));
     const redeployed = aScene(undefined, serving('from', 'new', 6));
 
-    expect(placeToRestore(agent, earlier, aScene(undefined)).pinVersion).toBe('named');
-    expect(placeToRestore(agent, earlier, redeployed)).toMatchObject({ fleet: 'from', pin: null });
+    expect(placeToRestore(agent, earlier, aScene(undefined), []).pinVersion).toBe('named');
+    expect(placeToRestore(agent, earlier, redeployed, [])).toMatchObject({
+      fleet: 'from',
+      pin: null,
+    });
   });
 });
 
