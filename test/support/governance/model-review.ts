@@ -39,7 +39,7 @@ export function premisesOf(model, change, targets) {
 
   const agents = targets.map((name) => model.agents[name]);
   const usesRules = operation === 'set_rules' || sourceOf(change) !== null;
-  const usesDefault = policy === 'deploy' && targets.length > 0;
+  const usesDefault = ['deploy', 'follow'].includes(policy) && targets.length > 0;
   return {
     // An owner that has come back has changed all the same.
     owner: agents.map((agent) => [...agent.formerFleets, agent.fleet]),
