@@ -131,10 +131,11 @@ export function conclude(tx: Tx, step: ProposalStep): Promise<ProposalStanding> 
     await lockSides(tx, proposal.change);
     await releaseTargets(tx, proposal);
     const targets = await readTargets(tx.db, proposal.id);
-    const restored = targets.filter(({ outcome }) => outcome === 'restored');
+    // A failed target keeps that outcome, and is put back all the same.
+    const back = targets.filter(({ earlier, rollbackError }) => earlier && rollbackError === null);
     const stuck = targets.filter(({ rollbackError }) => rollbackError !== null);
 
-    const tally = `${proposal.reason} ${counted(restored.length, 'target')} restored.`;
+    const tally = `${proposal.reason} ${counted(back.length, 'agent')} put back.`;
     if (stuck.length === 0) {
       return end(tx, proposal, proposal.cancelledBy === null ? 'failed' : 'cancelled', tally);
     }
