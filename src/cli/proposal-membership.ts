@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { ProposalPlanView, ProposalView } from '../api/views/proposal.js';
-import type { ConfigPolicy, MembershipChange } from '../domain/proposal/change.js';
+import type { ConfigPolicy, Route } from '../domain/proposal/change.js';
 import { chooseAgents } from './agent-choice.js';
 import type { Api } from './client.js';
 import { connect } from './connect.js';
@@ -23,8 +23,6 @@ interface MembershipOptions extends ChangeOptions, RuleOptions {
   wait?: boolean;
   waitTimeout?: string;
 }
-
-type Route = Pick<MembershipChange, 'operation' | 'fleet' | 'to'>;
 
 const AGENTS_HELP = 'names or ids, in the order in which they run';
 

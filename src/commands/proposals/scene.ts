@@ -3,7 +3,7 @@ import { conflict } from '../../domain/errors.js';
 import { compileSelection, flagKeys } from '../../domain/flag/selection.js';
 import { compileClaims, ruleKeys } from '../../domain/fleet/ownership.js';
 import type { Fleet } from '../../domain/fleet/schema.js';
-import { destinationOf, sourceOf, type MembershipChange } from '../../domain/proposal/change.js';
+import { destinationOf, sourceOf, type Route } from '../../domain/proposal/change.js';
 import type { Mover, Scene } from '../../domain/proposal/placement.js';
 import { lockAgents } from '../../store/agents.js';
 import { Flags } from '../../store/entities/fleets.js';
@@ -12,8 +12,6 @@ import { lockMembership } from '../../store/locks.js';
 import { readMovers } from '../../store/movers.js';
 import { readPresentAndComingRules } from '../membership.js';
 import type { Tx } from '../transaction.js';
-
-type Route = Pick<MembershipChange, 'operation' | 'fleet' | 'to'>;
 
 export function sidesOf({ fleet, to }: Route): string[] {
   return distinct([fleet, to]);

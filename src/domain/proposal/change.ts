@@ -88,7 +88,7 @@ export function isMembershipChange(change: Change): change is MembershipChange {
   return membershipOperationSchema.safeParse(change.operation).success;
 }
 
-type Route = Pick<MembershipChange, 'operation' | 'fleet' | 'to'>;
+export type Route = Pick<MembershipChange, 'operation' | 'fleet' | 'to'>;
 
 /** The fleet that its targets leave. */
 export function sourceOf({ operation, fleet }: Route): string | null {
