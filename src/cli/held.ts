@@ -8,17 +8,19 @@ import { nextSteps } from './proposal-display.js';
 import { awaitProposal } from './proposal-wait.js';
 import { say } from './say.js';
 
+export function withWait(command: Command, description: string): Command {
+  const timeout = new Option('--timeout <duration>', 'stop waiting after this long');
+  return command.option('--wait', description).addOption(timeout.implies({ wait: true }));
+}
+
 /** For a command that has nothing to wait for but a reviewer. */
 export function withApprovalWait(command: Command): Command {
-  const timeout = new Option('--timeout <duration>', 'stop waiting after this long');
-  return command
-    .option('--wait', 'if it needs approval, wait for the outcome')
-    .addOption(timeout.implies({ wait: true }))
-    .hook('preAction', async () => {
-      // Or a misspelt duration would be noticed only once the proposal is filed.
-      const duration = command.opts<WaitOptions>().timeout;
-      if (duration !== undefined) await millisOf(duration, '--timeout');
-    });
+  const waiting = withWait(command, 'if it needs approval, wait for the outcome');
+  return waiting.hook('preAction', async () => {
+    // Or a misspelt duration would be noticed only once the proposal is filed.
+    const duration = command.opts<WaitOptions>().timeout;
+    if (duration !== undefined) await millisOf(duration, '--timeout');
+  });
 }
 
 export function tellOfWaiting({ id, summary, preview }: ProposalView, lead: string): void {

@@ -1,9 +1,10 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { ProposalDiffView } from '../api/views/diff.js';
 import type { ProposalView } from '../api/views/proposal.js';
 import { path, type Api } from './client.js';
 import { connect } from './connect.js';
 import { Failure } from './errors.js';
+import { withWait } from './held.js';
 import { promptLine } from './input.js';
 import { getProposal } from './lookup.js';
 import { changeCommand, deadlineOf, type ChangeOptions, type WaitOptions } from './options.js';
@@ -24,11 +25,6 @@ export function addReviewCommands(proposals: Command): void {
     changeCommand(proposals, 'cancel <proposal>', 'Withdraw it, and restore what it has changed.'),
     'show progress until its agents are restored',
   ).action(cancel);
-}
-
-function withWait(command: Command, description: string): Command {
-  const timeout = new Option('--timeout <duration>', 'stop waiting after this long');
-  return command.option('--wait', description).addOption(timeout.implies({ wait: true }));
 }
 
 async function approve(id: string, options: WaitOptions & { digest?: string }): Promise<void> {

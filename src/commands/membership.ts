@@ -68,13 +68,18 @@ export async function previewRules(db: Db, fleet: RuledFleet): Promise<Membershi
 
   const others = (await readRules(db)).filter(({ name }) => name !== fleet.name);
   const takerOf = compileTaker([fleet, ...others]);
-  const free = agents.filter((agent) => agent.fleet === null && agent.claim === null);
   return {
-    joining: matches.filter((agent) => agent.fleet === null && agent.claim === null),
+    joining: matches.filter(isAvailable),
     ownedElsewhere: matches.filter((agent) => agent.fleet !== null && agent.fleet !== fleet.name),
     excluded,
-    gaining: distinct(free.map(takerOf)).filter((name) => name !== fleet.name),
+    gaining: distinct(agents.filter(isAvailable).map(takerOf)).filter(
+      (name) => name !== fleet.name,
+    ),
   };
+}
+
+function isAvailable({ fleet, claim }: OwnedSubject): boolean {
+  return fleet === null && claim === null;
 }
 
 interface Matching {

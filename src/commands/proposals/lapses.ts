@@ -76,9 +76,7 @@ export function lapsed(id: string, lapse: Lapse): RefusalWithAftermath {
   } as const;
   return new RefusalWithAftermath(refusal, async (tx) => {
     const proposal = await lockProposal(tx.db, id);
-    if (proposal.state !== 'waiting_approval') return;
-    end(tx, proposal, lapse.state, lapse.reason);
-    await decide(tx, proposal, 'lapse');
+    if (proposal.state === 'waiting_approval') await endAsLapsed(tx, proposal, lapse);
   });
 }
 
@@ -86,7 +84,10 @@ export function lapsed(id: string, lapse: Lapse): RefusalWithAftermath {
 export async function endIfLapsed(tx: Tx, id: string): Promise<void> {
   const proposal = await lockProposal(tx.db, id);
   const lapse = proposal.state === 'waiting_approval' && (await lapseOf(tx, proposal));
-  if (!lapse) return;
-  end(tx, proposal, lapse.state, lapse.reason);
+  if (lapse) await endAsLapsed(tx, proposal, lapse);
+}
+
+async function endAsLapsed(tx: Tx, proposal: Proposal, { state, reason }: Lapse): Promise<void> {
+  end(tx, proposal, state, reason);
   await decide(tx, proposal, 'lapse');
 }
