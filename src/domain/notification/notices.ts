@@ -1,0 +1,134 @@
+import type { Actor } from '../access/authority.js';
+import { summaryOf } from '../proposal/describe.js';
+import type { Proposal } from '../proposal/model.js';
+import type { Rollout } from '../rollout/model.js';
+import { counted } from '../text.js';
+import type { Notice } from './model.js';
+
+type Fields = Notice['fields'];
+
+const ROLLOUT_NEWS = {
+  started: 'started',
+  waiting_approval: 'waits for approval',
+  paused: 'paused',
+  failed: 'failed, and is rolling back',
+  completed: 'completed',
+  rolled_back: 'was rolled back',
+  rollback_failed: 'could not be rolled back on all agents',
+};
+
+export type RolloutNews = keyof typeof ROLLOUT_NEWS;
+
+export interface RolloutFacts {
+  /** The name of the config or bundle. */
+  config: string;
+  /** How many the news is about. */
+  agents?: number;
+  /** What most of the failed agents said, redacted. */
+  error?: string;
+}
+
+export function rolloutNotice(news: RolloutNews, rollout: Rollout, facts: RolloutFacts): Notice {
+  const { id, fleet, version, wave, waves, requester } = rollout;
+  const event = `rollout.${news}` as const;
+  return {
+    key: [event, id, ...occasionOf(news, rollout)].join('/'),
+    event,
+    title: `Rollout of ${facts.config} to fleet ${fleet} ${ROLLOUT_NEWS[news]}`,
+    summary: rolloutSummary(news, rollout, facts),
+    path: `/rollouts/${id}`,
+    fields: present({
+      fleet,
+      rollout: id,
+      config: facts.config,
+      version,
+      wave: `${wave} of ${waves.length}`,
+      requester,
+      agents: facts.agents,
+      error: facts.error,
+    }),
+  };
+}
+
+/** What tells apart the news that one rollout can have several times. */
+function occasionOf(news: RolloutNews, { wave, epoch, pauseCause }: Rollout): unknown[] {
+  if (news === 'waiting_approval') return [wave];
+  return news === 'paused' ? [epoch, pauseCause] : [];
+}
+
+function rolloutSummary(news: RolloutNews, rollout: Rollout, facts: RolloutFacts): string {
+  const { requester, wave, waves, reason } = rollout;
+  const agents = counted(facts.agents ?? 0, 'agent');
+  if (news === 'started') {
+    return `${requester} is rolling out ${facts.config} to ${agents}, in ${counted(waves.length, 'wave')}.`;
+  }
+  if (news !== 'waiting_approval') return reason;
+  return `${requester} is rolling out ${facts.config}. Approving wave ${wave} sends it to ${agents}.`;
+}
+
+const PROPOSAL_NEWS = {
+  waiting_approval: 'Waiting for approval',
+  completed: 'Completed',
+  failed: 'Failed',
+};
+
+export function proposalNotice(news: keyof typeof PROPOSAL_NEWS, proposal: Proposal): Notice {
+  const { id, change, preview, requester, reason, advice } = proposal;
+  const isWaiting = news === 'waiting_approval';
+  const request = `${requester} asks for this change, which reaches ${counted(preview.agents, 'agent')}.`;
+  return {
+    key: `proposal.${news}/${id}`,
+    event: `proposal.${news}`,
+    title: `${PROPOSAL_NEWS[news]}: ${summaryOf(change, preview.agents)}`,
+    summary: isWaiting ? request : [reason, advice].filter(Boolean).join(' '),
+    path: `/proposals/${id}`,
+    fields: present({
+      fleet: proposal.fleets.join(', '),
+      proposal: id,
+      requester,
+      agents: preview.agents,
+      reason: proposal.motive,
+      reviewer: proposal.review?.reviewer,
+      expires: isWaiting ? proposal.expiresAt.toISOString() : undefined,
+    }),
+  };
+}
+
+interface ConfigFailure {
+  fleet: string;
+  version: string;
+  config: string;
+  agent: { id: string; name: string };
+  error: string | undefined;
+}
+
+export function configFailureNotice(failure: ConfigFailure): Notice {
+  const { fleet, version, config, agent, error } = failure;
+  return {
+    key: `config.failed/${fleet}/${version}`,
+    event: 'config.failed',
+    title: `Config ${config} failed on an agent of fleet ${fleet}`,
+    summary: `${agent.name} is the first agent on which this version failed. Others may follow.`,
+    path: `/agents/${agent.id}`,
+    fields: present({ fleet, config, version, agent: agent.name, error }),
+  };
+}
+
+export function testNotice(id: string, channel: string, { name }: Actor): Notice {
+  return {
+    key: `notification.test/${id}`,
+    event: 'notification.test',
+    title: 'Test message from Tidegate',
+    summary: `${name} is checking that channel ${channel} works. Nothing needs doing.`,
+    path: '/',
+    fields: present({ channel, requester: name }),
+  };
+}
+
+/** Those that have a value. */
+export function present(fields: Record<string, string | number | null | undefined>): Fields {
+  return Object.entries(fields).flatMap(([name, value]): Fields => {
+    const text = String(value ?? '');
+    return text === '' ? [] : [[name, text]];
+  });
+}

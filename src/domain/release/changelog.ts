@@ -1,0 +1,123 @@
+import { storableJson } from '../text.js';
+import { readEntry } from './entry.js';
+import type { Entry, Repo, Section } from './model.js';
+import { isNewer, stableVersion } from './version.js';
+
+const HEADING = /^(#{1,4})[ \t]+(\S.*)$/;
+const END_MARK = /^<!--\s*previous-version\s*-->/;
+const BULLET = /^[-*][ \t]+/;
+const FENCE = /^\s*(?:```|~~~)/;
+const LINE_BREAK = /\r\n?|\n/;
+/** Upstream's sections that come after the two which matter here. */
+const LATER_SECTION = /new components|enhancements|bug ?fixes/i;
+
+interface Draft {
+  version: string;
+  entries: { kind: Entry['kind']; lines: string[] }[];
+  hasBullets: boolean;
+  /** Something has come after the place of its breaking changes and deprecations. */
+  isClosed: boolean;
+}
+
+/** The breaking changes and deprecations under each version's heading, in the file's order. */
+export function parseChangelog(repo: Repo, text: string): Section[] {
+  const reader = new ChangelogReader();
+  for (const line of text.replace(/^\uFEFF/, '').split(LINE_BREAK)) reader.read(line);
+  const drafts = [...reader.drafts.values()];
+  const endsCleanly = /[\r\n]$/.test(text);
+
+  return drafts.map(({ version, entries, hasBullets, isClosed }, index) => {
+    const next = drafts[index + 1]?.version;
+    const isWhole = next !== undefined || isClosed || (endsCleanly && hasBullets);
+    return {
+      repo,
+      version,
+      previous: next !== undefined && isNewer(version, next) ? next : null,
+      state: isWhole ? 'whole' : 'partial',
+      entries: storableJson(entries.map(({ kind, lines }) => readEntry(kind, lines))),
+    };
+  });
+}
+
+class ChangelogReader {
+  readonly drafts = new Map<string, Draft>();
+  private draft: Draft | undefined;
+  private kind: Entry['kind'] | undefined;
+  /** Those of the entry that is being read. */
+  private lines: string[] | undefined;
+  private isInFence = false;
+
+  read(line: string): void {
+    const [, marks = '', title] = HEADING.exec(line) ?? [];
+    const version = title === undefined ? undefined : versionOfHeading(title);
+    // Even inside a fence, so that one which was never closed cannot swallow the releases below.
+    if (version && marks.length <= 2) return this.openVersion(version);
+    if (END_MARK.test(line)) return this.close();
+
+    // Only a fence at the margin can hold lines that look like entries or headings.
+    if (FENCE.test(line) && !/^\s/.test(line)) this.isInFence = !this.isInFence;
+    if (this.isInFence) this.lines?.push(line);
+    else if (title !== undefined) this.openHeading(marks.length, title);
+    else if (BULLET.test(line)) this.openEntry(line.replace(BULLET, ''));
+    else if (!line.startsWith('<!--')) this.readProse(line);
+  }
+
+  private openVersion(version: string): void {
+    this.draft = this.drafts.get(version) ?? {
+      version,
+      entries: [],
+      hasBullets: false,
+      isClosed: false,
+    };
+    this.drafts.set(version, this.draft);
+    this.leaveSection();
+  }
+
+  private close(): void {
+    if (this.draft) this.draft.isClosed = true;
+    this.leaveSection();
+  }
+
+  private leaveSection(): void {
+    this.kind = undefined;
+    this.lines = undefined;
+    this.isInFence = false;
+  }
+
+  private openHeading(level: number, title: string): void {
+    const kind = kindOfHeading(title);
+    const isWithinSection = level > 3 && !kind && !LATER_SECTION.test(title);
+    this.lines = undefined;
+    if (isWithinSection) return;
+    this.kind = kind;
+    if (!kind && LATER_SECTION.test(title)) this.close();
+    // A release candidate or "Unreleased": its entries belong to no version that we track.
+    if (level <= 2 && /^\[?(?:v?\d|unreleased)/i.test(title)) this.draft = undefined;
+  }
+
+  private openEntry(title: string): void {
+    if (!this.draft) return;
+    this.draft.hasBullets = true;
+    this.lines = this.kind && [title];
+    if (this.kind && this.lines) this.draft.entries.push({ kind: this.kind, lines: this.lines });
+  }
+
+  private readProse(line: string): void {
+    this.lines?.push(line);
+  }
+}
+
+/** Core pairs the version of its stable modules with that of the collector, which is the 0.x one. */
+function versionOfHeading(title: string): string | undefined {
+  const [first = ''] = title.replace(/[ \t]?\/[ \t]?/, '/').split(/\s/);
+  const written = first.replace(/[[\]]|\(.*/g, '').split('/');
+  const versions = written.flatMap((part) => stableVersion(part) ?? []);
+  const collector = versions.find((version) => version.startsWith('0.'));
+  return collector ?? (written.length === 1 ? versions[0] : undefined);
+}
+
+function kindOfHeading(title: string): Entry['kind'] | undefined {
+  const words = title.replace(/^\P{L}+/u, '');
+  if (/^breaking\b/i.test(words)) return 'breaking';
+  return /^deprecat/i.test(words) ? 'deprecation' : undefined;
+}

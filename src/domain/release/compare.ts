@@ -1,0 +1,75 @@
+import { CODE_REPOS, type Entry, type Repo, type Section, type SectionHead } from './model.js';
+import { compareVersions, isNewer, minorOf, newestFirst, nextMinor } from './version.js';
+
+/** After `from`, up to and including `to`. */
+export interface Range {
+  from: string;
+  to: string;
+}
+
+export interface PlacedEntry extends Entry {
+  repo: Repo;
+  version: string;
+}
+
+/** A version of which one changelog says nothing yet, or not all. */
+export interface Gap {
+  repo: Repo;
+  version: string;
+  why: string;
+}
+
+export function isWithin(version: string, { from, to }: Range): boolean {
+  return isNewer(version, from) && !isNewer(version, to);
+}
+
+/** Oldest first, as an upgrade meets them. */
+export function entriesOf(sections: Section[]): PlacedEntry[] {
+  const inOrder = sections.toSorted(
+    (left, right) => compareVersions(left.version, right.version) || rankOf(left) - rankOf(right),
+  );
+  return inOrder.flatMap(({ repo, version, entries }) =>
+    entries.map((entry) => ({ ...entry, repo, version })),
+  );
+}
+
+function rankOf({ repo }: SectionHead): number {
+  return ['core', 'contrib', 'releases'].indexOf(repo);
+}
+
+/** Silence is "nothing changed" only between two headings of one text. */
+export function isCovered(heads: SectionHead[], repo: Repo, version: string): boolean {
+  const ofRepo = heads.filter((head) => head.repo === repo);
+  const own = ofRepo.find((head) => head.version === version);
+  if (own) return own.state !== 'partial';
+  return ofRepo.some(
+    ({ previous, version: to }) => previous !== null && isWithin(version, { from: previous, to }),
+  );
+}
+
+export function gapsAt(heads: SectionHead[], version: string): Gap[] {
+  const uncovered = CODE_REPOS.filter((repo) => !isCovered(heads, repo, version));
+  return uncovered.map((repo) => ({ repo, version, why: whyUnknown(heads, repo, version) }));
+}
+
+/** `released` are the versions that the tracker has found. */
+export function gapsWithin(heads: SectionHead[], released: string[], range: Range): Gap[] {
+  const headed = heads.filter(({ repo }) => repo !== 'releases').map(({ version }) => version);
+  const seen = [...released, ...headed];
+  // Where the range starts before all that we have seen, its first step stands for that stretch.
+  const first = nextMinor(range.from);
+  const start = seen.some((version) => minorOf(version) === first) ? [] : [first];
+  const versions = newestFirst([...seen, ...start, range.to]).reverse();
+  return versions
+    .filter((version) => isWithin(version, range))
+    .flatMap((version) => gapsAt(heads, version));
+}
+
+function whyUnknown(heads: SectionHead[], repo: Repo, version: string): string {
+  const versions = heads.filter((head) => head.repo === repo).map((head) => head.version);
+  const [newest] = newestFirst(versions);
+  if (newest === undefined) return `The ${repo} changelog has not been read.`;
+  if (versions.includes(version)) return `The ${repo} changelog broke off within ${version}.`;
+  if (isNewer(version, newest)) return `The ${repo} changelog, as last read, ends at ${newest}.`;
+  return `What was read of the ${repo} changelog does not cover ${version}.`;
+}
