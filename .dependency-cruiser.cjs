@@ -53,6 +53,12 @@ module.exports = {
       to: { path: '^src/', pathNot: folder('store', 'domain') },
     },
     {
+      name: 'integrations-know-only-the-domain',
+      severity: 'error',
+      from: { path: folder('integrations') },
+      to: { path: '^src/', pathNot: folder('integrations', 'domain') },
+    },
+    {
       name: 'commands-do-not-know-their-callers',
       severity: 'error',
       from: { path: folder('commands') },

@@ -12,6 +12,7 @@ import { configLimitsOf } from '../server/settings.js';
 import { databaseTime } from '../store/sql.js';
 import { authenticate } from './authentication.js';
 import { answerChange, answerRead } from './dispatch.js';
+import { landingPages } from './landing.js';
 import { API_BASE, openApiDocument } from './openapi.js';
 import { answerProblems } from './problems.js';
 import type { Route } from './route.js';
@@ -53,6 +54,7 @@ function createApp(context: RoleContext, inspectors: Inspectors): Express {
     .set('etag', false)
     .use(helmet())
     .use(API_BASE, api)
+    .use(landingPages(context.settings.publicUrl))
     .use(({ method, path }) => {
       const remedy = `The routes are listed in ${API_BASE}/openapi.json.`;
       throw notFound('route', `${method} ${clip(path, 200)}`, remedy);

@@ -40,7 +40,15 @@ export async function answerRead(route: ReadRoute, exchange: Exchange): Promise<
   return { status: 200, body, headers };
 }
 
-export function answerChange(route: ChangeRoute, exchange: Exchange): Promise<Answer> {
+export async function answerChange(route: ChangeRoute, exchange: Exchange): Promise<Answer> {
+  const answer = await commitChange(route, exchange);
+  if (!route.settle) return answer;
+  const call = { ...exchange.services, db: exchange.database.manager };
+  // The change is made, and an error now would say otherwise.
+  return { ...answer, body: await route.settle(answer.body, call).catch(() => answer.body) };
+}
+
+function commitChange(route: ChangeRoute, exchange: Exchange): Promise<Answer> {
   const { request, database, actor, credential } = exchange;
   const input: unknown = request.body ?? {};
   const reason = reasonSchema.safeParse(fieldOf(input, 'reason')).data;

@@ -75,6 +75,8 @@ export interface ChangeRoute<
   body: z.ZodType<Body>;
   /** Runs inside one transaction. */
   handle(call: Call<ParamsOf<Path>> & Change<Body>): Promise<z.output<Response>>;
+  /** Runs after the commit, to wait for a worker and answer with what it found. */
+  settle?(answer: z.output<Response>, call: Services & { db: Db }): Promise<z.output<Response>>;
 }
 
 export type Route = ReadRoute | ChangeRoute;

@@ -42,7 +42,8 @@ export function withServerOptions(command: Command): Command {
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--port <port>', "the API's port (default: 8080)", parsePort)
     .option('--opamp-port <port>', "the gateway's port (default: 4320)", parsePort)
-    .option('--offline', 'make no calls to GitHub');
+    .option('--offline', 'make no calls to GitHub')
+    .option('--releases-fixtures <folder>', 'read releases and changelogs from a folder instead');
 }
 
 async function runServer(options: ServerOptions & { roles: RoleName[] }): Promise<void> {

@@ -2,6 +2,8 @@ import { In } from 'typeorm';
 import type { Profile } from '../domain/agent/profile.js';
 import type { Attributes } from '../domain/agent/types.js';
 import { groupBy } from '../domain/collections.js';
+import { configFailureNotice } from '../domain/notification/notices.js';
+import { readAgentName } from '../store/agents.js';
 import { Agents, Builds, type BuildRow, type StatusRow } from '../store/entities/agents.js';
 import { claimEventKeys } from '../store/ledger.js';
 import { lockMembership } from '../store/locks.js';
@@ -9,6 +11,7 @@ import { liftGatePins } from '../store/pins.js';
 import { lockCurrentSessions, PROFILE_PROPERTIES, purgeBodies } from '../store/sessions.js';
 import { writeDocuments, writeStatuses, type ReportedDocument } from '../store/sessions.js';
 import { insertAll, updateAll } from '../store/sql.js';
+import { readVersionName } from '../store/versions.js';
 import { joinByRule } from './membership.js';
 import { announceTwins } from './rederive.js';
 import { reroute } from './routing.js';
@@ -20,8 +23,7 @@ export interface News {
   description?: { attributes: Attributes; identityKey: string | null };
   health?: ReportedDocument;
   build?: BuildRow;
-  /** Without the error, which can quote a secret that the audit log could then never lose. */
-  failure?: { fleet: string; version: string };
+  failure?: { fleet: string; version: string; error: string };
   /** The default that the gate had pinned it away from, and that its build now fits. */
   fitsDefault?: string;
 }
@@ -110,9 +112,13 @@ async function raiseFailures(tx: Tx, reports: Report[]): Promise<void> {
   if (failures.size === 0) return;
 
   const fresh = await claimEventKeys(tx.db, [...failures.keys()]);
-  for (const [key, { fleet, version, agent }] of failures) {
+  for (const [key, { fleet, version, agent: id, error }] of failures) {
     if (!fresh.has(key)) continue;
-    const scope = { subject: `version/${version}`, fleets: [fleet], agents: [agent] };
+    const scope = { subject: `version/${version}`, fleets: [fleet], agents: [id] };
+    // Without the error, which can quote a secret that the audit log could then never lose.
     tx.audit('config.failed', scope, { after: { version } });
+    const config = await readVersionName(tx.db, version);
+    const agent = { id, name: await readAgentName(tx.db, id) };
+    tx.raise(configFailureNotice({ fleet, version, config, agent, error }));
   }
 }

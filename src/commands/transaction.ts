@@ -3,6 +3,7 @@ import type { Actor, Authority, Owned } from '../domain/access/authority.js';
 import type { AuditEntry, Outcome } from '../domain/audit/chain.js';
 import { chunks, distinct } from '../domain/collections.js';
 import { DomainError, type Refusal } from '../domain/errors.js';
+import type { Notice } from '../domain/notification/model.js';
 import { DEFAULT_EXPIRY, type Proposal } from '../domain/proposal/model.js';
 import { storableJson } from '../domain/text.js';
 import type { Database, Db } from '../store/database.js';
@@ -34,7 +35,7 @@ export interface Caller {
   proposalExpiry?: string;
 }
 
-/** One change: its writes, audit events, feed entry and outbox rows commit together. */
+/** One change: its writes, audit events, feed entry, outbox rows and notices commit together. */
 export class Tx {
   readonly actor: Actor;
   readonly isDryRun: boolean;
@@ -92,6 +93,11 @@ export class Tx {
     this.journal.changed[kind] = distinct([...this.journal.changed[kind], ...names]);
   }
 
+  /** Tells the channels, once for each key. */
+  raise(notice: Notice): void {
+    this.journal.notices.push(storableJson(notice));
+  }
+
   startWorkflow(workflow: Omit<OutboxMessage, 'kind'>): void {
     this.journal.outbox.push({ kind: 'start', ...workflow });
   }
@@ -118,7 +124,7 @@ export class RefusalWithAftermath extends DomainError {
 }
 
 function emptyJournal(): Journal {
-  return { audit: [], changed: { fleets: [], agents: [], tokens: [] }, outbox: [] };
+  return { audit: [], changed: { fleets: [], agents: [], tokens: [] }, outbox: [], notices: [] };
 }
 
 /** Runs `work` as one transaction. It runs again after a deadlock, so it must only use `tx`. */

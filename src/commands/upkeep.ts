@@ -5,6 +5,7 @@ import { EnrollmentTokens } from '../store/entities/access.js';
 import { Rollouts } from '../store/entities/rollouts.js';
 import { liveProposals } from '../store/proposals.js';
 import { removeLongOffline } from '../store/retention.js';
+import { reviveDeliveries } from './notifications.js';
 import { startWorkflow as startProposalWorkflow } from './proposals/transitions.js';
 import { requestRederivation } from './rederive.js';
 import { startWorkflow } from './rollouts/transitions.js';
@@ -18,6 +19,7 @@ export async function reviveWorkflows(tx: Tx): Promise<number> {
   for (const rollout of live) startWorkflow(tx, rollout);
   const proposals = await liveProposals(tx.db);
   for (const proposal of proposals) startProposalWorkflow(tx, proposal);
+  await reviveDeliveries(tx);
   await requestRederivation(tx);
   return live.length + proposals.length;
 }

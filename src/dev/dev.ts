@@ -18,6 +18,7 @@ interface DevOptions extends SettingFlags {
   /** An absolute path. */
   dataDir: string;
   config?: string;
+  demo?: boolean;
 }
 
 type ServerName = 'gateway' | 'postgres' | 'temporal';
@@ -138,7 +139,7 @@ export class Dev {
   }
 
   private async runApiAndWorker(settings: Settings): Promise<void> {
-    const server = await serve(settings, { roles: ['api', 'worker'] });
+    const server = await serve(settings, { roles: ['api', 'worker'], isDev: true });
     this.teardown.add(() => server.stop());
   }
 

@@ -3,6 +3,9 @@ import { createServer } from 'node:http';
 import { parse } from 'yaml';
 import { decodeConfigFile } from '../domain/config/encoding.js';
 import { conflict } from '../domain/errors.js';
+import { GITHUB_API } from '../domain/release/settings.js';
+import { checkIntegrations } from '../integrations/checks.js';
+import { SAMPLES } from '../integrations/fixtures.js';
 import { closeServer, listenOn } from '../server/listen.js';
 import { loadSettings, type SettingFlags, type Settings } from '../server/settings.js';
 import { pollUntil } from './embedded/poll.js';
@@ -14,7 +17,7 @@ const RELEASE_TIMEOUT_MS = 1500;
 
 export async function loadDevSettings(
   file: string | undefined,
-  flags: SettingFlags,
+  flags: SettingFlags & { demo?: boolean },
 ): Promise<Settings> {
   const settings = await loadSettings(file, flags, process.env);
   if (settings.port !== 0 && settings.port === settings.opampPort) {
@@ -29,6 +32,11 @@ export async function loadDevSettings(
       'Remove temporal.namespace from the settings, or set TEMPORAL_ADDRESS.',
     );
   }
+  if (flags.demo && settings.releases.githubApiUrl === GITHUB_API) {
+    settings.releases.fixtures ??= SAMPLES;
+  }
+  // The worker does this too, but only once Postgres and Temporal have started.
+  await checkIntegrations(settings, true);
   return (await setsLogLevel(file)) ? settings : { ...settings, logLevel: 'warn' };
 }
 

@@ -179,7 +179,9 @@ export class Conversation {
     }
     const { failure, desired } = resolution;
     if (failure && failure !== earlier?.failure && facts.fleet && desired?.version) {
-      session.note({ failure: { fleet: facts.fleet, version: desired.version } });
+      session.note({
+        failure: { fleet: facts.fleet, version: desired.version, error: failure.error },
+      });
       writeBehind.mark(session);
     }
     if (resolution.kind !== 'offer') return;

@@ -2,6 +2,7 @@ import { Piscina } from 'piscina';
 import type { FileDiff } from '../domain/config/diff.js';
 import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
+import type { ComponentPlace } from '../domain/config/otelcol/places.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 import type * as tasks from './tasks.js';
 import type { BundleDraft, Draft, FileSet, RedactedFile } from './tasks.js';
@@ -36,6 +37,11 @@ export class Inspector {
   /** Collector files as one text. */
   merge(files: ConfigFile[]): Promise<string> {
     return this.run('merge', { files, limits: this.limits });
+  }
+
+  /** The lines of collector files that name each component. */
+  place(files: ConfigFile[]): Promise<ComponentPlace[]> {
+    return this.run('place', { files, limits: { ...this.limits, maxBytes: Infinity } });
   }
 
   /** A collector's effective config, less what its supervisor and Tidegate added. */

@@ -5,6 +5,7 @@ import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
 import { withoutAdditions } from '../domain/config/otelcol/additions.js';
 import { mergeCollectorFiles } from '../domain/config/otelcol/merged-text.js';
+import { placeComponents, type ComponentPlace } from '../domain/config/otelcol/places.js';
 import { findMask, redactConfig } from '../domain/config/redact.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 
@@ -43,6 +44,10 @@ export function checkTogether(task: { draft: BundleDraft; limits: ConfigLimits }
 
 export function merge({ files, limits }: { files: ConfigFile[]; limits: ConfigLimits }): string {
   return mergeCollectorFiles(files, limits);
+}
+
+export function place(task: { files: ConfigFile[]; limits: ConfigLimits }): ComponentPlace[] {
+  return placeComponents(task.files, task.limits);
 }
 
 export function strip({ body, limits }: { body: string; limits: ConfigLimits }): string {

@@ -14,6 +14,10 @@ export interface RoleContext {
   databaseUrl: string;
   log: Logger;
   probes: Probes;
+  /** What links in notifications start with. */
+  publicUrl: string;
+  /** Under `tidegate dev`, which may reach loopback, and without https. */
+  isDev: boolean;
 }
 
 export interface RunningRole {

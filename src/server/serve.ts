@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import { DomainError, messageOf } from '../domain/errors.js';
 import { openDatabase, type Database } from '../store/database.js';
 import { migrate } from '../store/migrate.js';
-import { closeServer, listenOn } from './listen.js';
+import { authorityOf, closeServer, listenOn } from './listen.js';
 import { createLogger } from './logger.js';
 import { Probes } from './probes.js';
 import type { RoleContext, RoleName, RunningRole } from './role.js';
@@ -25,6 +25,7 @@ interface ServeOptions {
   roles: readonly RoleName[];
   /** Without the api role, also answer the probes on `settings.port`. */
   probePort?: boolean;
+  isDev?: boolean;
 }
 
 export async function serve(settings: Settings, options: ServeOptions): Promise<RunningServer> {
@@ -43,8 +44,15 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
       const database = await connectDatabase(settings);
       teardown.add(() => database.destroy());
       if (role === options.roles[0]) await migrate(database);
-      const context = { settings, database, databaseUrl, log: log.child({ role }), probes };
-      const running = await STARTERS[role](context);
+      const running = await STARTERS[role]({
+        settings,
+        database,
+        databaseUrl,
+        log: log.child({ role }),
+        probes,
+        publicUrl: publicUrlOf(settings, ports.api),
+        isDev: options.isDev ?? false,
+      });
       teardown.add(() => running.stop());
       ports[role] = running.port;
     }
@@ -65,6 +73,10 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
       return teardown.run();
     },
   };
+}
+
+function publicUrlOf({ publicUrl, host, port }: Settings, apiPort = port): string {
+  return publicUrl ?? `http://${authorityOf(host, apiPort)}`;
 }
 
 function databaseUrlOf({ database }: Settings): string {

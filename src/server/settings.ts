@@ -5,7 +5,11 @@ import { defaultConfigLimits, type ConfigLimits } from '../domain/config/limits.
 import { decodeConfigFile } from '../domain/config/encoding.js';
 import { positiveDurationSchema } from '../domain/duration.js';
 import { DomainError, messageOf } from '../domain/errors.js';
+import { channelsSchema } from '../domain/notification/channel.js';
+import { cidrSchema } from '../domain/outbound.js';
 import { DEFAULT_EXPIRY } from '../domain/proposal/model.js';
+import { checkPollRate, releaseSettingsShape } from '../domain/release/settings.js';
+import { baseUrlSchema } from '../domain/url.js';
 import { parseInput } from '../domain/validation.js';
 
 const SIZE = /^(\d+) ?(B|KiB|MiB)$/;
@@ -42,6 +46,11 @@ export const settingsSchema = section({
     .url({ protocol: /^(wss?|https?)$/ })
     .optional()
     .describe('Where agents reach the gateways, for the connect snippet. Set it behind a proxy.'),
+  publicUrl: baseUrlSchema
+    .optional()
+    .describe(
+      'Where people reach Tidegate, for links in notifications. By default, host and port.',
+    ),
   database: section({
     url: z.string().optional().describe('The Postgres to use. `DATABASE_URL` overrides it.'),
     poolSize: z.int().min(4).default(10).describe('Connections that each role may hold.'),
@@ -95,6 +104,18 @@ export const settingsSchema = section({
       .default(DEFAULT_EXPIRY)
       .describe('How long a proposal waits for its reviewer.'),
   }),
+  releases: section(releaseSettingsShape).superRefine(checkPollRate),
+  notifications: section({ channels: channelsSchema }),
+  outbound: section({
+    allowedCidrs: z
+      .array(cidrSchema)
+      .default([])
+      .describe('Loopback, private and link-local ranges that Tidegate may connect to.'),
+    proxy: z
+      .url({ protocol: /^https?$/, error: 'Give an http or https URL.' })
+      .optional()
+      .describe('An HTTP proxy, in place of `HTTPS_PROXY` and `HTTP_PROXY`. `NO_PROXY` applies.'),
+  }),
   upkeepInterval: duration
     .default('1m')
     .describe('How often expired agents go, stale proposals end, and lost workflows start again.'),
@@ -106,7 +127,10 @@ export const settingsSchema = section({
 
 export type Settings = z.output<typeof settingsSchema>;
 
-export type SettingFlags = Partial<Pick<Settings, 'host' | 'port' | 'opampPort'>>;
+export interface SettingFlags extends Partial<Pick<Settings, 'host' | 'port' | 'opampPort'>> {
+  offline?: boolean;
+  releasesFixtures?: string;
+}
 
 /** Flags win over the environment, and that over the file. */
 export async function loadSettings(
@@ -121,6 +145,11 @@ export async function loadSettings(
     host: flags.host ?? settings.host,
     port: flags.port ?? settings.port,
     opampPort: flags.opampPort ?? settings.opampPort,
+    releases: {
+      ...settings.releases,
+      offline: flags.offline ?? settings.releases.offline,
+      fixtures: flags.releasesFixtures ?? settings.releases.fixtures,
+    },
     database: { ...settings.database, url: env.DATABASE_URL || settings.database.url },
     temporal: { ...settings.temporal, address: env.TEMPORAL_ADDRESS || settings.temporal.address },
   };

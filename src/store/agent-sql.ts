@@ -23,6 +23,11 @@ export const UNPINNED = 'pin = NULL, pin_version = NULL, pin_until = NULL';
 
 export const NAME = 'coalesce(a.given_name, a.host_name, a.id::text)';
 
+/** An OpenTelemetry Collector, as opposed to other types and to Bridges. */
+export const IS_COLLECTOR = `a.type = 'otelcol' AND a.kind = 'collector'`;
+
+export const COLLECTOR_VERSION = `left(a.attributes ->> 'service.version', 64)`;
+
 export const ASSIGNMENT = `${columns('a', ['fleet', 'claim', 'pin', 'pinVersion', 'pinUntil', 'variants', 'retryAttempt'])},
   t.rollout_id AS "admittedBy", t.attempt AS "admissionAttempt"`;
 

@@ -2,10 +2,12 @@ import { In } from 'typeorm';
 import { UUID_SHAPE } from '../domain/agent/id.js';
 import type { HealthNode } from '../domain/agent/health.js';
 import type { AgentStatus } from '../domain/agent/status.js';
+import { distinct } from '../domain/collections.js';
 import { notFound } from '../domain/errors.js';
 import type { Ownable } from '../domain/fleet/ownership.js';
 import type { Claim } from '../domain/offer/choose.js';
 import type { AgentFacts } from '../domain/offer/resolve.js';
+import { isOutdated } from '../domain/release/version.js';
 import { compileSelector, selectorKeys, type Subject } from '../domain/selector/match.js';
 import type { Selector } from '../domain/selector/schema.js';
 import {
@@ -19,10 +21,13 @@ import {
   WITH_ADMISSION,
   WITH_PRESENCE,
 } from './agent-sql.js';
+import { COLLECTOR_VERSION, IS_COLLECTOR } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Agents, Documents, Statuses, type AgentRow } from './entities/agents.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
+import { readNewestRelease } from './releases.js';
 import { columns, propertiesOf, query, updateAll } from './sql.js';
+import { readCollectorVersions } from './usage.js';
 
 /** All that is stored on an agent, but for its documents. */
 export interface AgentRecord extends AgentRow, AgentStatus, AgentFacts {
@@ -41,6 +46,13 @@ export async function getAgent(db: Db, id: string): Promise<AgentRecord> {
   return agent;
 }
 
+/** Its id, if it is gone. */
+export async function readAgentName(db: Db, id: string): Promise<string> {
+  const sql = `SELECT ${NAME} AS name FROM agents a WHERE a.id = $1`;
+  const [agent] = await query<{ name: string }>(db, sql, [id]);
+  return agent?.name ?? id;
+}
+
 export async function lockAgent(db: Db, id: string): Promise<AgentRecord> {
   if (UUID_SHAPE.test(id)) await query(db, 'SELECT FROM agents WHERE id = $1 FOR UPDATE', [id]);
   return getAgent(db, id);
@@ -54,12 +66,13 @@ export interface AgentQuery {
   kind?: string;
   online?: boolean;
   healthy?: boolean;
+  outdated?: boolean;
   match?: Selector;
 }
 
 export async function listAgents(
   db: Db,
-  { fleet, assigned, available, kind, online, healthy, match }: AgentQuery,
+  { fleet, assigned, available, kind, online, healthy, outdated, match }: AgentQuery,
   page: PageRequest,
 ): Promise<Page<AgentRecord>> {
   const filter = new Filter()
@@ -69,9 +82,17 @@ export async function listAgents(
     .where('a.kind = ?', kind)
     .where(`${ONLINE} = ?`, online)
     .where(`${ONLINE} AND s.healthy = ?`, healthy)
+    .where(`${IS_COLLECTOR} AND ${COLLECTOR_VERSION} = ANY(?)`, await versionsThatAre(db, outdated))
     .where('a.id = ANY(?::uuid[])', match && (await idsMatching(db, match, fleet)));
   const key = { column: 'a.id', of: ({ id }: AgentRecord) => id, shape: UUID_SHAPE };
   return readPage(db, { select: RECORD, from: WITH_ADMISSION, filter, key }, page);
+}
+
+async function versionsThatAre(db: Db, outdated?: boolean): Promise<string[] | undefined> {
+  if (outdated === undefined) return undefined;
+  const newest = await readNewestRelease(db);
+  const versions = distinct((await readCollectorVersions(db)).map(({ reported }) => reported));
+  return versions.filter((version) => isOutdated(version, newest) === outdated);
 }
 
 async function idsMatching(db: Db, selector: Selector, fleet?: string): Promise<string[]> {

@@ -5,7 +5,7 @@ import type { Needs } from '../domain/build/gate.js';
 import { Inventories } from '../domain/build/inventory.js';
 import type { Twins } from '../domain/build/twins.js';
 import { distinct } from '../domain/collections.js';
-import { NAME } from './agent-sql.js';
+import { COLLECTOR_VERSION, IS_COLLECTOR, NAME } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Builds, type BuildRow } from './entities/agents.js';
 import { query } from './sql.js';
@@ -33,7 +33,7 @@ function readBuildUses(db: Db, fleet: string, agentType: string): Promise<BuildU
   return query(
     db,
     `WITH member AS (
-       SELECT a.id, ${NAME} AS name, s.build_id, left(a.attributes ->> 'service.version', 64) AS version,
+       SELECT a.id, ${NAME} AS name, s.build_id, ${COLLECTOR_VERSION} AS version,
               row_number() OVER (PARTITION BY s.build_id ORDER BY a.id) AS place
        FROM agents a JOIN agent_status s ON s.agent_id = a.id
        WHERE a.fleet = $1 AND a.type = $2 AND (a.kind = 'collector' OR NOT a.described))
@@ -66,7 +66,7 @@ export function readCollectorBuilds(
     `SELECT b.components, used.own FROM builds b JOIN (
        SELECT s.build_id, coalesce(bool_or(a.fleet = $1), false) AS own
        FROM agents a JOIN agent_status s ON s.agent_id = a.id
-       WHERE a.type = 'otelcol' AND a.kind = 'collector' GROUP BY s.build_id
+       WHERE ${IS_COLLECTOR} GROUP BY s.build_id
      ) AS used ON used.build_id = b.id ORDER BY b.id`,
     [fleet],
   );

@@ -3,7 +3,9 @@ import * as access from './entities/access.js';
 import * as agents from './entities/agents.js';
 import * as fleets from './entities/fleets.js';
 import * as ledger from './entities/ledger.js';
+import * as notifications from './entities/notifications.js';
 import * as proposals from './entities/proposals.js';
+import * as releases from './entities/releases.js';
 import * as rollouts from './entities/rollouts.js';
 import { loadMigrations } from './migrate.js';
 
@@ -17,7 +19,9 @@ const ENTITIES = [
   ...Object.values(agents),
   ...Object.values(fleets),
   ...Object.values(ledger),
+  ...Object.values(notifications),
   ...Object.values(proposals),
+  ...Object.values(releases),
   ...Object.values(rollouts),
 ];
 

@@ -1,8 +1,10 @@
 import { append, type AuditEntry, type AuditEvent } from '../domain/audit/chain.js';
+import type { Notice } from '../domain/notification/model.js';
 import type { Db } from './database.js';
 import { CHANNELS } from './doorbell.js';
 import { AuditEvents, Changes, Outbox } from './entities/ledger.js';
 import type { ChangeRow, LedgerRow, OutboxMessage } from './entities/ledger.js';
+import { Notices } from './entities/notifications.js';
 import { columns, insertAll, query, queryOne, recordset } from './sql.js';
 
 export type Changed = Pick<ChangeRow, 'fleets' | 'agents' | 'tokens'>;
@@ -12,6 +14,7 @@ export interface Journal {
   audit: AuditEntry[];
   changed: Changed;
   outbox: OutboxMessage[];
+  notices: Notice[];
 }
 
 const HEAD = `${columns('l', ['revision', 'auditSeq', 'auditHash'])}, clock_timestamp() AS now`;
@@ -26,9 +29,11 @@ export function readHead(db: Db): Promise<Head> {
 }
 
 /** The last step of a transaction. From here to the commit it holds the lock that all others need. */
-export async function writeJournal(db: Db, { audit, changed, outbox }: Journal): Promise<void> {
+export async function writeJournal(db: Db, journal: Journal): Promise<void> {
+  const { audit, changed, outbox, notices } = journal;
   const hasChanges = changed.fleets.length + changed.agents.length + changed.tokens.length > 0;
-  if (!hasChanges && audit.length === 0 && outbox.length === 0) return;
+  const hasMail = outbox.length + notices.length > 0;
+  if (!hasChanges && !hasMail && audit.length === 0) return;
 
   const head = await queryOne<Head>(db, `SELECT ${HEAD}, ${SHORT_FUSE} FROM ledger l FOR UPDATE`);
   const revision = head.revision + (hasChanges ? 1 : 0);
@@ -43,7 +48,9 @@ export async function writeJournal(db: Db, { audit, changed, outbox }: Journal):
   await insertAll(db, AuditEvents, events);
   if (hasChanges) await insertAll(db, Changes, [{ ...changed, revision, time: head.now }]);
   if (outbox.length > 0) await enqueue(db, outbox);
-  const bells = [hasChanges && CHANNELS.changes, outbox.length > 0 && CHANNELS.outbox];
+  const unrouted = notices.map((notice) => ({ ...notice, time: head.now, routed: false }));
+  await insertAll(db, Notices, unrouted, 'keep');
+  const bells = [hasChanges && CHANNELS.changes, hasMail && CHANNELS.outbox];
   await query(
     db,
     `WITH moved AS (UPDATE ledger SET revision = $1, audit_seq = $2, audit_hash = $3)

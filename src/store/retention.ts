@@ -39,6 +39,11 @@ export async function pruneBookkeeping(db: Db): Promise<void> {
   await query(db, `DELETE FROM idempotency_keys WHERE created_at < now() - interval '1 day'`);
   await query(
     db,
+    `DELETE FROM notices n WHERE routed AND time < now() - interval '30 days' AND NOT EXISTS (
+       SELECT FROM deliveries d WHERE d.notice_key = n.key AND d.state = 'pending')`,
+  );
+  await query(
+    db,
     `DELETE FROM gateways g WHERE expires_at < now() - interval '1 day'
        AND NOT EXISTS (SELECT FROM agent_status s WHERE s.gateway_id = g.id AND s.connected)`,
   );

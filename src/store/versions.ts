@@ -31,6 +31,12 @@ export async function readVersionRefs(db: Db, ids: string[]): Promise<VersionRef
   return new Map(refs.map((ref) => [ref.id, ref]));
 }
 
+/** That of its config or bundle. */
+export async function readVersionName(db: Db, id: string): Promise<string> {
+  const version = await db.findOne(Versions, { select: { id: true, name: true }, where: { id } });
+  return version?.name ?? id;
+}
+
 export interface DeliverableVersion extends VersionRef {
   files: ConfigFile[];
 }

@@ -1,23 +1,22 @@
-import { isGrpcServiceError, ScheduleAlreadyRunning } from '@temporalio/client';
-import type { Client, Connection, ScheduleOptions } from '@temporalio/client';
-import { toMillis } from '../domain/duration.js';
+import { isGrpcServiceError } from '@temporalio/client';
+import type { Client, Connection } from '@temporalio/client';
 import { messageOf } from '../domain/errors.js';
 import { SEARCH_ATTRIBUTES } from '../domain/rollout/standing.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Settings } from '../server/settings.js';
 import { withDeadline } from '../server/temporal.js';
+import { Schedules } from './schedules.js';
 
 const KEYWORD = 2;
 const GRPC = { PermissionDenied: 7, Unimplemented: 12 };
-/** A Temporal that has lost its data gets the Schedule back within this time. */
+/** A Temporal that has lost its data gets the Schedules back within this time. */
 const CHECK_EVERY_MS = 30_000;
 
-/** What Tidegate needs in its Temporal namespace: search attributes, and the upkeep Schedule. */
+/** What Tidegate needs in its Temporal namespace: search attributes, and its Schedules. */
 export class Namespace {
   readonly pump: Pump;
   readonly taskQueue: string;
-  private isScheduleCurrent = false;
   private mayAddAttributes = true;
 
   constructor(
@@ -26,8 +25,9 @@ export class Namespace {
     private readonly log: Logger,
   ) {
     this.taskQueue = settings.temporal.taskQueue;
-    this.pump = new Pump('keep the upkeep Schedule in Temporal', log, async () => {
-      await withDeadline(temporal, () => this.ensureSchedule());
+    const schedules = new Schedules(temporal, settings);
+    this.pump = new Pump('keep the Schedules in Temporal', log, async () => {
+      await withDeadline(temporal, () => schedules.ensure());
       this.pump.runIn(CHECK_EVERY_MS);
     });
   }
@@ -62,33 +62,5 @@ export class Namespace {
     if (missing.length === 0) return;
     const searchAttributes = Object.fromEntries(missing.map((name) => [name, KEYWORD]));
     await operatorService.addSearchAttributes({ namespace, searchAttributes });
-  }
-
-  private async ensureSchedule(): Promise<void> {
-    const scheduleId = `upkeep/${this.taskQueue}`;
-    // Temporal's Schedules count in whole seconds.
-    const seconds = Math.ceil(toMillis(this.settings.upkeepInterval) / 1000);
-    const schedule: ScheduleOptions = {
-      scheduleId,
-      spec: { intervals: [{ every: seconds * 1000 }] },
-      action: {
-        type: 'startWorkflow',
-        workflowType: 'upkeepWorkflow',
-        workflowId: scheduleId,
-        taskQueue: this.taskQueue,
-        workflowExecutionTimeout: '5 minutes',
-      },
-      policies: { catchupWindow: '10 seconds' },
-      state: { triggerImmediately: true },
-    };
-    try {
-      await this.temporal.schedule.create(schedule);
-    } catch (error) {
-      if (!(error instanceof ScheduleAlreadyRunning)) throw error;
-      if (this.isScheduleCurrent) return;
-      const handle = this.temporal.schedule.getHandle(scheduleId);
-      await handle.update((stored) => ({ ...stored, spec: schedule.spec }));
-    }
-    this.isScheduleCurrent = true;
   }
 }

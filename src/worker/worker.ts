@@ -1,103 +1,72 @@
 import { fileURLToPath } from 'node:url';
-import { NativeConnection, Runtime, Worker, type LogLevel } from '@temporalio/worker';
+import { Runtime, type LogLevel, type WorkerOptions } from '@temporalio/worker';
+import { deliveryActivities } from '../activities/delivery.js';
 import { proposalActivities } from '../activities/proposal.js';
 import { rederiveActivities } from '../activities/rederive.js';
+import { releaseActivities } from '../activities/releases.js';
 import { rolloutActivities } from '../activities/rollout.js';
 import { upkeepActivities } from '../activities/upkeep.js';
 import { requestRederivation } from '../commands/rederive.js';
 import { runAsSystem } from '../commands/transaction.js';
 import { messageOf } from '../domain/errors.js';
+import { outboundQueueOf } from '../domain/notification/queue.js';
+import { checkIntegrations } from '../integrations/checks.js';
+import { Courier } from '../integrations/courier.js';
+import { Outbound } from '../integrations/outbound.js';
 import { Inspector } from '../offload/inspector.js';
 import type { Logger } from '../server/logger.js';
-import { Pump } from '../server/pump.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
 import { configLimitsOf } from '../server/settings.js';
-import { connectTemporal, temporalAddress } from '../server/temporal.js';
+import { connectTemporal } from '../server/temporal.js';
+import { USER_AGENT } from '../server/version.js';
 import { listen } from '../store/doorbell.js';
 import { Namespace } from './namespace.js';
+import { noticeRouter } from './notices.js';
 import { OutboxRelay } from './outbox.js';
+import { Poller } from './poller.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflows.bundle.js', import.meta.url));
 
 /** Starts even while Temporal is down, and begins to work once it is there. */
 export async function startWorker(context: RoleContext): Promise<RunningRole> {
-  const { settings, database, databaseUrl, log, probes } = context;
+  const { settings, database, databaseUrl, log, probes, isDev } = context;
+  await checkIntegrations(settings, isDev);
+  warnOfLocalLinks(context);
   installRuntime(log);
   const temporal = connectTemporal(settings);
   const namespace = new Namespace(temporal, settings, log);
-  const relay = new OutboxRelay(database, temporal, namespace, log);
+  const pumps = [new OutboxRelay(database, temporal, namespace, log).pump, noticeRouter(context)];
   // What is stored was within the limit of its day.
   const inspector = new Inspector({ ...configLimitsOf(settings), maxBytes: Infinity });
-  const poller = new Poller(context, inspector);
+  const outbound = new Outbound({ ...settings.outbound, allowsLoopback: isDev, env: process.env });
+  const pollers = [
+    new Poller(context, mainWorker(context, inspector)),
+    new Poller(context, outboundWorker(context, outbound)),
+  ];
   probes.require('worker', () => {
-    if (!poller.isRunning) throw new Error('It has not connected to Temporal.');
+    if (pollers.some(({ isRunning }) => !isRunning)) {
+      throw new Error('It has not connected to Temporal.');
+    }
   });
 
-  await poller.pump.run().catch(() => undefined);
+  await Promise.allSettled(pollers.map(({ pump }) => pump.run()));
   namespace.pump.kick();
   await runAsSystem(database, requestRederivation);
-  const doorbell = listen(databaseUrl, 'outbox', () => relay.pump.kick());
-  relay.pump.kick();
+  const ring = (): void => pumps.forEach((pump) => pump.kick());
+  const doorbell = listen(databaseUrl, 'outbox', ring);
+  ring();
 
   return {
     async stop() {
       await doorbell.close();
-      await Promise.all([relay.pump.stop(), namespace.pump.stop(), poller.stop()]);
-      await Promise.all([inspector.close(), temporal.connection.close()]);
+      await Promise.all([...pumps, namespace.pump, ...pollers].map((each) => each.stop()));
+      await Promise.all([inspector.close(), outbound.close(), temporal.connection.close()]);
     },
   };
 }
 
-/** Keeps a Temporal worker running, and makes a new one if it fails. */
-class Poller {
-  readonly pump: Pump;
-  private worker: Worker | undefined;
-  private finished: Promise<void> = Promise.resolve();
-
-  constructor(
-    private readonly context: RoleContext,
-    private readonly inspector: Inspector,
-  ) {
-    this.pump = new Pump('connect the worker to Temporal', context.log, () => this.start());
-  }
-
-  get isRunning(): boolean {
-    return this.worker?.getState() === 'RUNNING';
-  }
-
-  async stop(): Promise<void> {
-    await this.pump.stop();
-    if (this.isRunning) this.worker?.shutdown();
-    await this.finished;
-  }
-
-  private async start(): Promise<void> {
-    const { settings, log } = this.context;
-    const connection = await NativeConnection.connect({ address: temporalAddress(settings) });
-    try {
-      this.worker = await createWorker(connection, this.context, this.inspector);
-    } catch (error) {
-      await connection.close();
-      throw error;
-    }
-    this.finished = this.worker
-      .run()
-      .finally(() => connection.close())
-      .catch((error) => {
-        log.error(`The Temporal worker stopped: ${messageOf(error)}`);
-        this.pump.runIn(1000);
-      });
-  }
-}
-
-function createWorker(
-  connection: NativeConnection,
-  { settings, database }: RoleContext,
-  inspector: Inspector,
-): Promise<Worker> {
-  return Worker.create({
-    connection,
-    namespace: settings.temporal.namespace,
+function mainWorker({ settings, database }: RoleContext, inspector: Inspector): WorkerOptions {
+  return {
     taskQueue: settings.temporal.taskQueue,
     workflowBundle: { codePath: BUNDLE },
     activities: {
@@ -110,9 +79,29 @@ function createWorker(
     maxConcurrentActivityTaskExecutions: settings.database.poolSize - 2,
     // How long a workflow waits for a dead worker before another takes it.
     stickyQueueScheduleToStartTimeout: '1 second',
-    shutdownGraceTime: '2 seconds',
-    shutdownForceTime: '5 seconds',
-  });
+  };
+}
+
+function outboundWorker(context: RoleContext, outbound: Outbound): WorkerOptions {
+  const { settings, database, log, probes, publicUrl, isDev } = context;
+  const { channels } = settings.notifications;
+  const courier = new Courier(outbound, { channels, isDev, userAgent: USER_AGENT });
+  const shared = { database, metrics: probes.metrics, log };
+  return {
+    taskQueue: outboundQueueOf(settings.temporal.taskQueue),
+    activities: {
+      ...deliveryActivities({ ...shared, courier, publicUrl }),
+      ...releaseActivities({ ...shared, outbound, settings: settings.releases }),
+    },
+    // They hold no connection while they wait, and a receiver that hangs must not hold up others.
+    maxConcurrentActivityTaskExecutions: 200,
+    maxConcurrentActivityTaskPolls: 2,
+  };
+}
+
+function warnOfLocalLinks({ settings, isDev, publicUrl, log }: RoleContext): void {
+  if (isDev || settings.publicUrl || settings.notifications.channels.length === 0) return;
+  log.warn(`Notifications will link to ${publicUrl}. If people reach another, set publicUrl.`);
 }
 
 function installRuntime(log: Logger): void {

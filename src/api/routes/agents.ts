@@ -33,6 +33,7 @@ export const agentRoutes = [
       kind: agentKindSchema.optional(),
       online: booleanQuery,
       healthy: booleanQuery,
+      outdated: booleanQuery,
       match: z.string().optional().describe('A selector, as text.'),
       ...pageQuery,
     },

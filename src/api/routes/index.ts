@@ -5,7 +5,9 @@ import { configRoutes } from './configs.js';
 import { enrollmentTokenRoutes } from './enrollment-tokens.js';
 import { flagRoutes } from './flags.js';
 import { fleetRoutes } from './fleets.js';
+import { notificationRoutes } from './notifications.js';
 import { proposalRoutes } from './proposals.js';
+import { releaseRoutes } from './releases.js';
 import { requirementRoutes } from './requirements.js';
 import { rolloutRoutes } from './rollouts.js';
 import { userRoutes } from './users.js';
@@ -20,6 +22,8 @@ export const routes: Route[] = [
   ...flagRoutes,
   ...rolloutRoutes,
   ...proposalRoutes,
+  ...releaseRoutes,
+  ...notificationRoutes,
   ...enrollmentTokenRoutes,
   ...userRoutes,
   ...auditRoutes,

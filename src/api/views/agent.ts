@@ -6,9 +6,11 @@ import { agentKindSchema, bridgeModeSchema } from '../../domain/agent/types.js';
 import { compileClaims } from '../../domain/fleet/ownership.js';
 import { resolve } from '../../domain/offer/resolve.js';
 import { configStanding, configStandingSchema } from '../../domain/offer/standing.js';
+import { isOutdated } from '../../domain/release/version.js';
 import { readHealthTrees, type AgentRecord } from '../../store/agents.js';
 import type { Db } from '../../store/database.js';
 import { readRules, readSurroundings } from '../../store/fleets.js';
+import { readNewestRelease } from '../../store/releases.js';
 import { timeOf, timeSchema } from '../schemas.js';
 
 const textMap = z.record(z.string(), z.string());
@@ -36,7 +38,12 @@ export const agentSchema = z
     lastUnhealthyAt: timeSchema.nullable(),
     restarts: z.number(),
     collectorVersion: z.string().nullable(),
-    outdated: z.boolean().nullable().describe('Null while the newest release is not known.'),
+    outdated: z
+      .boolean()
+      .nullable()
+      .describe(
+        'Below the newest stable release. Null for other types, or while a version is unknown.',
+      ),
     capabilities: z.array(z.string()),
     build: z.string().nullable().describe('Agents with the same components share this id.'),
     attributes: z.record(z.string(), z.unknown()),
@@ -57,6 +64,7 @@ export async function agentViewer(
 ): Promise<(agent: AgentRecord) => AgentView> {
   const surroundings = await readSurroundings(db, agents);
   const trees = await readHealthTrees(db, agents);
+  const newest = await readNewestRelease(db);
   const hasUnassigned = agents.some(({ fleet }) => fleet === null);
   const claimsOn = compileClaims(hasUnassigned ? await readRules(db) : []);
 
@@ -64,6 +72,8 @@ export async function agentViewer(
     const { online, kind } = agent;
     const resolution = resolve(agent, surroundings.planOf(agent), surroundings);
     const claims = agent.fleet === null && agent.described ? claimsOn(agent) : [];
+    // A Bridge reports its own version under the same attribute.
+    const version = kind === 'collector' ? textAt(agent.attributes, 'service.version') : null;
     return {
       id: agent.id,
       instanceUid: agent.instanceUid,
@@ -83,9 +93,8 @@ export async function agentViewer(
       health: trees.get(agent.id) ?? rootHealthOf(agent),
       lastUnhealthyAt: timeOf(agent.lastUnhealthyAt),
       restarts: agent.restarts,
-      // A Bridge reports its own version under the same attribute.
-      collectorVersion: kind === 'collector' ? textAt(agent.attributes, 'service.version') : null,
-      outdated: null,
+      collectorVersion: version,
+      outdated: agent.type === 'otelcol' ? isOutdated(version, newest) : null,
       capabilities: capabilityNames(agent),
       build: agent.buildId,
       attributes: agent.attributes,

@@ -1,5 +1,6 @@
 import { after, toMillis } from '../../domain/duration.js';
 import { digestOf } from '../../domain/hash.js';
+import { proposalNotice } from '../../domain/notification/notices.js';
 import { isMembershipChange, type Change } from '../../domain/proposal/change.js';
 import { summaryOf } from '../../domain/proposal/describe.js';
 import type { Proposal, ProposalTarget, RecordedTarget } from '../../domain/proposal/model.js';
@@ -74,6 +75,7 @@ export async function fileProposal<Kind extends Change>(
   if (course === 'review') {
     const summary = summaryOf(change, preview.agents);
     announce(tx, 'waiting_approval', proposal, { summary, agents: preview.agents });
+    tx.raise(proposalNotice('waiting_approval', proposal));
   }
   if (proposal.hasWorkflow) startWorkflow(tx, proposal);
   return proposal;

@@ -1,3 +1,4 @@
+import { proposalNotice } from '../../domain/notification/notices.js';
 import { summaryOf } from '../../domain/proposal/describe.js';
 import type { Proposal, ProposalState } from '../../domain/proposal/model.js';
 import { PROPOSAL_WORKFLOW, proposalWorkflowId } from '../../domain/proposal/standing.js';
@@ -66,4 +67,5 @@ export function end(tx: Tx, proposal: Proposal, state: Ending, reason: string): 
   proposal.sealed = null;
   proposal.endedAt = tx.now;
   announce(tx, state, proposal, { advice: proposal.advice ?? undefined });
+  if (state === 'completed' || state === 'failed') tx.raise(proposalNotice(state, proposal));
 }

@@ -8,6 +8,7 @@ import { counted } from '../../domain/text.js';
 import { lockRollout } from '../../store/rollouts.js';
 import { acceptFailures, readTallies, requeueFailures } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';
+import { notify } from './news.js';
 import { beginRollback, decide, pause, rolloutScope, unpause } from './transitions.js';
 
 // What people decide about a rollout. Each takes effect on commit, with Temporal up or down.
@@ -30,9 +31,10 @@ export function approveWave(tx: Tx, id: string, number: number): Promise<Rollout
 }
 
 export function pauseRollout(tx: Tx, id: string): Promise<Rollout> {
-  return decision(tx, id, 'pause', (rollout) => {
+  return decision(tx, id, 'pause', async (rollout) => {
     if (rollout.state === 'paused') throw wrongState(rollout, 'Resume it, or roll it back.');
     pause(rollout, 'person', tx.signed('Paused'));
+    await notify(tx, 'paused', rollout);
   });
 }
 

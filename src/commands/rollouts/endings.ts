@@ -55,7 +55,7 @@ export function promote(tx: Tx, step: Step): Promise<Standing> {
     const totals = totalsOf(await readTallies(tx.db, rollout.id));
     const outcome = `Version ${version} is the default: ${describeCounts(totals)}.`;
     const pins = ` The gate keeps it from ${counted(pinned, 'agent')}, pinned until the build fits.`;
-    end(tx, rollout, 'completed', pinned > 0 ? outcome + pins : outcome);
+    await end(tx, rollout, 'completed', pinned > 0 ? outcome + pins : outcome);
   });
 }
 
@@ -141,5 +141,5 @@ async function conclude({ tx, rollout }: StepContext): Promise<void> {
   const restored = `${rollout.reason} ${counted(totals.restored, 'agent')} restored.`;
   if (totals.rollback_failed === 0) return end(tx, rollout, 'rolled_back', restored);
   const stuck = `${totals.rollback_failed} could not be confirmed: see each target's error.`;
-  end(tx, rollout, 'rollback_failed', `${restored} ${stuck}`);
+  await end(tx, rollout, 'rollback_failed', `${restored} ${stuck}`);
 }

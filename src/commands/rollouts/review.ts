@@ -8,6 +8,7 @@ import { readObservedTargets, type ObservedTarget } from '../../store/evidence.j
 import { updateAll } from '../../store/sql.js';
 import { readTallies } from '../../store/targets.js';
 import { admitWaiting } from './admission.js';
+import { notify } from './news.js';
 import type { StepContext } from './step.js';
 import { announce, beginRollback, pause } from './transitions.js';
 
@@ -81,8 +82,9 @@ async function actOnBreach(
     const isNews = rollout.pauseCause !== 'failures' && rollout.pauseCause !== 'person';
     // A person's pause stays theirs, so that nothing but a resume ends it.
     pause(rollout, rollout.pauseCause === 'person' ? 'person' : 'failures', reason);
-    if (isNews) announce(tx, 'paused', rollout);
-    return;
+    if (!isNews) return;
+    announce(tx, 'paused', rollout);
+    return notify(tx, 'paused', rollout);
   }
   for (const wave of rollout.waves) {
     if (wave.number === breach.wave) wave.state = 'failed';
@@ -90,4 +92,5 @@ async function actOnBreach(
   rollout.epoch += 1;
   await beginRollback(tx, rollout, reason);
   announce(tx, 'failed', rollout);
+  await notify(tx, 'failed', rollout);
 }

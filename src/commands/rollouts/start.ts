@@ -20,6 +20,7 @@ import { passReview } from '../proposals/gate.js';
 import { deliveryMotion } from '../proposals/motions.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
+import { notify } from './news.js';
 import { screen } from './screening.js';
 import { rolloutScope, startWorkflow } from './transitions.js';
 
@@ -117,6 +118,7 @@ export async function startRollout(
     after: { version, policy },
   });
   startWorkflow(tx, rollout);
+  await notify(tx, 'started', rollout, reach.reachable);
   return rollout;
 }
 

@@ -5,6 +5,7 @@ import { saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
 import { abandonUndecided, returnToFallbacks, skipUnadmitted } from '../../store/targets.js';
 import type { Scope, Tx } from '../transaction.js';
+import { notify } from './news.js';
 
 // The changes of state that people and the workflow share. They change `rollout` in place, under
 // its fleet's lock; `decide` or the workflow's step then saves it.
@@ -63,7 +64,7 @@ export async function beginRollback(tx: Tx, rollout: Rollout, reason: string): P
 }
 
 export async function supersede(tx: Tx, rollout: Rollout, version: string): Promise<void> {
-  end(tx, rollout, 'superseded', `${tx.actor.name} made version ${version} the default.`);
+  await end(tx, rollout, 'superseded', `${tx.actor.name} made version ${version} the default.`);
   rollout.supersededBy = version;
   await cancelWaves(tx, rollout, 'The rollout was superseded before its turn.');
   await abandonUndecided(tx.db, rollout.id);
@@ -72,13 +73,14 @@ export async function supersede(tx: Tx, rollout: Rollout, version: string): Prom
 
 type Ending = 'completed' | 'rolled_back' | 'rollback_failed' | 'superseded';
 
-export function end(tx: Tx, rollout: Rollout, state: Ending, reason: string): void {
+export async function end(tx: Tx, rollout: Rollout, state: Ending, reason: string): Promise<void> {
   rollout.state = state;
   rollout.pauseCause = null;
   rollout.reason = reason;
   rollout.endedAt = tx.now;
   tx.touch('fleets', [rollout.fleet]);
   announce(tx, state, rollout);
+  if (state !== 'superseded') await notify(tx, state, rollout);
 }
 
 async function cancelWaves(tx: Tx, rollout: Rollout, why: string): Promise<void> {

@@ -10,6 +10,7 @@ import { readMembers, type RolloutMember } from '../../store/evidence.js';
 import { readTallies } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';
 import { admitWaiting, enlist } from './admission.js';
+import { notify } from './news.js';
 import { review, waitsForWindow } from './review.js';
 import { screen } from './screening.js';
 import { runStep, type StepContext } from './step.js';
@@ -32,7 +33,9 @@ export function openWave(tx: Tx, step: Step): Promise<Standing> {
 
     const selection = selectWave(wave.spec, waiting, taken);
     const hasEffect = selection.kind !== 'nobody' || precedesSpread(rollout, others, screening);
-    if (hasEffect && wave.needsApproval && !wave.approvedBy) return askForApproval(context, wave);
+    if (hasEffect && wave.needsApproval && !wave.approvedBy) {
+      return askForApproval(context, wave, reachOfApproval(rollout, selection, others, screening));
+    }
     if (selection.kind === 'nobody') return drop(context, wave);
     if (waitsForWindow(context, `Wave ${wave.number}`)) return;
     if (selection.kind === 'offline') return awaitMembers(context, wave, selection.members);
@@ -46,7 +49,7 @@ export function openWave(tx: Tx, step: Step): Promise<Standing> {
 export function watchWave(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'watch_wave', async (context) => {
     const tallies = await review(context);
-    if (tallies) conclude(context, tallies);
+    if (tallies) await conclude(context, tallies);
   });
 }
 
@@ -66,13 +69,14 @@ export async function isSettled(context: StepContext): Promise<boolean> {
   return open === 0;
 }
 
-function conclude({ tx, rollout }: StepContext, tallies: Tallies): void {
+async function conclude({ tx, rollout }: StepContext, tallies: Tallies): Promise<void> {
   const wave = currentWave(rollout);
   const verdict = judgeWave(wave, tallies);
   rollout.reason = verdict.reason;
   if (verdict.kind === 'unproven') {
     pause(rollout, 'no_evidence', verdict.reason);
     announce(tx, 'paused', rollout);
+    await notify(tx, 'paused', rollout);
   } else if (verdict.kind === 'pass') {
     wave.state = 'passed';
     announce(tx, 'wave_passed', rollout);
@@ -122,11 +126,27 @@ function drop({ tx, rollout }: StepContext, wave: Wave): void {
   if (next && wave.needsApproval && wave.approvedBy === null) next.needsApproval = true;
 }
 
-function askForApproval({ tx, rollout }: StepContext, wave: Wave): void {
+/** Nobody is asked again between the last wave and promotion, which reaches all the others. */
+function reachOfApproval(
+  rollout: Rollout,
+  selection: ReturnType<typeof selectWave>,
+  others: RolloutMember[],
+  screening: Screening,
+): number {
+  if (rollout.wave === rollout.waves.length) {
+    return others.filter((member) => screening.isReachedInTheEnd(member)).length;
+  }
+  if (selection.kind === 'nobody') return 0;
+  return selection.kind === 'offline' ? selection.members : selection.agents.length;
+}
+
+async function askForApproval(context: StepContext, wave: Wave, agents: number): Promise<void> {
+  const { tx, rollout } = context;
   wave.state = 'waiting_approval';
   rollout.state = 'waiting_approval';
   rollout.reason = `Wave ${wave.number} waits for approval.`;
   announce(tx, 'waiting_approval', rollout);
+  await notify(tx, 'waiting_approval', rollout, agents);
 }
 
 /**

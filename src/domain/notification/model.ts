@@ -50,8 +50,3 @@ export const DELIVERY_WORKFLOW = 'deliveryWorkflow';
 export interface DeliveryInput {
   deliveryId: string;
 }
-
-/** Activities that wait for other people's servers have slots of their own, apart from rollouts. */
-export function outboundQueueOf(taskQueue: string): string {
-  return `${taskQueue}-outbound`;
-}

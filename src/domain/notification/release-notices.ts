@@ -29,7 +29,8 @@ export function newReleaseNotice(news: ReleaseNews, distributions: string[]): No
 export function breakingReleaseNotice(news: ReleaseNews, fleets: string[]): Notice {
   const { version, entries } = news;
   const breaking = entries.filter(({ kind }) => kind === 'breaking');
-  const reach = fleets.length > 0 ? ` They name components of ${counted(fleets.length, 'fleet')}.` : '';
+  const reach =
+    fleets.length > 0 ? ` They name components of ${counted(fleets.length, 'fleet')}.` : '';
   const advice = `Before upgrading, run "tidegate releases impact FLEET --to ${version}".`;
   return {
     key: `release.breaking/${version}`,

@@ -61,6 +61,20 @@ export function emptyCursor(): Cursor {
   return { pages: [], hasHistory: false, changelogs: {}, probed: [] };
 }
 
+/** How the polls have gone. */
+export interface Tracker {
+  source: Source;
+  fingerprint: string;
+  cursor: Cursor | null;
+  /** A refresh that was asked for up to this time has had its answer. */
+  answeredUpTo: Date | null;
+  lastAttemptAt: Date | null;
+  lastSuccessAt: Date | null;
+  error: string | null;
+  /** Upstream's rate limit keeps us away until then. */
+  notBefore: Date | null;
+}
+
 /** All that one poll found. */
 export interface Harvest {
   releases: UpstreamRelease[];

@@ -14,6 +14,9 @@ export type UsedComponents = ReadonlyMap<string, string[]>;
 
 export type Judge = (entry: Pick<Entry, 'components' | 'text' | 'notes'>) => Relevance;
 
+/** Every collector that we know of has it, since the supervisor adds it to each config. */
+const OPAMP_EXTENSION = 'extension/opamp';
+
 /** Sets an entry aside only if each of its labels is plainly some other component. */
 export function judgeFor(used: UsedComponents): Judge {
   const spellings = [...used].map(([name, modules]) => ({ name, all: namesOf(name, modules) }));
@@ -27,6 +30,7 @@ export function judgeFor(used: UsedComponents): Judge {
     const affects = matches.map(({ name }) => name).sort();
 
     if (affects.length > 0) return { to: 'used', affects };
+    if (named.includes(OPAMP_EXTENSION)) return { to: 'everyone', affects };
     if (isOnComponents) return { to: 'unrelated', affects };
     const isShared = meanings.some(({ of }) => of === 'everyone');
     return { to: isShared ? 'everyone' : 'unrecognised', affects };
