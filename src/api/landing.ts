@@ -36,7 +36,7 @@ function page(command: string, url: string): string {
 <h1>Tidegate</h1>
 <p>This command shows how things stand, and what you can do next:</p>
 <pre>${command}</pre>
-<p>To sign in first, run <code>tidegate login ${url}</code>.</p>
+<p>To sign in first, run <code>tidegate login --url ${url}</code>.</p>
 </html>
 `;
 }

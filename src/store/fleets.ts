@@ -21,7 +21,7 @@ export async function getFleet(db: Db, name: string): Promise<Fleet> {
   return fleet ?? noSuchFleet(name);
 }
 
-function noSuchFleet(name: string): never {
+export function noSuchFleet(name: string): never {
   throw notFound('fleet', name, 'List the fleets to check its name, or create it.');
 }
 

@@ -26,6 +26,8 @@ import { OutboxRelay } from './outbox.js';
 import { Poller } from './poller.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflows.bundle.js', import.meta.url));
+/** The SDK warns of this at each start of the outbound worker, which is meant to have none. */
+const NO_WORKFLOWS = 'No workflows registered';
 
 /** Starts even while Temporal is down, and begins to work once it is there. */
 export async function startWorker(context: RoleContext): Promise<RunningRole> {
@@ -108,7 +110,8 @@ function installRuntime(log: Logger): void {
   // Its metadata can hold a failed query with its parameters, so only the error's text is kept.
   const write = (level: LogLevel, message: string, meta?: Record<string, unknown>): void => {
     const fields = { workflowId: meta?.workflowId, cause: meta?.error && messageOf(meta.error) };
-    if (level === 'ERROR' || level === 'WARN') log.warn(fields, message);
+    const isTrouble = (level === 'ERROR' || level === 'WARN') && !message.startsWith(NO_WORKFLOWS);
+    if (isTrouble) log.warn(fields, message);
     else log.debug(fields, message);
   };
   Runtime.install({

@@ -89,7 +89,7 @@ test('the demo starts again after kill -9, with the same agents and tokens', asy
 
 test('SIGTERM during the start leaves nothing running', async () => {
   const shell = aShell();
-  const dev = shell.start(['dev', ...ANY_PORTS]);
+  const dev = shell.start(['dev', '--offline', ...ANY_PORTS]);
   const family = await eventually(() => {
     const pids = familyOf(dev.child.pid);
     expect(pids.length).toBeGreaterThan(3);

@@ -33,7 +33,8 @@ async function installAndUse(spec) {
   expect(existsSync(join(project, 'node_modules', 'typescript'))).toBe(false);
 
   const shell = aShell({ launcher: [join(project, 'node_modules', '.bin', 'tidegate')] });
-  const dev = await whenReady(shell.start(['dev', ...ANY_PORTS]), join(shell.folder, '.tidegate'));
+  const job = shell.start(['dev', '--offline', ...ANY_PORTS]);
+  const dev = await whenReady(job, join(shell.folder, '.tidegate'));
   await doTheMainJob(shell);
   expect(await dev.pressCtrlC()).toMatchObject({ code: 0 });
   expect(await stillRunning(Object.values(dev.info.pids))).toEqual([]);

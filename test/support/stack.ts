@@ -14,6 +14,14 @@ import { apiClient } from './api.js';
 
 export const BINARY = fileURLToPath(new URL('../../bin/tidegate.js', import.meta.url));
 
+/** A proxy of the machine's must not get what is meant for a test's own servers. */
+const NO_PROXY = Object.fromEntries(
+  ['http_proxy', 'https_proxy', 'no_proxy'].flatMap((name) => [
+    [name, undefined],
+    [name.toUpperCase(), undefined],
+  ]),
+);
+
 export const uniqueName = (prefix) => `${prefix}-${randomBytes(4).toString('hex')}`;
 
 /** One stack for all tests of a file. Its fields are there once the tests run. */
@@ -28,16 +36,18 @@ export function useStack(options = {}) {
 
 /**
  * `tidegate serve` from the built package, on a database and a task queue of its own.
- * `processes` names the roles of each process; `settings` is what a `-c` file would hold.
- * `prepare` fills the database before the first start.
+ * `processes` names the roles of each process; `settings` is what a `-c` file would hold,
+ * and `env` is added to the environment. `prepare` fills the database before the first start.
  */
 export async function startStack(options = {}, stack = {}) {
   const { processes = ['api,gateway,worker'], services = inject('services') } = options;
   const name = uniqueName('test').replace('-', '_');
   const folder = await mkdtemp(join(tmpdir(), 'tidegate-stack-'));
   const databaseUrl = Object.assign(new URL(services.postgresUrl), { pathname: name }).href;
-  const env = { DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: services.temporalAddress };
-  const settings = mergePatch({ temporal: { taskQueue: name } }, options.settings ?? {});
+  const addresses = { DATABASE_URL: databaseUrl, TEMPORAL_ADDRESS: services.temporalAddress };
+  const env = { ...NO_PROXY, ...addresses, ...options.env };
+  const base = { temporal: { taskQueue: name }, releases: { offline: true } };
+  const settings = mergePatch(base, options.settings ?? {});
   await runSql(services.postgresUrl, `CREATE DATABASE ${name}`);
 
   Object.assign(stack, {
