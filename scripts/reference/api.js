@@ -11,7 +11,7 @@ one. Every change also takes \`reason\`, for the audit log. Lists answer \`{item
 const PERMISSIONS = {
   read: 'Every user',
   audit: 'Operators and admins; owners, for the events of their fleets',
-  operate: "Operators, admins, and the fleet's owners",
+  operate: 'Operators and admins; owners, for what belongs to their fleets',
   govern: "Admins, and the fleet's owners",
   administer: 'Admins',
 };

@@ -3,7 +3,7 @@ import { settingsSchema } from '../../dist/server/settings.js';
 import { code, table } from './markdown.js';
 
 const INTRODUCTION = `\`tidegate dev\`, \`serve\`, \`migrate\` and \`bootstrap\` read these from the YAML file that \`-c\` names. A
-dot in a key stands for nesting. Flags win over the environment, and that over the file. An unknown
+dot in a key stands for nesting, and \`[]\` for each item of a list. Flags win over the environment, and that over the file. An unknown
 key stops the start.
 
 Write durations like \`500ms\`, \`30s\`, \`10m\` or \`7d\`, and sizes in bytes or like \`512KiB\` or \`8MiB\`.
@@ -15,12 +15,13 @@ export function settingsReference() {
 }
 
 function rowsOf(schema, keys) {
-  const shape = schema instanceof z.ZodPipe ? schema.out.shape : schema.shape;
+  const { shape, element } = schema instanceof z.ZodPipe ? schema.out : schema;
   if (shape) return Object.entries(shape).flatMap(([key, part]) => rowsOf(part, [...keys, key]));
+  if (element?.shape) return rowsOf(element, keys.with(-1, `${keys.at(-1)}[]`));
 
-  const { defaultValue, innerType } = schema.def;
+  const { defaultValue = [], innerType = schema } = schema.def;
   const choices = innerType instanceof z.ZodEnum ? innerType.options.map(code).join(', ') : '';
   const description = [schema.description, choices && `One of ${choices}.`].filter(Boolean);
-  const shownDefault = defaultValue === undefined ? '' : code(defaultValue);
+  const shownDefault = [defaultValue].flat().map(code).join(', ');
   return [[code(keys.join('.')), shownDefault, description.join(' ')]];
 }

@@ -3,6 +3,7 @@ import { routes } from '../../src/api/routes/index.js';
 import { apiClient } from '../support/api.js';
 import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
+import { aStoredRelease, withRelease } from '../support/outside.js';
 import { uniqueName, useStack } from '../support/stack.js';
 
 const stack = useStack({ processes: ['api,gateway'] });
@@ -23,8 +24,12 @@ async function aTarget() {
   const user = await stack.user('viewer');
   const [apiToken] = (await stack.api.get(`/users/${user.name}/tokens`)).items;
 
+  const release = await aStoredRelease(stack);
+
   const pathOf = ({ path }) =>
-    path
+    withRelease(path, release)
+      // Without a worker, a channel or a delivery that exists would keep its caller waiting.
+      .replace(/(?<=(channels|deliveries)\/):\w+/, 'none')
       .replace(':fleet', fleet.name)
       .replace(/(?<=(configs|bundles|flags)\/):name/, 'main')
       .replace('/agents/:id', `/agents/${fleet.agents[0].id}`)
@@ -112,7 +117,7 @@ describe('every route', () => {
   });
 
   test.each([
-    ['an operator', 'operator', ['operate']],
+    ['an operator', 'operator', ['operate', 'operate outside fleets']],
     ['an owner', 'viewer', ['operate', 'govern']],
   ])('grants %s what the role says, and no more', async (_who, role, granted) => {
     const { fleet, statuses } = await aTarget();
@@ -126,8 +131,10 @@ describe('every route', () => {
 
     const refused = ordered.filter((route) => answers[nameOf(route)] === 403);
     // The proposal is one of rules, so deciding on it takes what setting them would.
-    const needed = ({ path, permission }) =>
-      path.startsWith('/proposals') ? 'govern' : permission;
+    const needed = ({ path, permission }) => {
+      if (path.startsWith('/proposals')) return 'govern';
+      return /^\/(releases|notifications)/.test(path) ? 'operate outside fleets' : permission;
+    };
     expect(refused.map(nameOf)).toEqual(
       ordered.filter((route) => !granted.includes(needed(route))).map(nameOf),
     );

@@ -4,11 +4,12 @@ import { routes } from '../../src/api/routes/index.js';
 import { openDatabase } from '../../src/store/database.js';
 import { migrate } from '../../src/store/migrate.js';
 import { aFleet } from '../support/fleet.js';
+import { aStoredRelease, REFUSED_CHANNEL, withRelease } from '../support/outside.js';
 import { uniqueName, useStack } from '../support/stack.js';
 
 const stack = useStack({
   processes: ['api,gateway', 'api'],
-  settings: { limits: { apiBody: '32KiB' } },
+  settings: { limits: { apiBody: '32KiB' }, notifications: { channels: [REFUSED_CHANNEL] } },
 });
 
 async function sendRaw(path, body) {
@@ -112,9 +113,10 @@ test('answers have the shape that their routes declare', async () => {
     rollouts: rollout.id,
     proposals: proposal.id,
   };
+  const release = await aStoredRelease(stack);
 
   for (const route of routes.filter(({ method }) => method === 'get')) {
-    const path = route.path
+    const path = withRelease(route.path, release)
       .replace(/(\w+)\/:id/, (_, noun) => `${noun}/${ids[noun]}`)
       .replace(':fleet', fleet.name)
       .replace(/(?<=(configs|bundles|flags)\/):name/, 'main')

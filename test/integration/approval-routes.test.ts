@@ -3,6 +3,7 @@ import { expect, vi } from 'vitest';
 import { attemptsOn } from '../support/governance/route-attempts.js';
 import { observe, observeAtRest } from '../support/governance/route-observations.js';
 import { aGovernedWorld } from '../support/governance/route-world.js';
+import { REFUSED_CHANNEL } from '../support/outside.js';
 import { propose } from '../support/proposals.js';
 import { scenarios } from '../support/scenarios.js';
 import { useStack } from '../support/stack.js';
@@ -10,7 +11,7 @@ import { useStack } from '../support/stack.js';
 // Each walk makes hundreds of requests, which takes a while on a busy machine.
 vi.setConfig({ testTimeout: 600_000 });
 
-const test = scenarios(useStack());
+const test = scenarios(useStack({ settings: { notifications: { channels: [REFUSED_CHANNEL] } } }));
 
 /** The operations of the OpenAPI document that change something, by method and path. */
 async function changingRoutes(api) {

@@ -19,7 +19,7 @@ const modeOf = (path) => statSync(path).mode & 0o777;
 test('npm start brings everything up, keeps it up, and Ctrl-C leaves nothing', async () => {
   const shell = aShell();
   const dataDir = join(shell.folder, 'data');
-  const flags = ['--data-dir', dataDir, ...ANY_PORTS];
+  const flags = ['--data-dir', dataDir, '--offline', ...ANY_PORTS];
   const dev = await whenReady(shell.start(flags, NPM_START), dataDir);
   const { info } = dev;
 

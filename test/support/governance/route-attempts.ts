@@ -31,6 +31,7 @@ export function attemptsOn(world) {
     onRollouts,
     onMembership,
     onVerdicts,
+    onNews,
     waysBack,
     onAccess,
   ].flatMap((attemptsOf) => attemptsOf(world));
@@ -261,6 +262,15 @@ function onVerdicts({ ownProposal, othersProposal, secondToken }) {
       answer: conflict('wrong_state'),
     }),
   ];
+}
+
+function onNews({ release: { distribution, version }, failedDelivery: { id, channel } }) {
+  return [
+    ['POST /releases/actions/refresh'],
+    ['POST /releases/{distribution}/{version}/actions/acknowledge', distribution, version],
+    ['POST /notifications/channels/{name}/actions/test', channel],
+    ['POST /notifications/deliveries/{id}/actions/retry', id],
+  ].flatMap(([route, ...params]) => on(route, { params, answer: OK }));
 }
 
 function waysBack({ fleets: { main, waiting }, versions }) {

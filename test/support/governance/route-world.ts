@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import { apiClient } from '../api.js';
 import { aConfig } from '../configs.js';
 import { aFleet } from '../fleet.js';
+import { aStoredRelease, REFUSED_CHANNEL } from '../outside.js';
 import { aPool, propose } from '../proposals.js';
 import { aScript, inRing, ring } from '../rollouts.js';
 
@@ -49,6 +50,10 @@ export async function aGovernedWorld(stack, approval) {
     },
     ownProposal: await propose(stack.api, 'add', addition),
     othersProposal: await propose(callers.colleague, 'add', addition),
+    release: await aStoredRelease(stack),
+    failedDelivery: await stack.api.post(
+      `/notifications/channels/${REFUSED_CHANNEL.name}/actions/test`,
+    ),
   };
 }
 
