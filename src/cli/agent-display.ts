@@ -12,9 +12,13 @@ export const AGENT_COLUMNS: Columns<AgentView> = {
   KIND: (agent) => agent.kind,
   FLEET: (agent) => agent.fleet,
   STATE: stateOf,
-  VERSION: (agent) => agent.collectorVersion,
+  VERSION: versionOf,
   CONFIG: (agent) => agent.config.status,
 };
+
+function versionOf({ collectorVersion, outdated }: AgentView): string | null {
+  return outdated ? `${collectorVersion} (outdated)` : collectorVersion;
+}
 
 function stateOf({ online, healthy }: AgentView): string {
   if (!online) return 'offline';
@@ -29,7 +33,7 @@ export function printAgent(agent: AgentView): void {
     Id: agent.id,
     Kind: agent.bridgeMode ? `${agent.kind} in ${agent.bridgeMode} mode` : agent.kind,
     Type: agent.type,
-    Version: agent.collectorVersion,
+    Version: versionOf(agent),
     Fleet: agent.fleet,
     'Conflict between': agent.conflicts.join(', ') || undefined,
     'Excluded from': agent.excludedFrom.join(', ') || undefined,

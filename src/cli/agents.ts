@@ -11,6 +11,7 @@ import { agentIdOf } from './lookup.js';
 import { changeCommand, collect, listCommand, readCommand } from './options.js';
 import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
 import { confirm, pairsOf, present, presentList } from './output.js';
+import { explainOutdated } from './tracker.js';
 
 interface AgentFilters extends ListOptions {
   fleet?: string;
@@ -21,6 +22,7 @@ interface AgentFilters extends ListOptions {
   offline?: boolean;
   healthy?: boolean;
   unhealthy?: boolean;
+  outdated?: boolean;
   match?: string;
 }
 
@@ -39,6 +41,7 @@ export function addAgentCommands(program: Command): void {
     .addOption(new Option('--offline', 'only agents that are offline').conflicts('online'))
     .option('--healthy', 'only healthy agents')
     .addOption(new Option('--unhealthy', 'only unhealthy agents').conflicts('healthy'))
+    .option('--outdated', 'only collectors below the newest stable release')
     .option('--match <selector>', 'only those that match, such as host.name=web-*,labels.env=prod')
     .action(list);
 
@@ -82,11 +85,13 @@ async function list(options: AgentFilters): Promise<void> {
     available: options.available,
     online: options.offline ? false : options.online,
     healthy: options.unhealthy ? false : options.healthy,
+    outdated: options.outdated,
   };
   const page = await api.list<AgentView>('/agents', { fleet, kind, match, ...states }, limit);
   // The API lists by id, in which people see no order.
   if (!options.json) page.items.sort((a, b) => a.name.localeCompare(b.name));
   presentList(options, page, 'agents', AGENT_COLUMNS);
+  if (options.outdated) await explainOutdated(api);
 }
 
 async function locate(agent: string): Promise<{ api: Api; resource: string }> {

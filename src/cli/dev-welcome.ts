@@ -46,13 +46,15 @@ export async function printWelcome(
   await warnIfOvershadowed(info.apiUrl, dataDir);
 }
 
-function demoSteps({ id, version }: RolloutView): Step[] {
+function demoSteps({ id, fleet, version }: RolloutView): Step[] {
   return [
     ['fleets list', 'see the fleets'],
     ['agents list --kind bridge', 'the Bridge, which gets no config'],
     [`configs diff ${version}`, 'what the rollout changes'],
     [`rollouts show ${id}`, 'where it stands'],
     [`rollouts approve ${id} --wait`, 'let it go on, and watch'],
+    ['releases list', 'collector releases; the demo has made-up samples'],
+    [`releases impact ${fleet}`, 'what an upgrade would break, and on which line'],
   ];
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { FleetView } from '../../api/views/fleet.js';
+import type { TrackerView } from '../../api/views/release.js';
 import type { RolloutView } from '../../api/views/rollout.js';
 import type { ConfigView, VersionSummaryView } from '../../api/views/version.js';
 import { conflict } from '../../domain/errors.js';
@@ -62,6 +63,7 @@ export class Demo {
       rollout = await this.api.get<RolloutView>(`/rollouts/${rollout.id}`);
       return rollout.state === 'waiting_approval';
     });
+    await this.awaitReleases();
     return rollout;
   }
 
@@ -91,6 +93,12 @@ export class Demo {
       if (saved) return saved.id;
     }
     return (await this.api.post<VersionSummaryView>(path, { ...config, reason: REASON })).id;
+  }
+
+  /** The welcome points to them. A refresh waits for the poll, and a failed one stops nothing. */
+  private async awaitReleases(): Promise<void> {
+    const { state } = await this.api.get<TrackerView>('/releases/status');
+    if (state === 'pending') await this.api.post('/releases/actions/refresh', { reason: REASON });
   }
 
   private async isSettled(): Promise<boolean> {
