@@ -3,7 +3,7 @@ import { groupBy } from '../domain/collections.js';
 import { print, printHeading } from './output.js';
 import { oneLine } from './printable.js';
 import { say } from './say.js';
-import { wrap } from './wrap.js';
+import { unwrap, wrap } from './wrap.js';
 
 export interface Detail {
   /** Print each entry's notes and links too. */
@@ -81,11 +81,13 @@ function printEntry(entry: EntryView, remarks: string[], detail: Detail): void {
 /** Behind a bar, so that upstream's words cannot pass for ours. Indented YAML keeps its shape. */
 function quoted(notes: string, indent: number): string[] {
   if (notes === '') return [];
-  return notes.split('\n').flatMap((line) => {
-    const text = line.trimStart();
-    const bar = `│ ${' '.repeat(line.length - text.length)}`;
-    return wrap(oneLine(text), indent + bar.length).map((part) => bar + part);
-  });
+  return unwrap(notes)
+    .split('\n')
+    .flatMap((line) => {
+      const text = line.trimStart();
+      const bar = `│ ${' '.repeat(line.length - text.length)}`;
+      return wrap(oneLine(text), indent + bar.length).map((part) => bar + part);
+    });
 }
 
 function printBeside(margin: string, lines: string[]): void {

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import type { ChannelView, DeliveryView } from '../api/views/notification.js';
 import { counted } from '../domain/text.js';
-import { path } from './client.js';
+import { path, type Page } from './client.js';
 import { connect } from './connect.js';
 import { Failure } from './errors.js';
 import { hint } from './hint.js';
@@ -43,7 +43,7 @@ export function addNotificationCommands(program: Command): void {
 
 async function listChannels(options: ReadOptions): Promise<void> {
   const api = await connect();
-  const page = await api.list<ChannelView>('/notifications/channels');
+  const page = await api.get<Page<ChannelView>>('/notifications/channels');
   presentList(options, page, 'channels', {
     NAME: (channel) => channel.name,
     TYPE: (channel) => channel.type,

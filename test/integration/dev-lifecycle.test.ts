@@ -62,6 +62,21 @@ test('the demo starts again after kill -9, with the same agents and tokens', asy
   const [waiting] = (await first.api.get('/rollouts')).items;
   expect(waiting).toMatchObject({ state: 'waiting_approval', fleet: 'demo-edge' });
   expect(first.stdout).toContain(`rollouts approve ${waiting.id} --wait`);
+  expect(first.stdout).toContain('releases impact demo-edge');
+  expect(await shell.output('releases list')).toMatch(/^SAMPLE DATA[^]*^0\.165\.0 \(newest\)/m);
+  const impact = await shell.output('releases impact demo-edge');
+  expect(impact).toMatch(/^SAMPLE DATA/);
+  expect(impact).toMatch(/▸ processor\/batch as "batch" in main, line 7$/m);
+  expect(impact).not.toMatch(/https?:/);
+  expect(await shell.json('releases impact demo-edge')).toMatchObject({
+    from: '0.159.0',
+    to: '0.165.0',
+    affected: [{ affects: ['receiver/otlp'] }, { affects: ['processor/batch'] }],
+    everyone: [{ components: ['service'] }, { components: ['packaging'] }],
+    unrecognised: [{ components: ['lighthouse'] }],
+    unrelated: 3,
+    complete: true,
+  });
   await shell.output('tokens revoke dev');
 
   const family = familyOf(first.child.pid);
