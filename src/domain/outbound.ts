@@ -27,20 +27,18 @@ export interface OutboundPolicy {
 
 /** Why Tidegate will not connect to this IP address. Nothing, if it will. */
 export function refusalOf(text: string, policy: OutboundPolicy): string | undefined {
-  const written = ipaddr.parse(text.replace(/%.*/, ''));
-  const address = innerAddress(written);
+  const address = innerAddress(ipaddr.parse(text.replace(/%.*/, '')));
   const range = rangeOf(address);
   if (range === 'unicast') return undefined;
   if (range === 'loopback' && policy.allowsLoopback) return undefined;
-  const isListed = (cidr: string): boolean => contains(cidr, address) || contains(cidr, written);
-  if (policy.allowedCidrs.some(isListed)) return undefined;
+  if (policy.allowedCidrs.some((cidr) => contains(cidr, address))) return undefined;
   return (
-    `The outbound policy refuses ${text}, a ${RANGE_NAMES[range] ?? 'reserved'} address. ` +
+    `The outbound policy refuses ${address.toString()}, a ${RANGE_NAMES[range] ?? 'reserved'} address. ` +
     'If Tidegate should reach it, add its range to outbound.allowedCidrs.'
   );
 }
 
-/** An IPv6 address that stands for an IPv4 one is judged as that. */
+/** An IPv6 address that stands for an IPv4 one is judged as that, and opened by IPv4 ranges only. */
 function innerAddress(address: Address): Address {
   if (address instanceof ipaddr.IPv4) return address;
   const bytes = address.toByteArray();

@@ -21,7 +21,9 @@ export async function readBody(response: Response, limit: number): Promise<Buffe
 export function retryAfterMs(header: HeaderOf): number | undefined {
   const value = header('retry-after')?.trim();
   if (!value) return undefined;
-  return /^\d+(\.\d+)?$/.test(value) ? Number(value) * 1000 : untilMs(Date.parse(value), header);
+  if (/^\d+(\.\d+)?$/.test(value)) return Number(value) * 1000;
+  // Date.parse alone finds a year in almost any text.
+  return /\d\d:\d\d:\d\d/.test(value) ? untilMs(Date.parse(value), header) : undefined;
 }
 
 /** By the server's own clock, which need not agree with ours. */

@@ -60,14 +60,15 @@ export class Courier {
 }
 
 async function outcomeOf(response: Response): Promise<Outcome> {
-  const { status, headers } = response;
+  const { status, headers, url } = response;
   if (response.ok) {
     await response.body?.cancel().catch(() => undefined);
     return { kind: 'delivered', status };
   }
   // Slack names the cause in a word. Any other body could echo the URL, or tell of another network.
   const body = String(await readBody(response, LONGEST_ANSWER).catch(() => '')).trim();
-  const error = `The receiver answered ${status}${/^[a-z_]{1,60}$/.test(body) ? ` (${body})` : ''}.`;
+  const isCause = /^[a-z_]{1,60}$/.test(body) && !url.includes(body);
+  const error = `The receiver answered ${status}${isCause ? ` (${body})` : ''}.`;
   if (FINAL_STATUSES.includes(status)) return { kind: 'refused', status, error };
   const waitMs = retryAfterMs((name) => headers.get(name));
   return { kind: 'unavailable', status, error, retryAfterMs: waitMs };

@@ -45,8 +45,7 @@ export class Outbound {
     try {
       return await fetch(url, { ...init, dispatcher: this.agent, redirect: 'manual' });
     } catch (error) {
-      // Fetch says only "fetch failed".
-      throw error instanceof TypeError && error.cause instanceof Error ? error.cause : error;
+      throw error instanceof TypeError ? causeOfFailedFetch(error) : error;
     }
   }
 
@@ -112,6 +111,18 @@ export class Outbound {
   private resolve(host: string): Promise<LookupAddress[]> {
     return this.options.resolve?.(host) ?? lookup(host, { all: true });
   }
+}
+
+/** Fetch says only "fetch failed", and of a tunnel that was refused, "Request was cancelled". */
+function causeOfFailedFetch(failure: Error): Error {
+  let cause = failure;
+  while (cause.cause instanceof Error) cause = cause.cause;
+  if (cause.message === 'bad port') {
+    return new Error('Its port is one that HTTP clients block. Give the server another.');
+  }
+  // Fetch turns a 407 into an error without any text.
+  if (messageOf(cause) === '') return new Error('A proxy on the way asks for a password (407).');
+  return cause;
 }
 
 /** The proxy variables are often written without one. */

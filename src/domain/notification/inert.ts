@@ -8,7 +8,11 @@ const SWAPS: [RegExp, string][] = [
   [/>/g, '›'],
   [/@/g, '＠'],
   [/:\/\//g, '[:]//'],
-  [/\bwww\./gi, 'www[.]'],
+  [/\b(mailto|tel|sms|sip|callto|msteams|slack):(?=\S)/gi, '$1[:]'],
+  // Chats link a bare domain or address too. Versions and decimals keep their dots.
+  [/(?<=\S)[.。．｡](?=\p{L}[\p{L}\p{M}])/gu, '[.]'],
+  [/(?<=\bwww)\./gi, '[.]'],
+  [/(?<=\d\.\d{1,3}\.\d{1,3})\.(?=\d)/g, '[.]'],
   [/\]\(/g, '] ('],
   [/\{(?=\{)/g, '{ '],
 ];

@@ -20,8 +20,12 @@ export function afterAttempt(delivery: Delivery, outcome: Outcome, now: Date): D
   if (outcome.kind === 'refused') return { ...attempted, state: 'failed', error };
   const backOff = Math.min(FIRST_WAIT_MS * 2 ** delivery.attempts, LONGEST_WAIT_MS);
   const waitMs = Math.max(backOff, outcome.retryAfterMs ?? 0);
-  if (waitMs > delivery.givesUpAt.getTime() - now.getTime()) {
-    return { ...attempted, state: 'failed', error: `${error} Its day of retries is over.` };
-  }
-  return { ...attempted, error, nextAttemptAt: after(now, waitMs) };
+  const leftMs = delivery.givesUpAt.getTime() - now.getTime();
+  if (waitMs <= leftMs) return { ...attempted, error, nextAttemptAt: after(now, waitMs) };
+
+  const why =
+    backOff > leftMs
+      ? 'Its day of retries is over.'
+      : 'Its Retry-After is beyond the day of retries.';
+  return { ...attempted, state: 'failed', error: `${error} ${why}` };
 }

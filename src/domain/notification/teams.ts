@@ -2,8 +2,8 @@ import type { Severity } from './events.js';
 import { inert } from './inert.js';
 import type { Message } from './model.js';
 
-/** Teams takes 28 KB. These keep a card below that even at three bytes to the character. */
-const LIMITS = { title: 150, summary: 2000, field: 500, fields: 10 };
+/** Teams takes 28 KB. These keep a card below that even at four bytes, an escape in UTF-16, each. */
+const LIMITS = { title: 150, summary: 1500, field: 400, fields: 10 };
 
 const COLORS: Record<Severity, string> = {
   info: 'Default',
