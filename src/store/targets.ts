@@ -45,6 +45,19 @@ export function readFailures(db: Db, rolloutId: string): Promise<FailureGroup[]>
   );
 }
 
+export async function readCommonestRollbackError(
+  db: Db,
+  rolloutId: string,
+): Promise<string | undefined> {
+  const [row] = await query<{ error: string | null }>(
+    db,
+    `SELECT mode() WITHIN GROUP (ORDER BY rollback_error) AS error
+     FROM rollout_targets WHERE rollout_id = $1`,
+    [rolloutId],
+  );
+  return row?.error ?? undefined;
+}
+
 export interface TargetListing {
   agent: string;
   name: string | null;

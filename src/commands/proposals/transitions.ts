@@ -67,5 +67,9 @@ export function end(tx: Tx, proposal: Proposal, state: Ending, reason: string): 
   proposal.sealed = null;
   proposal.endedAt = tx.now;
   announce(tx, state, proposal, { advice: proposal.advice ?? undefined });
-  if (state === 'completed' || state === 'failed') tx.raise(proposalNotice(state, proposal));
+  // Creating a fleet with rules files a proposal too, which nobody has waited for.
+  const isRoutine = !proposal.hasWorkflow && proposal.preview.agents === 0;
+  if (state === 'failed' || (state === 'completed' && !isRoutine)) {
+    tx.raise(proposalNotice(state, proposal));
+  }
 }

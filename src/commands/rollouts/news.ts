@@ -1,10 +1,10 @@
 import { rolloutNotice, type RolloutNews } from '../../domain/notification/notices.js';
 import type { Rollout } from '../../domain/rollout/model.js';
-import { readFailures } from '../../store/targets.js';
+import { readCommonestRollbackError, readFailures } from '../../store/targets.js';
 import { readVersionName } from '../../store/versions.js';
 import type { Tx } from '../transaction.js';
 
-const WITH_ERROR: RolloutNews[] = ['paused', 'failed', 'rolled_back', 'rollback_failed'];
+const WITH_ERROR: RolloutNews[] = ['paused', 'failed', 'rolled_back'];
 
 /** Tells the channels. `agents` are those that the news is about. */
 export async function notify(
@@ -14,6 +14,16 @@ export async function notify(
   agents?: number,
 ): Promise<void> {
   const config = await readVersionName(tx.db, rollout.version);
-  const [commonest] = WITH_ERROR.includes(news) ? await readFailures(tx.db, rollout.id) : [];
-  tx.raise(rolloutNotice(news, rollout, { config, agents, error: commonest?.error }));
+  const error = await errorBehind(tx, news, rollout);
+  tx.raise(rolloutNotice(news, rollout, { config, agents, error }));
+}
+
+async function errorBehind(
+  tx: Tx,
+  news: RolloutNews,
+  { id }: Rollout,
+): Promise<string | undefined> {
+  if (news === 'rollback_failed') return readCommonestRollbackError(tx.db, id);
+  const [commonest] = WITH_ERROR.includes(news) ? await readFailures(tx.db, id) : [];
+  return commonest?.error;
 }
