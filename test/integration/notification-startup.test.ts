@@ -1,5 +1,8 @@
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { aShell } from '../support/cli.js';
+import { ANY_PORTS, whenReady } from '../support/dev.js';
+import { startServer } from '../support/loopback.js';
 import { useStack } from '../support/stack.js';
 
 const stack = useStack({ processes: ['api'] });
@@ -7,6 +10,17 @@ const stack = useStack({ processes: ['api'] });
 const URL = 'https://hooks.test/telltale';
 const SLACK = { name: 'ops', type: 'slack', url: URL };
 const WEBHOOK = { ...SLACK, type: 'webhook' };
+
+function aShellWith(channels) {
+  const shell = aShell({ env: stack.env });
+  const settings = {
+    notifications: { channels },
+    releases: { offline: true },
+    temporal: { taskQueue: stack.taskQueue },
+  };
+  shell.write('settings.yaml', JSON.stringify(settings));
+  return shell;
+}
 
 test.each([
   [
@@ -42,13 +56,7 @@ test.each([
   ],
   ['a name used twice', [SLACK, SLACK], /Two channels are named "ops"\. Rename one/],
 ])('%s stops the start, with cause and remedy', async (_what, channels, message) => {
-  const shell = aShell({ env: stack.env });
-  const settings = {
-    notifications: { channels },
-    releases: { offline: true },
-    temporal: { taskQueue: stack.taskQueue },
-  };
-  shell.write('settings.yaml', JSON.stringify(settings));
+  const shell = aShellWith(channels);
   shell.write('empty', '\n');
   shell.write('short', `${'telltale'.padEnd(31, '!')}\n`);
 
@@ -57,4 +65,20 @@ test.each([
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain('telltale');
   expect(code).toBe(1);
+});
+
+test('dev posts to http on loopback without a secret, and links to the port it got', async () => {
+  const receiver = await startServer();
+  onTestFinished(() => receiver.stop());
+  const shell = aShellWith([{ ...WEBHOOK, url: receiver.origin }]);
+  const dataDir = join(shell.folder, 'data');
+  const job = shell.start(['dev', '-c', 'settings.yaml', '--data-dir', dataDir, ...ANY_PORTS]);
+  const { api } = await whenReady(job, dataDir);
+
+  const delivery = await api.post('/notifications/channels/ops/actions/test');
+
+  expect(delivery).toMatchObject({ state: 'delivered' });
+  const [{ headers, body }] = receiver.requests;
+  expect(headers).not.toHaveProperty('x-tidegate-signature');
+  expect(JSON.parse(body).link).toBe(`${api.origin}/`);
 });

@@ -114,7 +114,7 @@ describe.each(['a', '€', '😀', '"', '\\', '\u0001x', '\ud800', '&', '<', ':/
 
 describe('texts that others chose', () => {
   /** What a chat could take for a mention, a link or a template. */
-  const LIVE = /[<>@\n]|:\/\/|\]\(|\{\{|[\p{L}\p{N}]\.\p{L}{2}|\d\.\d+\.\d+\.\d/u;
+  const LIVE = /[<>@\n]|:\/\/|\]\(|\{\{|[\p{L}\p{N}]\.\p{L}{2}|\d(\.\d{1,3}){2}\.\d/u;
 
   test.each([
     ['<!channel>', '‹!channel›'],
