@@ -40,7 +40,8 @@ export function releaseActivities(means: Means): ReleaseActivities {
   async function poll(input: PollInput, retries: number): Promise<number | null> {
     const cancelled = Context.current().cancellationSignal;
     if (!isTracking(settings)) return null;
-    const begun = await runAsSystem(database, (tx) => beginPoll(tx, input, { origin, settings }));
+    const request = { ...input, isRetry: retries > 0 };
+    const begun = await runAsSystem(database, (tx) => beginPoll(tx, request, { origin, settings }));
     if (!begun) return null;
 
     const stored = {

@@ -52,7 +52,8 @@ export async function harvestFixtures(folder: string, distributions: string[]): 
     sections.push(...(await read(fileOf(repo), (text) => sectionsIn(repo, text))));
   }
   for (const { repo, version } of sections.filter(({ state }) => state === 'partial')) {
-    problems.push(`The fixture ${fileOf(repo)} breaks off within ${version}.`);
+    const remedy = 'If it is whole, end it with the line <!-- previous-version -->.';
+    problems.push(`The fixture ${fileOf(repo)} breaks off within ${version}. ${remedy}`);
   }
   const releases = names.includes(LIST)
     ? await read(LIST, (text) => releasesIn(text, distributions))

@@ -1,7 +1,8 @@
 import { In, Not } from 'typeorm';
 import { after } from '../../domain/duration.js';
-import type { Harvest, PollInput, Tracker } from '../../domain/release/model.js';
-import { isNews, judgePoll, worthStoring, type Origin } from '../../domain/release/poll.js';
+import type { Harvest, Tracker } from '../../domain/release/model.js';
+import { isNews, judgePoll, worthStoring } from '../../domain/release/poll.js';
+import type { Origin, PollRequest } from '../../domain/release/poll.js';
 import type { ReleaseSettings } from '../../domain/release/settings.js';
 import { sortKeyOf } from '../../domain/release/version.js';
 import { clip } from '../../domain/text.js';
@@ -21,11 +22,11 @@ export interface Poll extends Origin, Pick<Tracker, 'cursor'> {
 /** Nothing, if upstream is not to be asked now. */
 export async function beginPoll(
   tx: Tx,
-  input: PollInput,
+  request: PollRequest,
   { origin, settings }: { origin: Origin; settings: ReleaseSettings },
 ): Promise<Poll | undefined> {
   const tracker = await adopt(tx, origin, settings.distributions);
-  const verdict = judgePoll(tracker, input, { now: tx.now, pollInterval: settings.pollInterval });
+  const verdict = judgePoll(tracker, request, { now: tx.now, pollInterval: settings.pollInterval });
   if (verdict === 'barred') tracker.answeredUpTo = tx.now;
   await saveTracker(tx.db, tracker);
   return verdict === 'due' ? { ...origin, cursor: tracker.cursor, startedAt: tx.now } : undefined;

@@ -7,6 +7,8 @@ const HEADING = /^(#{1,4})[ \t]+(\S.*)$/;
 const END_MARK = /^<!--\s*previous-version\s*-->/;
 const BULLET = /^[-*][ \t]+/;
 const FENCE = /^\s*(?:```|~~~)/;
+/** An entry's first line ends in its issues, whether or not an editor adds a line break. */
+const LAST_WORDS = /#\d+\)\s?$/;
 const LINE_BREAK = /\r\n?|\n/;
 /** Upstream's sections that come after the two which matter here. */
 const LATER_SECTION = /new components|enhancements|bug ?fixes/i;
@@ -15,20 +17,28 @@ interface Draft {
   version: string;
   entries: { kind: Entry['kind']; lines: string[] }[];
   hasBullets: boolean;
-  /** Something has come after the place of its breaking changes and deprecations. */
-  isClosed: boolean;
+  /** A section has begun that usually follows the breaking changes and deprecations. */
+  isPastEntries: boolean;
+  hasEndMark: boolean;
 }
 
-/** The breaking changes and deprecations under each version's heading, in the file's order. */
-export function parseChangelog(repo: Repo, text: string): Section[] {
+/**
+ * The breaking changes and deprecations under each version's heading, in the file's order.
+ * A text that ends above `oldestRelease` has probably been cut off, and is trusted less.
+ */
+export function parseChangelog(repo: Repo, text: string, oldestRelease?: string): Section[] {
+  const lines = text.replace(/^\uFEFF/, '').split(LINE_BREAK);
+  const lastLine = lines.at(-1) ?? '';
+  // What is left of "## v1.65.0/v0.159.0" or of "## v0.159.10" can name another version.
+  if (lastLine.startsWith('#')) lines.pop();
   const reader = new ChangelogReader();
-  for (const line of text.replace(/^\uFEFF/, '').split(LINE_BREAK)) reader.read(line);
+  for (const line of lines) reader.read(line);
   const drafts = [...reader.drafts.values()];
-  const endsCleanly = /[\r\n]$/.test(text);
 
-  return drafts.map(({ version, entries, hasBullets, isClosed }, index) => {
+  return drafts.map((draft, index) => {
+    const { version, entries } = draft;
     const next = drafts[index + 1]?.version;
-    const isWhole = next !== undefined || isClosed || (endsCleanly && hasBullets);
+    const isWhole = next !== undefined || endsWhole(draft, lastLine, oldestRelease);
     return {
       repo,
       version,
@@ -37,6 +47,14 @@ export function parseChangelog(repo: Repo, text: string): Section[] {
       entries: storableJson(entries.map(({ kind, lines }) => readEntry(kind, lines))),
     };
   });
+}
+
+function endsWhole(last: Draft, lastLine: string, oldestRelease: string | undefined): boolean {
+  if (last.hasEndMark) return true;
+  const endsCleanly = lastLine === '' || LAST_WORDS.test(lastLine);
+  const shouldGoOn = oldestRelease !== undefined && isNewer(last.version, oldestRelease);
+  if (shouldGoOn) return last.isPastEntries && endsCleanly;
+  return last.isPastEntries || (last.hasBullets && endsCleanly);
 }
 
 class ChangelogReader {
@@ -67,14 +85,15 @@ class ChangelogReader {
       version,
       entries: [],
       hasBullets: false,
-      isClosed: false,
+      isPastEntries: false,
+      hasEndMark: false,
     };
     this.drafts.set(version, this.draft);
     this.leaveSection();
   }
 
   private close(): void {
-    if (this.draft) this.draft.isClosed = true;
+    if (this.draft) this.draft.hasEndMark = true;
     this.leaveSection();
   }
 
@@ -90,7 +109,8 @@ class ChangelogReader {
     this.lines = undefined;
     if (isWithinSection) return;
     this.kind = kind;
-    if (!kind && LATER_SECTION.test(title)) this.close();
+    if (this.draft && kind) Object.assign(this.draft, { isPastEntries: false, hasEndMark: false });
+    else if (this.draft && LATER_SECTION.test(title)) this.draft.isPastEntries = true;
     // A release candidate or "Unreleased": its entries belong to no version that we track.
     if (level <= 2 && /^\[?(?:v?\d|unreleased)/i.test(title)) this.draft = undefined;
   }

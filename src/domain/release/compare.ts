@@ -1,4 +1,5 @@
-import { CODE_REPOS, type Entry, type Repo, type Section, type SectionHead } from './model.js';
+import { CODE_REPOS, isSettled } from './model.js';
+import type { Entry, Repo, Section, SectionHead } from './model.js';
 import { compareVersions, isNewer, minorOf, newestFirst, nextMinor } from './version.js';
 
 /** After `from`, up to and including `to`. */
@@ -41,9 +42,14 @@ function rankOf({ repo }: SectionHead): number {
 export function isCovered(heads: SectionHead[], repo: Repo, version: string): boolean {
   const ofRepo = heads.filter((head) => head.repo === repo);
   const own = ofRepo.find((head) => head.version === version);
-  if (own) return own.state !== 'partial';
-  return ofRepo.some(
-    ({ previous, version: to }) => previous !== null && isWithin(version, { from: previous, to }),
+  return own ? isSettled(own) : isPassedOver(ofRepo, version);
+}
+
+/** The headings of one changelog go from a newer version straight to an older one. */
+export function isPassedOver(heads: SectionHead[], version: string): boolean {
+  return heads.some(
+    (head) =>
+      head.previous !== null && isNewer(version, head.previous) && isNewer(head.version, version),
   );
 }
 
@@ -66,10 +72,12 @@ export function gapsWithin(heads: SectionHead[], released: string[], range: Rang
 }
 
 function whyUnknown(heads: SectionHead[], repo: Repo, version: string): string {
-  const versions = heads.filter((head) => head.repo === repo).map((head) => head.version);
-  const [newest] = newestFirst(versions);
+  const ofRepo = heads.filter((head) => head.repo === repo);
+  const state = ofRepo.find((head) => head.version === version)?.state;
+  if (state === 'unread') return `The ${repo} changelog at the tag v${version} could not be read.`;
+  const [newest] = newestFirst(ofRepo.map((head) => head.version));
   if (newest === undefined) return `The ${repo} changelog has not been read.`;
-  if (versions.includes(version)) return `The ${repo} changelog broke off within ${version}.`;
+  if (state === 'partial') return `The ${repo} changelog broke off within ${version}.`;
   if (isNewer(version, newest)) return `The ${repo} changelog, as last read, ends at ${newest}.`;
   return `What was read of the ${repo} changelog does not cover ${version}.`;
 }

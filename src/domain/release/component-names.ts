@@ -22,6 +22,12 @@ const FOLDERS: Record<string, string> = {
   'extension/redisstorage': 'storage',
 };
 
+/** Components that run another one inside, with the same settings. */
+const WRAPPED: Record<string, string[]> = {
+  'exporter/loadbalancing': ['otlp', 'otlpgrpc'],
+  'receiver/prometheussimple': ['prometheus'],
+};
+
 /** A label such as `extension/observer` stands for all extensions whose type ends so. */
 const FAMILIES = ['observer', 'encoding'];
 
@@ -62,6 +68,7 @@ export function namesOf(component: string, modules: string[] = []): Set<string> 
   const spellings = [own, ...RENAMED.filter((pair) => pair.includes(own)).flat()];
   const folders = [
     ...spellings.flatMap((name) => FOLDERS[name] ?? []),
+    ...(WRAPPED[own] ?? []),
     ...modules.map((path) => squash(path.split('/').at(-1) ?? '').replace(kind, '')),
     ...FAMILIES.filter((family) => kind === 'extension' && type.endsWith(family)),
   ];

@@ -18,19 +18,28 @@ const SHARED = new RegExp(
     'telemetry|provider|ottl|stanza|contrib|core|k8s|releases?|packaging|general)$',
 );
 /** Below a kind, these are libraries for the authors of components. */
-const HELPER = new RegExp(`^x?(?:${KIND}|scraper)?(?:helper|test)?$|^(?:internal|all)$`);
-const SPACED = new RegExp(`\\b([a-z0-9]{1,60}) (${KIND})\\b`, 'g');
+const HELPER = new RegExp(
+  `^x?(?:${KIND}|scraper)(?!creator)|` +
+    '^(?:helper|test|internal|all|\\*|auth|experimental|sendingqueue|queuebatch|)$',
+);
+/** A list or a pattern, of which a reading as one name would miss a part. */
+const COMPOUND = new RegExp(
+  `[^a-z0-9/ ]| (?:and|or) |(?:${KIND})\\S* .*(?:${KIND})|.(?:${KIND})/(?:${KIND})$`,
+);
+const SPACED = new RegExp(`\\b([a-z0-9]{1,60}) (${KIND})(?: and (${KIND}))?\\b`, 'g');
 
 export function meaningOf(label: string): Meaning {
   const text = squash(label).trim();
-  const names = componentNamesIn(text);
-  if (names.length > 0) return { of: 'component', names };
+  const isCompound = COMPOUND.test(text);
+  const names = isCompound ? namesMentioned({ text, notes: '' }) : componentNamesIn(text);
+  if (names.length > 0) return { of: isCompound ? 'unrecognised' : 'component', names };
 
   const segments = text.split('/');
-  if (SHARED.test(segments[0] ?? '')) {
+  const [first = ''] = segments;
+  if (SHARED.test(first)) {
     return { of: 'everyone', names: segments.flatMap((name) => LIBRARY_USERS.get(name) ?? []) };
   }
-  return { of: 'unrecognised', names: KINDS.map((kind) => `${kind}/${text.replaceAll(' ', '')}`) };
+  return { of: 'unrecognised', names: KINDS.map((kind) => `${kind}/${first.replaceAll(' ', '')}`) };
 }
 
 /** Reads `receiver/chrony`, `nginxreceiver`, `datadog receiver`, and paths below any of them. */
@@ -54,6 +63,8 @@ function componentNamesIn(text: string): string[] {
 export function namesMentioned({ text, notes }: { text: string; notes: string }): string[] {
   const plain = (prose: string): string => prose.toLowerCase().replace(/[`_]/g, '');
   const words = plain(`${text} ${notes}`).match(/[a-z0-9/]{1,200}/g) ?? [];
-  const spaced = [...plain(text).matchAll(SPACED)].map(([, name, kind]) => `${kind}/${name}`);
+  const spaced = [...plain(text).matchAll(SPACED)].flatMap(([, name, ...kinds]) =>
+    kinds.filter(Boolean).map((kind) => `${kind}/${name}`),
+  );
   return [...words.flatMap(componentNamesIn), ...spaced];
 }

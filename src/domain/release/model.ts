@@ -26,12 +26,19 @@ export interface Section {
   version: string;
   /** The heading below it. The changelog has nothing to say on the versions in between. */
   previous: string | null;
-  /** `partial`: the text broke off in it. `absent`: the repository had no such release. */
-  state: 'whole' | 'partial' | 'absent';
+  /**
+   * `partial`: the text broke off in it. `absent`: the repository had no such release.
+   * `unread`: the main branch is silent on it, and the text at its tag could not be had.
+   */
+  state: 'whole' | 'partial' | 'absent' | 'unread';
   entries: Entry[];
 }
 
 export type SectionHead = Omit<Section, 'entries'>;
+
+export function isSettled({ state }: SectionHead): boolean {
+  return state === 'whole' || state === 'absent';
+}
 
 /** A stable release, as upstream lists it. */
 export interface UpstreamRelease {

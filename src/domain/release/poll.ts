@@ -14,13 +14,19 @@ export function originOf(source: Source, settings: ReleaseSettings): Origin {
   return { source, fingerprint: digestOf({ source, ...bearing }) };
 }
 
+export interface PollRequest extends PollInput {
+  isRetry: boolean;
+}
+
 /** `answered`: another poll has just done the work. `barred`: upstream has asked us to wait. */
 export function judgePoll(
-  { source, answeredUpTo, lastSuccessAt, error, notBefore }: Tracker,
-  { since }: PollInput,
+  { source, answeredUpTo, lastAttemptAt, lastSuccessAt, error, notBefore }: Tracker,
+  { since, isRetry }: PollRequest,
   { now, pollInterval }: { now: Date; pollInterval: string },
 ): 'due' | 'answered' | 'barred' {
-  if (since !== undefined && answeredUpTo && answeredUpTo >= new Date(since)) return 'answered';
+  // A refresh that the rate limit turned away has had its answer, but has done no work.
+  const doneUpTo = isRetry ? lastAttemptAt : answeredUpTo;
+  if (since !== undefined && doneUpTo && doneUpTo >= new Date(since)) return 'answered';
   if (notBefore && notBefore > now) return 'barred';
   if (since !== undefined || source !== 'github' || error !== null || !lastSuccessAt) return 'due';
   // Each start of a worker triggers the Schedule, and a crash loop must not use up the limit.

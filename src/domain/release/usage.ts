@@ -7,6 +7,8 @@ import { TAP_COMPONENT } from '../offer/tap.js';
 import { counted } from '../text.js';
 import type { UsedComponents } from './relevance.js';
 
+const CREATOR = 'receiver/receiver_creator';
+
 /** Collectors that are held on a version, or without one on their own config. */
 export interface Pins {
   version: string | null;
@@ -74,6 +76,9 @@ function gapsOf(served: Served[], { plan, pins, versions }: Facts): string[] {
     }
     return ref.partial ? `${config} is partial: what the hosts add to it is not known.` : [];
   });
+  for (const { config } of served.filter(({ components }) => components.includes(CREATOR))) {
+    gaps.push(`The receivers that receiver_creator starts in ${config} are not looked at.`);
+  }
   if (!plan.defaults.has('otelcol')) {
     gaps.push('The fleet has no default config, so its collectors run configs of their own.');
   }

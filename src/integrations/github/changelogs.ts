@@ -1,6 +1,7 @@
 import { messageOf } from '../../domain/errors.js';
 import { parseChangelog } from '../../domain/release/changelog.js';
-import { isCovered } from '../../domain/release/compare.js';
+import { isPassedOver } from '../../domain/release/compare.js';
+import { isSettled } from '../../domain/release/model.js';
 import type { Cursor, Repo, Section, SectionHead } from '../../domain/release/model.js';
 import { isNewer, minorOf, newestFirst } from '../../domain/release/version.js';
 import type { GitHub } from './client.js';
@@ -37,8 +38,7 @@ export class ChangelogReading {
   async read(): Promise<Reading> {
     try {
       await this.readMain();
-      if (this.repo === 'releases') return this.reading;
-      for (const version of this.unexplained().slice(0, PROBES_PER_POLL)) await this.probe(version);
+      if (this.repo !== 'releases') await this.readTags();
       return this.reading;
     } catch (error) {
       return { ...this.reading, problem: messageOf(error) };
@@ -46,49 +46,61 @@ export class ChangelogReading {
   }
 
   private async readMain(): Promise<void> {
-    const answer = await this.github.readChangelog(this.repo, 'main', this.reading.etag);
+    const { repo, reading } = this;
+    const answer = await this.github.readChangelog(repo, 'main', reading.etag);
     if (answer === 'unchanged') return;
-    const sections = answer === 'missing' ? [] : parseChangelog(this.repo, answer.text);
-    if (answer === 'missing' || sections.length === 0) {
-      // A fork that only builds distributions need not keep one.
-      if (this.repo === 'releases') return;
-      const found = answer === 'missing' ? 'It was not found.' : 'It names no version.';
-      throw new Error(`${found} Check releases.${this.repo}Repo and releases.rawBaseUrl.`);
+    // A fork that only builds distributions need not keep one.
+    const isOptional = repo === 'releases';
+    if (answer === 'missing') {
+      if (isOptional) return;
+      throw new Error(`It was not found. ${this.advice}`);
     }
-    this.reading.sections = sections;
-    const partial = sections.find(({ state }) => state === 'partial');
-    this.reading.etag = partial ? undefined : (answer.etag ?? undefined);
-    if (partial) throw new Error(`It breaks off within ${partial.version}.`);
+    reading.sections = this.parse(answer.text);
+    const last = reading.sections.at(-1);
+    if (!last) {
+      if (isOptional) return;
+      throw new Error(`It names no version. ${this.advice}`);
+    }
+
+    reading.etag = undefined;
+    if (this.isCutOff(last)) throw new Error(`It breaks off within ${last.version}.`);
+    // A short text can carry the tag of the whole one, which would then never be sent again.
+    const endsEarly = this.unexplained().some((version) => isNewer(last.version, version));
+    if (isOptional || !endsEarly) reading.etag = answer.etag ?? undefined;
   }
 
-  private get heads(): SectionHead[] {
-    return [...this.reading.sections, ...this.known.heads.filter(({ repo }) => repo === this.repo)];
-  }
-
-  /** A patch is often written up on its release branch alone, and main can lag a release. */
-  private unexplained(): string[] {
-    const { released, cursor } = this.known;
-    const explained = this.heads.filter(({ state }) => state !== 'partial');
-    const settled = new Set(explained.map(({ version }) => version));
-    return released.filter(
-      (version) => !settled.has(version) && !cursor.probed.includes(`${this.repo}/${version}`),
-    );
+  private async readTags(): Promise<void> {
+    const due = this.unexplained().slice(0, PROBES_PER_POLL);
+    try {
+      for (const version of due) await this.probe(version);
+    } catch (error) {
+      // Otherwise the main branch's silence on these would pass for "nothing changed".
+      const { heads } = this;
+      const isSilent = (version: string): boolean =>
+        isPassedOver(heads, version) && !heads.some((head) => head.version === version);
+      for (const version of due.filter(isSilent)) this.note(version, 'unread');
+      throw error;
+    }
   }
 
   private async probe(version: string): Promise<void> {
     const { repo, reading, heads } = this;
     const answer = await this.github.readChangelog(repo, `v${version}`);
-    const sections = typeof answer === 'string' ? [] : parseChangelog(repo, answer.text);
+    const sections = typeof answer === 'string' ? [] : this.parse(answer.text);
     const own = sections.find((section) => section.version === version);
-    const [newest = version] = newestFirst(heads.map((head) => head.version));
-
     if (own) {
       reading.sections = [...reading.sections.filter((other) => other.version !== version), own];
-    } else if (
-      isCovered(heads, repo, version) ||
-      (answer === 'missing' && (await this.isTagged(version)))
-    ) {
-      reading.sections.push({ repo, version, previous: null, state: 'absent', entries: [] });
+    }
+    // Only an older heading shows that the text did not break off above this version's.
+    const hasOlder = sections.some((section) => isNewer(version, section.version));
+    if (own ? this.isCutOff(own) : answer !== 'missing' && !hasOlder) {
+      throw new Error(`At the tag v${version}, it breaks off or is no changelog.`);
+    }
+    if (own) return;
+
+    const [newest = version] = newestFirst(heads.map((head) => head.version));
+    if (isPassedOver(heads, version) || (answer === 'missing' && (await this.isTagged(version)))) {
+      this.note(version, 'absent');
     } else if (isNewer(newest, version)) {
       reading.probed.push(`${repo}/${version}`);
     }
@@ -99,5 +111,37 @@ export class ChangelogReading {
     const release = minorOf(patch);
     if (release === patch) return false;
     return (await this.github.readChangelog(this.repo, `v${release}`)) !== 'missing';
+  }
+
+  /** A patch is often written up on its release branch alone, and main can lag a release. */
+  private unexplained(): string[] {
+    const { released, cursor } = this.known;
+    const settled = new Set(this.heads.filter(isSettled).map(({ version }) => version));
+    return released.filter(
+      (version) => !settled.has(version) && !cursor.probed.includes(`${this.repo}/${version}`),
+    );
+  }
+
+  private parse(text: string): Section[] {
+    // The distributions' own changelog was begun long after their first release.
+    const oldest = this.repo === 'releases' ? undefined : this.known.released.at(-1);
+    return parseChangelog(this.repo, text, oldest);
+  }
+
+  /** Core's changelog ends in a few words on 0.0.1, which look cut off and concern no release. */
+  private isCutOff({ state, version }: Section): boolean {
+    return state === 'partial' && this.known.released.some((other) => !isNewer(other, version));
+  }
+
+  private note(version: string, state: 'absent' | 'unread'): void {
+    this.reading.sections.push({ repo: this.repo, version, previous: null, state, entries: [] });
+  }
+
+  private get heads(): SectionHead[] {
+    return [...this.reading.sections, ...this.known.heads.filter(({ repo }) => repo === this.repo)];
+  }
+
+  private get advice(): string {
+    return `Check releases.${this.repo}Repo and releases.rawBaseUrl.`;
   }
 }

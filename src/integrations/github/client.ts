@@ -24,6 +24,8 @@ export interface ReleasePage extends Listing {
   hasNext: boolean;
 }
 
+const END_OF_LIST: ReleasePage = { size: 0, stable: [], etag: null, hasNext: false };
+
 export type ChangelogAnswer = 'unchanged' | 'missing' | { text: string; etag: string | null };
 
 /** One poll's requests. Each rejects with a sentence that an operator can act on. */
@@ -59,6 +61,8 @@ export class GitHub {
     } catch (error) {
       if (!(error instanceof RequestError) || !error.response) throw error;
       if (error.status === 304 && etag) return 'unchanged';
+      // GitHub serves only the first 1,000 releases of some repositories, and refuses the rest so.
+      if (error.status === 422 && page > 1) return END_OF_LIST;
       throw new Error(this.describeStatus(error.status), { cause: error });
     }
   }

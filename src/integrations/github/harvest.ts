@@ -14,7 +14,7 @@ export interface Stored {
 /** All that can be had now. What cannot is listed in `problems`. */
 export async function harvestGitHub(access: Access, stored: Stored): Promise<Harvest> {
   const github = new GitHub(access);
-  const { releases, problem, ...paging } = await scanReleases(
+  const { releases, problem, pagesRead, ...paging } = await scanReleases(
     github,
     stored.cursor,
     stored.released,
@@ -22,8 +22,11 @@ export async function harvestGitHub(access: Access, stored: Stored): Promise<Har
   const cursor = structuredClone({ ...stored.cursor, ...paging });
   const harvest: Harvest = { releases, sections: [], cursor, problems: [], backOffMs: undefined };
   if (problem) {
-    const problems = [`The list of ${access.settings.releasesRepo} is not current: ${problem}`];
-    return { ...harvest, problems, backOffMs: github.quota.backOffMs };
+    const { releasesRepo } = access.settings;
+    harvest.problems.push(`The list of ${releasesRepo} is not current: ${problem}`);
+    // A deep page that keeps failing must not hold back the changelogs of the newest releases.
+    const { isRefused, backOffMs } = github.quota;
+    if (isRefused || pagesRead === 0) return { ...harvest, backOffMs };
   }
 
   const released = newestFirst([...stored.released, ...releases.map(({ version }) => version)]);
@@ -32,8 +35,9 @@ export async function harvestGitHub(access: Access, stored: Stored): Promise<Har
     harvest.sections.push(...reading.sections);
     cursor.changelogs[repo] = reading.etag;
     cursor.probed.push(...reading.probed);
-    if (reading.problem)
+    if (reading.problem) {
       harvest.problems.push(`The ${repo} changelog is not current: ${reading.problem}`);
+    }
     if (github.quota.isRefused) break;
   }
   return { ...harvest, backOffMs: github.quota.backOffMs };

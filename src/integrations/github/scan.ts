@@ -8,6 +8,7 @@ const PAGES_IN_ANY_CASE = 3;
 
 export interface Scan extends Pick<Cursor, 'pages' | 'hasHistory'> {
   releases: UpstreamRelease[];
+  pagesRead: number;
   problem?: string;
 }
 
@@ -16,11 +17,12 @@ export async function scanReleases(github: GitHub, cursor: Cursor, known: string
   const { hasHistory } = cursor;
   const pages = [...cursor.pages];
   const releases: UpstreamRelease[] = [];
+  let pagesRead = 0;
   // Were the first pages kept, later scans would stop there, and never see what lies behind them.
   const brokenOff = (problem?: string): Scan =>
     hasHistory
-      ? { pages: cursor.pages, hasHistory, releases: [], problem }
-      : { pages, hasHistory, releases, problem };
+      ? { pages: cursor.pages, hasHistory, releases: [], pagesRead, problem }
+      : { pages, hasHistory, releases, pagesRead, problem };
 
   for (let page = 1; page <= DEEPEST_PAGE; page++) {
     const { backOffMs, isShort } = github.quota;
@@ -43,9 +45,11 @@ export async function scanReleases(github: GitHub, cursor: Cursor, known: string
     } catch (error) {
       return brokenOff(messageOf(error));
     }
+    pagesRead = page;
     const memo = pages[page - 1];
     if (!memo?.hasNext || (hasHistory && (meetsKnown ?? memo.hasStable))) break;
   }
-  const problem = releases.length + known.length > 0 ? undefined : 'It holds no stable release.';
-  return { pages, hasHistory: true, releases, problem };
+  if (releases.length + known.length > 0) return { pages, hasHistory: true, releases, pagesRead };
+  // Were this taken for the history, every old release would be news once the list is right.
+  return { pages, hasHistory: false, releases, pagesRead, problem: 'It holds no stable release.' };
 }
