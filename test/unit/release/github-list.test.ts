@@ -1,9 +1,8 @@
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { createServer, request } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { aRelease, FAULTS, nightlies } from '../../support/github.js';
+import { aProxyTo } from '../../support/http-proxy.js';
 import { aGitHub, aPoller } from '../../support/poller.js';
 import { aFolder } from '../embedded/support.js';
 
@@ -244,17 +243,3 @@ describe('the way to GitHub', () => {
     expect(github.requests.map(({ headers }) => headers.via)).toEqual(Array(4).fill('1.1 proxy'));
   });
 });
-
-/** An HTTP proxy that forwards to the stand-in, whatever host it is asked for. */
-async function aProxyTo({ origin }) {
-  const proxy = createServer((asked, response) => {
-    const { pathname, search } = new URL(asked.url);
-    const headers = { ...asked.headers, via: '1.1 proxy' };
-    request(`${origin}${pathname}${search}`, { headers, agent: false }, (answer) => {
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers));
-    }).end();
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => proxy.close().closeAllConnections());
-  return `http://127.0.0.1:${proxy.address().port}`;
-}
