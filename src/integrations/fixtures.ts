@@ -41,7 +41,9 @@ export async function harvestFixtures(folder: string, distributions: string[]): 
     try {
       return parse(decodeConfigFile(await readFile(join(folder, name))));
     } catch (error) {
-      problems.push(`The fixture ${name} cannot be read: ${messageOf(error).replace(/\.$/, '')}.`);
+      // JSON's errors quote the text, with its line breaks.
+      const cause = messageOf(error).replace(/\s+/g, ' ').replace(/\.$/, '');
+      problems.push(`The fixture ${name} cannot be read: ${cause}.`);
       return [];
     }
   }
@@ -63,8 +65,8 @@ export async function harvestFixtures(folder: string, distributions: string[]): 
         publishedAt: null,
         url: null,
       }));
-  const cursor = { ...emptyCursor(), hasHistory: releases.length > 0 };
-  return { releases, sections, cursor, problems, backOffMs: undefined };
+  // A folder never counts as the whole history: a longer or mended file adds old versions, not news.
+  return { releases, sections, cursor: emptyCursor(), problems, backOffMs: undefined };
 }
 
 function sectionsIn(repo: Repo, text: string): Section[] {

@@ -5,10 +5,12 @@ import { isNewer, stableVersion } from './version.js';
 
 const HEADING = /^(#{1,4})[ \t]+(\S.*)$/;
 const END_MARK = /^<!--\s*previous-version\s*-->/;
-const BULLET = /^[-*][ \t]+/;
+const BULLET = /^[-*+][ \t]+/;
 const FENCE = /^\s*(?:```|~~~)/;
 /** An entry's first line ends in its issues, whether or not an editor adds a line break. */
 const LAST_WORDS = /#\d+\)\s?$/;
+/** Text that was copied from a web page has no-break spaces. */
+const ANY_SPACE = /\p{Zs}/gu;
 const LINE_BREAK = /\r\n?|\n/;
 /** Upstream's sections that come after the two which matter here. */
 const LATER_SECTION = /new components|enhancements|bug ?fixes/i;
@@ -27,7 +29,10 @@ interface Draft {
  * A text that ends above `oldestRelease` has probably been cut off, and is trusted less.
  */
 export function parseChangelog(repo: Repo, text: string, oldestRelease?: string): Section[] {
-  const lines = text.replace(/^\uFEFF/, '').split(LINE_BREAK);
+  const lines = text
+    .replace(/^\uFEFF/, '')
+    .replace(ANY_SPACE, ' ')
+    .split(LINE_BREAK);
   const lastLine = lines.at(-1) ?? '';
   // What is left of "## v1.65.0/v0.159.0" or of "## v0.159.10" can name another version.
   if (lastLine.startsWith('#')) lines.pop();
@@ -123,7 +128,9 @@ class ChangelogReader {
   }
 
   private readProse(line: string): void {
-    this.lines?.push(line);
+    if (this.lines) return void this.lines.push(line);
+    // Under such a heading, text that is no bullet must not pass for "no breaking changes".
+    if (this.kind && /\p{L}/u.test(line)) this.openEntry(line.trim().replace(BULLET, ''));
   }
 }
 

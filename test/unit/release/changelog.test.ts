@@ -34,6 +34,10 @@ describe('a changelog', () => {
     ['bullets in notes', '### Breaking changes\n- a\n  - b\n  \n- c', ['breaking a', 'breaking c']],
     ['a fence', '### Breaking changes\n- a\n```\n# b\n- c\n```', ['breaking a']],
     ['a candidate below', '### Breaking changes\n## v0.2.0-rc.1\n### Breaking changes\n- a', []],
+    ['no-break spaces', '###\u00A0Breaking\u00A0changes\n-\u00A0a', ['breaking a']],
+    ['plus signs', '### Breaking changes\n+ a\n+ b', ['breaking a', 'breaking b']],
+    ['an indented list', '### Breaking changes\n - a', ['breaking a']],
+    ['prose in place of a list', '### Breaking changes\n\na\nb', ['breaking a']],
     ['nothing in a version', '', []],
   ])('is read with %s', (_, body, texts) => {
     expect(textsOf(body)).toEqual(texts);
