@@ -125,9 +125,12 @@ describe('with changelogs', () => {
     expect(shown).toMatch(/Not checked.*\n +The fleet has no default config/);
     expect(shown).toMatch(/Summary, which is incomplete\n +Used components +unknown/);
     expect(shown).not.toMatch(ALL_CLEAR);
-    const downgrade = await shell.output(`releases impact ${fleet.name} --to 0.10.0`);
-    expect(downgrade).toContain('From 0.12.0 to 0.10.0 is no upgrade');
-    expect(downgrade).not.toMatch(ALL_CLEAR);
+    const downgrade = await shell.run(`releases impact ${fleet.name} --to 0.10.0`);
+    expect(downgrade.stderr).toContain('on 0.12.0, is newer than 0.10.0');
+    expect(downgrade.code).not.toBe(0);
+    const standstill = await shell.output(`releases impact ${fleet.name} --to 0.12.0`);
+    expect(standstill).toContain('From 0.12.0 to 0.12.0 is no upgrade');
+    expect(standstill).not.toMatch(ALL_CLEAR);
   });
 
   test('collectors below the newest release are listed as outdated', async () => {

@@ -45,8 +45,8 @@ export async function impactOf(
   { fleet, db, settings, inspector }: Services & { fleet: string; db: Db },
 ): Promise<ImpactView> {
   const { from, to, source, usage } = span;
-  const { served = [], used = new Map<string, string[]>(), gaps = [] } = usage ?? {};
-  const judge = judgeFor(used);
+  const { served = [], used = new Map<string, string[]>(), built, gaps = [] } = usage ?? {};
+  const judge = judgeFor(used, built);
   const groups = groupBy(entriesOf(span.sections), (entry) => judge(entry).to);
   const viewsOf = (relevance: Relevance['to']): EntryView[] =>
     (groups.get(relevance) ?? []).map((entry) =>

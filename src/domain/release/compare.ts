@@ -45,12 +45,15 @@ export function isCovered(heads: SectionHead[], repo: Repo, version: string): bo
   return own ? isSettled(own) : isPassedOver(ofRepo, version);
 }
 
-/** The headings of one changelog go from a newer version straight to an older one. */
+/**
+ * The headings of one changelog go from a newer version straight to an older one, and one of the two
+ * is of the same minor release. A whole minor release without a heading is text that has gone missing.
+ */
 export function isPassedOver(heads: SectionHead[], version: string): boolean {
-  return heads.some(
-    (head) =>
-      head.previous !== null && isNewer(version, head.previous) && isNewer(head.version, version),
-  );
+  return heads.some(({ version: newer, previous: older }) => {
+    if (older === null || !isNewer(version, older) || !isNewer(newer, version)) return false;
+    return [older, newer].map(minorOf).includes(minorOf(version));
+  });
 }
 
 export function gapsAt(heads: SectionHead[], version: string): Gap[] {
@@ -68,7 +71,11 @@ export function gapsWithin(heads: SectionHead[], released: string[], range: Rang
   const versions = newestFirst([...seen, ...start, range.to]).reverse();
   return versions
     .filter((version) => isWithin(version, range))
-    .flatMap((version) => gapsAt(heads, version));
+    .flatMap((version) => {
+      const gaps = gapsAt(heads, version);
+      if (gaps.length > 0 || version !== range.to || seen.includes(version)) return gaps;
+      return CODE_REPOS.map((repo) => ({ repo, version, why: `No release ${version} is known.` }));
+    });
 }
 
 function whyUnknown(heads: SectionHead[], repo: Repo, version: string): string {

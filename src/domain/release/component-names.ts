@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { RENAMES } from '../build/renames-table.js';
 
 // Changelogs name a component by its type, old or new, or by the folder of its module. All names
@@ -73,4 +74,18 @@ export function namesOf(component: string, modules: string[] = []): Set<string> 
     ...FAMILIES.filter((family) => kind === 'extension' && type.endsWith(family)),
   ];
   return new Set([...spellings, ...folders.map((folder) => `${kind}/${folder}`)]);
+}
+
+/** The names that certainly stand for a component: those that upstream renamed, and `built`. */
+export function knownNames(built: string[]): Set<string> {
+  return new Set([...RENAMED.flat(), ...built.map(squash)]);
+}
+
+/** Whether one `kind/name` could be the other, cut short or mistyped. */
+export function resembles(one: string, other: string): boolean {
+  const [kind, name = ''] = one.split('/');
+  const [otherKind, otherName = ''] = other.split('/');
+  if (kind !== otherKind || name === '' || otherName === '') return false;
+  if (name.startsWith(otherName) || otherName.startsWith(name)) return true;
+  return distance(name, otherName) <= (name.length < 8 ? 1 : 2);
 }

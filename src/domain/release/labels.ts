@@ -56,7 +56,7 @@ function componentNamesIn(text: string): string[] {
   }
   const [first = ''] = text.split('/');
   const [, name, suffix] = FUSED.exec(first) ?? [];
-  return name && name !== 'x' ? [`${suffix}/${name.replaceAll(' ', '')}`] : [];
+  return name && name !== 'x' && name !== 'all' ? [`${suffix}/${name.replaceAll(' ', '')}`] : [];
 }
 
 /** The components that an entry speaks of. Only a title is terse enough to trust "otlp exporter". */

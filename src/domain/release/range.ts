@@ -21,7 +21,14 @@ export function rangeOf(asked: Partial<Range>, context: Context): Range & { gaps
     throw badRange(`${asked.from} is newer than ${to}.`, 'Give the older version as "from".');
   }
   if (!context.fleet) throw badRange('The range has no start.', 'Give "from", or a fleet.');
-  return { ...startOf(context.fleet, to), to };
+
+  const { from, gaps } = startOf(context.fleet, to);
+  if (!isNewer(from, to)) return { from, to, gaps };
+  const ahead = `The fleet's oldest collector, on ${from}, is newer than ${to}`;
+  if (asked.to === undefined) {
+    return { from, to, gaps: [...gaps, `${ahead}, the newest release that is known.`] };
+  }
+  throw badRange(`${ahead}.`, `To see what a downgrade undoes, compare from ${to} to ${from}.`);
 }
 
 function startOf(

@@ -1,5 +1,5 @@
-import { namesOf } from './component-names.js';
-import { meaningOf, namesMentioned } from './labels.js';
+import { knownNames, namesOf, resembles } from './component-names.js';
+import { meaningOf, namesMentioned, type Meaning } from './labels.js';
 import type { Entry } from './model.js';
 
 export interface Relevance {
@@ -17,9 +17,17 @@ export type Judge = (entry: Pick<Entry, 'components' | 'text' | 'notes'>) => Rel
 /** Every collector that we know of has it, since the supervisor adds it to each config. */
 const OPAMP_EXTENSION = 'extension/opamp';
 
-/** Sets an entry aside only if each of its labels is plainly some other component. */
-export function judgeFor(used: UsedComponents): Judge {
+/**
+ * Sets an entry aside only if each of its labels is plainly some other component.
+ * `built` are the components of all reported builds.
+ */
+export function judgeFor(used: UsedComponents, built: string[] = []): Judge {
   const spellings = [...used].map(([name, modules]) => ({ name, all: namesOf(name, modules) }));
+  const usedNames = spellings.flatMap(({ all }) => [...all]);
+  const known = knownNames(built);
+  const mayMeanUsed = ({ names }: Meaning): boolean =>
+    !names.some((name) => known.has(name)) &&
+    names.some((name) => usedNames.some((usedName) => resembles(name, usedName)));
 
   return (entry) => {
     const meanings = entry.components.map(meaningOf);
@@ -31,7 +39,7 @@ export function judgeFor(used: UsedComponents): Judge {
 
     if (affects.length > 0) return { to: 'used', affects };
     if (named.includes(OPAMP_EXTENSION)) return { to: 'everyone', affects };
-    if (isOnComponents) return { to: 'unrelated', affects };
+    if (isOnComponents && !meanings.some(mayMeanUsed)) return { to: 'unrelated', affects };
     const isShared = meanings.some(({ of }) => of === 'everyone');
     return { to: isShared ? 'everyone' : 'unrecognised', affects };
   };

@@ -28,6 +28,8 @@ export interface Served {
 export interface Usage {
   served: Served[];
   used: UsedComponents;
+  /** The components of all reported builds. */
+  built: string[];
   /** Why the collectors may use more than this shows. */
   gaps: string[];
 }
@@ -48,6 +50,7 @@ export function usageOf(facts: Facts): Usage {
   return {
     served,
     used: new Map(names.map((name) => [name, modulesOf(name)])),
+    built: [...built.keys()],
     gaps: gapsOf(served, facts),
   };
 }

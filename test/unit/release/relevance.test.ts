@@ -78,3 +78,22 @@ test.each([
 test('an entry without a label is kept', () => {
   expect(judge('Drop it', 'exporter/otlp')).toEqual({ to: 'unrecognised', affects: [] });
 });
+
+test.each([
+  ['processor/k8sattribute', 'processor/k8sattributes'],
+  ['processor/k8satributes', 'processor/k8s_attributes'],
+  ['extension/storage/db', 'extension/db_storage'],
+  ['extension/observer/k8s', 'extension/k8s_observer'],
+  ['exporter/splunk', 'exporter/splunk_hec'],
+  ['all exporter', 'exporter/debug'],
+])('the label "%s" may mean %s, and is kept', (label, component) => {
+  expect(judge(`\`${label}\`: Drop it`, component).to).toBe('unrecognised');
+});
+
+test('a similar name is set aside once a build shows that it is another component', () => {
+  const entry = readEntry('breaking', ['`exporter/acme_logs`: Drop it']);
+  const used = new Map([['exporter/acme', []]]);
+
+  expect(judgeFor(used)(entry).to).toBe('unrecognised');
+  expect(judgeFor(used, ['exporter/acme_logs'])(entry).to).toBe('unrelated');
+});

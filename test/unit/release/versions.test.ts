@@ -39,12 +39,14 @@ describe('a range', () => {
     [{ from: '0.1.0', to: '0.2.0' }, on('0.98.0'), '0.1.0', '0.2.0', 0],
     [{}, on('0.98.0', null), '0.98.0', '0.100.0', 1],
     [{}, on('0.98.0', '2.3.0'), '0.98.0', '0.100.0', 1],
+    [{}, on('0.101.0'), '0.101.0', '0.100.0', 1],
   ])('asked as %j starts at the oldest member by default', (asked, context, from, to, gaps) => {
     expect(rangeOf(asked, context)).toMatchObject({ from, to, gaps: { length: gaps } });
   });
 
   test.each([
     [{ from: '0.3.0', to: '0.2.0' }, on(), 'invalid_range'],
+    [{ to: '0.2.0' }, on('0.3.0'), 'invalid_range'],
     [{}, { newest: '0.2.0' }, 'invalid_range'],
     [{ from: '0.1.0' }, { newest: null }, 'no_releases'],
     [{}, on('dev'), 'no_collector_version'],
@@ -59,14 +61,17 @@ describe('a range', () => {
   ]);
 
   test.each([
-    ['0.4.0', '0.7.0', []],
+    ['0.4.0', '0.5.0', []],
+    ['0.4.0', '0.4.1', []],
+    ['0.4.0', '0.4.9', ['core 0.4.9', 'contrib 0.4.9']],
+    ['0.4.0', '0.7.0', ['core 0.6.0', 'contrib 0.6.0']],
     ['0.7.0', '0.7.0', []],
     ['0.3.0', '0.5.0', ['core 0.4.0']],
     ['0.1.0', '0.5.0', ['core 0.2.0', 'contrib 0.2.0', 'core 0.4.0']],
-    ['0.5.0', '0.8.0', ['core 0.8.0', 'contrib 0.8.0']],
+    ['0.7.0', '0.8.0', ['core 0.8.0', 'contrib 0.8.0']],
     ['0.7.0', '0.7.1', ['core 0.7.1', 'contrib 0.7.1']],
   ])('from %s to %s is unknown at %j', (from, to, unknown) => {
-    const gaps = gapsWithin(heads, ['0.8.0', '0.7.0', '0.6.0'], { from, to });
+    const gaps = gapsWithin(heads, ['0.8.0', '0.7.0', '0.6.0', '0.4.1'], { from, to });
     expect(gaps.map(({ repo, version }) => `${repo} ${version}`)).toEqual(unknown);
   });
 });
