@@ -54,7 +54,7 @@ function createApp(context: RoleContext, inspectors: Inspectors): Express {
     .set('etag', false)
     .use(helmet())
     .use(API_BASE, api)
-    .use(landingPages(context.settings.publicUrl))
+    .use(landingPages(context.publicUrl))
     .use(({ method, path }) => {
       const remedy = `The routes are listed in ${API_BASE}/openapi.json.`;
       throw notFound('route', `${method} ${clip(path, 200)}`, remedy);

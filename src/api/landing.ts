@@ -14,9 +14,9 @@ const COMMANDS = {
 const PLAIN_ID = /^\w[\w.-]{0,127}$/;
 
 /** Pages that hold no data, and so need no sign-in. */
-export function landingPages(publicUrl: string | undefined): Router {
+export function landingPages(publicUrl: string): Router {
   const router = Router();
-  const login = publicUrl && /^[\w:/.-]+$/.test(publicUrl) ? publicUrl : 'URL';
+  const login = /^[\w:/.-]+$/.test(publicUrl) ? publicUrl : 'URL';
   for (const [path, command] of Object.entries(COMMANDS)) {
     router.get(path, ({ params }, response, next) => {
       const id = typeof params.id === 'string' ? params.id : undefined;

@@ -57,8 +57,20 @@ export async function readPage<Row>(
   );
   const items = rows.slice(0, limit);
   const last = rows.length > limit ? items.at(-1) : undefined;
-  const next = last ? Buffer.from(`at:${key.of(last)}`).toString('base64url') : null;
+  const next = last ? cursorAt(key.of(last)) : null;
   return { items, total, next };
+}
+
+/** For a short list that is not in a table. */
+export function pageThrough<Item>(all: Item[], { limit, cursor }: PageRequest): Page<Item> {
+  const start = Number(positionOf(cursor, /^\d{1,9}$/) ?? 0);
+  const end = start + limit;
+  const next = end < all.length ? cursorAt(end) : null;
+  return { items: all.slice(start, end), total: all.length, next };
+}
+
+function cursorAt(position: string | number): string {
+  return Buffer.from(`at:${position}`).toString('base64url');
 }
 
 function positionOf(cursor: string | undefined, shape = /^[\w.@+-]+$/): string | undefined {

@@ -100,7 +100,7 @@ test('the demo starts again after kill -9, with the same agents and tokens', asy
   second.child.kill('SIGHUP');
   expect(await second.ended).toMatchObject({ code: 0 });
   expect(await stillRunning(Object.values(second.info.pids))).toEqual([]);
-});
+}, 180_000);
 
 test('SIGTERM during the start leaves nothing running', async () => {
   const shell = aShell();

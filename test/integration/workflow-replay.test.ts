@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { recordedHistories } from '../support/histories.js';
 
 // A workflow that is running during an upgrade replays its history on the new code. To add this
-// release's: RECORD_HISTORIES=<version> npx vitest run workflow-history workflow-steps proposal-workflow
+// release's, set RECORD_HISTORIES=<version> and run the tests that call `recordIfAsked`.
 
 const codePath = fileURLToPath(new URL('../../dist/workflows.bundle.js', import.meta.url));
 

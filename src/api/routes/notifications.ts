@@ -3,7 +3,7 @@ import { retryDelivery, testChannel } from '../../commands/notifications.js';
 import { deliveryStateSchema } from '../../domain/notification/model.js';
 import type { Db } from '../../store/database.js';
 import { getDelivery, listDeliveries, readChannelTallies } from '../../store/notifications.js';
-import { mapPage } from '../../store/paging.js';
+import { mapPage, pageThrough } from '../../store/paging.js';
 import { changeRoute, readRoute } from '../route.js';
 import { pageOf, pageQuery } from '../schemas.js';
 import { readUntil } from '../settle.js';
@@ -20,11 +20,12 @@ export const notificationRoutes = [
     path: '/notifications/channels',
     summary: 'List the channels in the settings',
     permission: 'read',
+    query: pageQuery,
     response: pageOf(channelSchema),
-    async handle({ db, settings }) {
+    async handle({ db, settings, query }) {
       const tallies = await readChannelTallies(db);
       const items = settings.notifications.channels.map((channel) => channelOf(channel, tallies));
-      return { items, total: items.length, next: null };
+      return pageThrough(items, query);
     },
   }),
 

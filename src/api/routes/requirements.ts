@@ -6,8 +6,9 @@ import { conflict } from '../../domain/errors.js';
 import { readCollectorBuilds } from '../../store/builds.js';
 import type { Db } from '../../store/database.js';
 import { readFleetSurroundings } from '../../store/fleets.js';
+import { pageThrough } from '../../store/paging.js';
 import { readRoute } from '../route.js';
-import { pageOf } from '../schemas.js';
+import { pageOf, pageQuery } from '../schemas.js';
 
 const manifestSchema = unionSchema
   .pick({ complete: true, uncounted: true, olderRules: true })
@@ -30,11 +31,9 @@ export const requirementRoutes = [
     path: '/fleets/:fleet/requirements',
     summary: 'List what a build must contain to run all that a fleet serves, by agent type',
     permission: 'read',
+    query: pageQuery,
     response: pageOf(unionSchema),
-    async handle({ db, params }) {
-      const items = await readUnions(db, params.fleet);
-      return { items, total: items.length, next: null };
-    },
+    handle: async ({ db, params, query }) => pageThrough(await readUnions(db, params.fleet), query),
   }),
 
   readRoute({
