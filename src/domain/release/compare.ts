@@ -39,7 +39,7 @@ function rankOf({ repo }: SectionHead): number {
 }
 
 /** Silence is "nothing changed" only between two headings of one text. */
-export function isCovered(heads: SectionHead[], repo: Repo, version: string): boolean {
+function isCovered(heads: SectionHead[], repo: Repo, version: string): boolean {
   const ofRepo = heads.filter((head) => head.repo === repo);
   const own = ofRepo.find((head) => head.version === version);
   return own ? isSettled(own) : isPassedOver(ofRepo, version);
