@@ -98,9 +98,17 @@ function dueNow({ now }: Tx): Pick<Delivery, 'state' | 'nextAttemptAt' | 'givesU
   return { state: 'pending', nextAttemptAt: now, givesUpAt: after(now, RETRY_FOR_MS) };
 }
 
-function startWorkflow(tx: Tx, { id, noticeKey, channel }: Delivery): void {
+/** A retry has an id of its own: the workflow that gave up may not have closed yet. */
+function workflowIdOf({ noticeKey, channel, createdAt, givesUpAt }: Delivery): string {
+  const first = `delivery/${noticeKey}/${channel}`;
+  const dueSince = after(givesUpAt, -RETRY_FOR_MS);
+  return dueSince > createdAt ? `${first}/retry/${dueSince.toISOString()}` : first;
+}
+
+function startWorkflow(tx: Tx, delivery: Delivery): void {
+  const { id, noticeKey, channel } = delivery;
   tx.startWorkflow({
-    workflowId: `delivery/${noticeKey}/${channel}`,
+    workflowId: workflowIdOf(delivery),
     name: DELIVERY_WORKFLOW,
     payload: { deliveryId: id } satisfies DeliveryInput,
     summary: `Deliver ${noticeKey} to channel ${channel}`,

@@ -127,6 +127,9 @@ describe('with a worker that stays up', () => {
       ...{ pending: 0, failed: 1, lastDeliveredAt: passed.lastAttemptAt },
     });
 
+    // As if the workflow that gave up had not closed yet.
+    const { workflowId } = await workflowOf(failed);
+    await temporal.client.workflow.start('lingering', { workflowId, taskQueue: 'unserved' });
     expect((await retry(await user('viewer'), failed)).status).toBe(403);
     expect((await retry(api, failed)).body).toMatchObject({ state: 'delivered', attempts: 2 });
     expect(await retry(api, failed)).toMatchObject({ status: 409, body: { code: 'wrong_state' } });

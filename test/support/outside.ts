@@ -3,7 +3,13 @@ import { sortKeyOf } from '../../src/domain/release/version.js';
 // What tests of every route need of releases and channels, without anything to connect to.
 
 /** The outbound policy refuses it, so each delivery fails at once. */
-export const REFUSED_CHANNEL = { name: 'refused', type: 'slack', url: 'https://127.0.0.1/hook' };
+export const REFUSED_CHANNEL = {
+  name: 'refused',
+  type: 'slack',
+  url: 'https://127.0.0.1/hook',
+  // A delivery for each of hundreds of proposals would swamp the tests' one Temporal.
+  events: ['release.new'],
+};
 
 /** As if a poll had found it. */
 export async function aStoredRelease(stack) {
