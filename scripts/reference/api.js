@@ -1,4 +1,4 @@
-import { routes } from '../../dist/api/routes/index.js';
+import { rawRoutes, routes } from '../../dist/api/routes/index.js';
 import { code, table } from './markdown.js';
 
 const INTRODUCTION = `Routes are under \`/api/v1\`, and take an API token as \`Authorization: Bearer\`. A running server
@@ -9,6 +9,7 @@ one. Every change also takes \`reason\`, for the audit log. Lists answer \`{item
 \`next\` as \`cursor\` for the following page. Errors are RFC 9457 problems with a stable \`code\`.`;
 
 const PERMISSIONS = {
+  anyone: 'Anyone, without a token',
   read: 'Every user',
   audit: 'Operators and admins; owners, for the events of their fleets',
   operate: 'Operators and admins; owners, for what belongs to their fleets',
@@ -22,7 +23,7 @@ export function apiReference() {
     '# API',
     INTRODUCTION,
     '## Routes',
-    table(['Route', 'Does', 'Permission', 'Inputs', 'Status'], routes.map(rowOf)),
+    table(['Route', 'Does', 'Permission', 'Inputs', 'Status'], [...routes, ...rawRoutes].map(rowOf)),
     '## Permissions',
     table(['Permission', 'Held by'], permissions),
   ];
@@ -30,7 +31,7 @@ export function apiReference() {
 
 function rowOf({ method, path, summary, permission, query, body, status = 200, ...route }) {
   const name = `${method.toUpperCase()} ${path.replace(/:(\w+)/g, '{$1}')}`;
-  const inputs = Object.entries((query ?? body).shape)
+  const inputs = Object.entries((query ?? body ?? route.input).shape)
     .filter(([name, schema]) => name !== 'reason' && !schema.description?.startsWith('Refused:'))
     .map(([name, schema]) => code(schema.safeParse(undefined).success ? `${name}?` : name));
   const statuses = [

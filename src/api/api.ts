@@ -1,8 +1,7 @@
 import { createServer } from 'node:http';
-import { promisify } from 'node:util';
-import express, { type Express, type RequestHandler } from 'express';
+import compression from 'compression';
+import express, { type Express } from 'express';
 import helmet from 'helmet';
-import { Histogram } from 'prom-client';
 import { notFound } from '../domain/errors.js';
 import { clip } from '../domain/text.js';
 import { Inspector } from '../offload/inspector.js';
@@ -10,18 +9,22 @@ import { closeServer, listenOn } from '../server/listen.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
 import { configLimitsOf } from '../server/settings.js';
 import { databaseTime } from '../store/sql.js';
-import { authenticate } from './authentication.js';
-import { answerChange, answerRead } from './dispatch.js';
-import { landingPages } from './landing.js';
+import { EventHub } from './event-hub.js';
+import { Handlers } from './handlers.js';
 import { API_BASE, openApiDocument } from './openapi.js';
 import { answerProblems } from './problems.js';
-import type { Route } from './route.js';
-import { routes } from './routes/index.js';
+import { rawRoutes, routes } from './routes/index.js';
+import { signBrowserIn } from './routes/sign-in.js';
+import { uiPages } from './ui.js';
 
 /** Longer than the idle limits of clients and load balancers, so that they close first. */
 const KEEP_ALIVE_MS = 65_000;
 
-type Inspectors = Record<'reads' | 'changes', Inspector>;
+/** The UI's page replaces this with a policy of its own. */
+const LOAD_NOTHING = {
+  useDefaults: false,
+  directives: { defaultSrc: ["'none'"], frameAncestors: ["'none'"] },
+};
 
 export async function startApi(context: RoleContext): Promise<RunningRole> {
   const { settings, database, probes } = context;
@@ -29,7 +32,8 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
   // two threads, so that one large file does not hold up the deploy of a fix either.
   const limits = configLimitsOf(settings);
   const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits, 2) };
-  const app = createApp(context, inspectors);
+  const events = new EventHub(context.databaseUrl);
+  const app = createApp(context, new Handlers(context, inspectors, events));
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (!probes.answer(request, response)) app(request, response);
   });
@@ -37,56 +41,32 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
   return {
     port: await listenOn(server, settings, '--port'),
     async stop() {
-      await closeServer(server);
+      await Promise.all([events.close(), closeServer(server)]);
       await Promise.all([inspectors.reads.close(), inspectors.changes.close()]);
     },
   };
 }
 
-function createApp(context: RoleContext, inspectors: Inspectors): Express {
+function createApp({ settings, log }: RoleContext, handlers: Handlers): Express {
   const api = express.Router();
-  const document = openApiDocument(routes);
+  const document = openApiDocument(routes, rawRoutes);
   api.get('/openapi.json', (_request, response) => response.json(document));
-  const handlerOf = handlers(context, inspectors);
-  for (const route of routes) api[route.method](route.path, handlerOf(route));
+  for (const route of rawRoutes) api[route.method](route.path, handlers.ofRaw(route));
+  for (const route of routes) api[route.method](route.path, handlers.of(route));
+  const ui = uiPages((request, response, link) =>
+    signBrowserIn(handlers.rawCall(request, response), { link }),
+  );
 
   return express()
     .set('etag', false)
-    .use(helmet())
+    .set('trust proxy', settings.signIn.trustedProxies)
+    .use(helmet({ contentSecurityPolicy: LOAD_NOTHING, xFrameOptions: { action: 'deny' } }))
     .use(API_BASE, api)
-    .use(landingPages(context.publicUrl))
+    .use('/assets', compression())
+    .use(ui)
     .use(({ method, path }) => {
       const remedy = `The routes are listed in ${API_BASE}/openapi.json.`;
       throw notFound('route', `${method} ${clip(path, 200)}`, remedy);
     })
-    .use(answerProblems(context.log, context.settings.limits.apiBody));
-}
-
-function handlers(context: RoleContext, inspectors: Inspectors): (route: Route) => RequestHandler {
-  const { settings, database, probes } = context;
-  // Whatever the content type says: `curl -d` calls JSON a form.
-  const readBody = promisify(express.json({ limit: settings.limits.apiBody, type: () => true }));
-  const durations = new Histogram({
-    name: 'tidegate_api_request_seconds',
-    help: 'How long API requests take.',
-    labelNames: ['method', 'route', 'status'],
-    registers: [probes.metrics],
-  });
-
-  return (route) => async (request, response) => {
-    const stopTimer = durations.startTimer({ method: route.method, route: route.path });
-    response.on('finish', () => stopTimer({ status: response.statusCode }));
-    response.set('Cache-Control', 'no-store');
-
-    // Before the body is read, so that a stranger cannot make us parse one.
-    const identity = await authenticate(database.manager, request);
-    const inspector = route.method === 'get' ? inspectors.reads : inspectors.changes;
-    const exchange = { ...identity, request, database, services: { settings, inspector } };
-    if (route.method !== 'get') await readBody(request, response);
-    const { status, body, headers } =
-      route.method === 'get'
-        ? await answerRead(route, exchange)
-        : await answerChange(route, exchange);
-    response.status(status).set(headers).json(body);
-  };
+    .use(answerProblems(log));
 }

@@ -4,6 +4,8 @@ import { DomainError } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
 import { findTokenHolder } from '../store/access.js';
 import type { Db } from '../store/database.js';
+import { findSignedIn } from '../store/sign-ins.js';
+import type { SignInCookie } from './cookie.js';
 
 export interface Identity {
   actor: Actor;
@@ -11,20 +13,39 @@ export interface Identity {
   credential: string;
 }
 
-export async function authenticate(db: Db, request: Request): Promise<Identity> {
-  const credential = /^Bearer +(\S+) *$/i.exec(request.get('Authorization') ?? '')?.[1];
+/** A request with a bearer token stands or falls by it, whatever cookie it has. */
+export async function authenticate(
+  db: Db,
+  request: Request,
+  cookie: SignInCookie,
+): Promise<Identity> {
+  const header = request.get('Authorization') ?? '';
+  // A proxy in front may ask browsers for a Basic password of its own.
+  const signIn = /^Bearer\b/i.test(header) ? undefined : cookie.read(request);
+  if (signIn === undefined) return byToken(db, header);
+
+  if (request.method !== 'GET' && request.method !== 'HEAD') cookie.assertFromOwnPage(request);
+  const user = await findSignedIn(db, 'browser', sha256(signIn));
+  if (user) return { actor: { name: user.name, role: user.role }, credential: signIn };
+  throw unauthenticated('This sign-in has ended.', 'Sign in again.');
+}
+
+async function byToken(db: Db, header: string): Promise<Identity> {
+  const credential = /^Bearer +(\S+) *$/i.exec(header)?.[1];
   const actor = credential && (await findTokenHolder(db, sha256(credential)));
   if (credential && actor) return { actor, credential };
-  throw new DomainError({
-    kind: 'unauthenticated',
-    code: 'unauthenticated',
-    message: causeOf(credential),
-    remedy: 'Send "Authorization: Bearer" with an API token; an admin can create one for you.',
-  });
+  throw unauthenticated(
+    causeOf(credential),
+    'Send "Authorization: Bearer" with an API token; an admin can create one for you.',
+  );
 }
 
 function causeOf(credential: string | undefined): string {
   if (credential === undefined) return 'The request carries no token.';
   if (credential.startsWith('tge_')) return 'This is an enrollment token, which is for agents.';
   return 'This token is unknown, revoked or expired.';
+}
+
+function unauthenticated(message: string, remedy: string): DomainError {
+  return new DomainError({ kind: 'unauthenticated', code: 'unauthenticated', message, remedy });
 }

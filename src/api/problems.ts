@@ -43,10 +43,13 @@ const STATUSES: Record<ErrorKind, number> = {
 };
 
 /** The one place where an error becomes an RFC 9457 problem. */
-export function answerProblems(log: Logger, maxBodyBytes: number): ErrorRequestHandler {
+export function answerProblems(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
-    const known = asDomainError(error, maxBodyBytes);
-    if (!known) log.error({ err: error, method: request.method }, 'A request failed.');
+    const known = asDomainError(error);
+    const hasLeft = (error as NodeJS.ErrnoException).code === 'ERR_STREAM_PREMATURE_CLOSE';
+    if (!known && !hasLeft) log.error({ err: error, method: request.method }, 'A request failed.');
+    // Only a broken connection tells the client that a file which has begun is not whole.
+    if (response.headersSent) return void response.destroy();
     const status = known ? STATUSES[known.kind] : 500;
     const problem: Problem = {
       ...known?.members,
@@ -58,12 +61,13 @@ export function answerProblems(log: Logger, maxBodyBytes: number): ErrorRequestH
       errors: known?.errors.length ? known.errors : undefined,
     };
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
-    if (status === 503) response.set('Retry-After', '5');
+    const retryAfter = known?.retryAfterSeconds ?? (status === 503 ? 5 : undefined);
+    if (retryAfter !== undefined) response.set('Retry-After', String(retryAfter));
     response.status(status).type('application/problem+json').json(problem);
   };
 }
 
-function asDomainError(error: unknown, maxBodyBytes: number): DomainError | undefined {
+function asDomainError(error: unknown): DomainError | undefined {
   if (error instanceof DomainError) return error;
   // Express and its body parser mark the faults of a request with a status.
   const status = error instanceof Error && 'status' in error ? Number(error.status) : undefined;
@@ -71,7 +75,7 @@ function asDomainError(error: unknown, maxBodyBytes: number): DomainError | unde
     return new DomainError({
       kind: 'too_large',
       code: 'body_too_large',
-      message: `The request is over the limit of ${formatBytes(maxBodyBytes)}.`,
+      message: `The request is over the limit of ${formatBytes((error as { limit: number }).limit)}.`,
       remedy: 'Send less, or raise limits.apiBody.',
     });
   }

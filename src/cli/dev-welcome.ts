@@ -24,6 +24,7 @@ export async function printWelcome(
 ): Promise<void> {
   printHeading('Tidegate is ready. Ctrl-C stops it.\n');
   const places = {
+    'Web UI': info.signInUrl,
     API: `${info.apiUrl}/api/v1`,
     OpenAPI: `${info.apiUrl}/api/v1/openapi.json`,
     OpAMP: info.opampUrl,

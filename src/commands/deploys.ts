@@ -10,7 +10,8 @@ import { reachOf, type Reach, type Warning } from '../domain/offer/reach.js';
 import { needsOf, tapWarnings } from '../domain/offer/tap.js';
 import { counted } from '../domain/text.js';
 import type { Inspector } from '../offload/inspector.js';
-import { readMemberGroups } from '../store/agents.js';
+import { readAgentGroups } from '../store/agent-groups.js';
+import { Filter } from '../store/paging.js';
 import { readCoverage } from '../store/builds.js';
 import { Agents } from '../store/entities/agents.js';
 import { Defaults, type DefaultRow, type VersionRow } from '../store/entities/fleets.js';
@@ -103,7 +104,7 @@ function impliedType(defaults: DefaultRow[]): string {
 async function describe(tx: Tx, fleet: Fleet, version: VersionRow): Promise<Deployment> {
   const { agentType } = version;
   const live = await findLiveRollout(tx.db, fleet.name, agentType);
-  const groups = await readMemberGroups(tx.db, [fleet.name]);
+  const groups = await readAgentGroups(tx.db, new Filter().where('a.fleet = ?', fleet.name));
   const members = groups.filter((group) => group.type === agentType);
   const { plan, known } = await readFleetSurroundings(tx.db, fleet.name, members);
   const reach = reachOf(members, plan, known, version);

@@ -1,4 +1,4 @@
-import { randomBytes, scrypt } from 'node:crypto';
+import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
 import { monotonicFactory } from 'ulid';
 import { invalid } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
@@ -11,7 +11,11 @@ export function newId(now: Date): string {
 }
 
 /** The prefix lets scanners, and our own redaction, recognise a token that has leaked. */
-const PREFIXES = { api: 'tga_', enrollment: 'tge_' } as const;
+const PREFIXES = { api: 'tga_', enrollment: 'tge_', signIn: 'tgs_' } as const;
+
+export function newSecret(kind: keyof typeof PREFIXES): string {
+  return PREFIXES[kind] + randomBytes(32).toString('hex');
+}
 
 interface Credential {
   id: string;
@@ -36,20 +40,35 @@ export function newCredential(
       'Give a later time, or leave it out for a token that does not expire.',
     );
   }
-  const secret = PREFIXES[kind] + randomBytes(32).toString('hex');
+  const secret = newSecret(kind);
   const identity = { id: newId(now), name: request.name, secretHash: sha256(secret) };
   return { secret, credential: { ...identity, expiresAt, revokedAt: null, createdAt: now } };
 }
 
-const SCRYPT = { N: 2 ** 15, r: 8, p: 3, maxmem: 64 * 1024 * 1024 };
+const COST = { N: 2 ** 15, r: 8, p: 3 };
+const MAX_MEMORY = 64 * 1024 * 1024;
 
-export function hashPassword(password: string): Promise<string> {
+export async function hashPassword(password: string): Promise<string> {
   const salt = randomBytes(16);
-  const header = ['scrypt', SCRYPT.N, SCRYPT.r, SCRYPT.p, salt.toString('base64')].join('$');
+  const key = await stretch(password, salt, COST);
+  const { N, r, p } = COST;
+  return ['scrypt', N, r, p, salt.toString('base64'), key.toString('base64')].join('$');
+}
+
+/** It takes as long without a hash, so that the wait does not tell which names exist. */
+export async function isPasswordOf(hash: string | null, password: string): Promise<boolean> {
+  if (hash === null) return hashPassword(password).then(() => false);
+  const [, N, r, p, salt = '', key = ''] = hash.split('$');
+  const cost = { N: Number(N), r: Number(r), p: Number(p) };
+  const given = await stretch(password, Buffer.from(salt, 'base64'), cost);
+  return timingSafeEqual(given, Buffer.from(key, 'base64'));
+}
+
+function stretch(password: string, salt: Buffer, cost: typeof COST): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    scrypt(password.normalize('NFKC'), salt, 32, SCRYPT, (error, key) => {
+    scrypt(password.normalize('NFKC'), salt, 32, { ...cost, maxmem: MAX_MEMORY }, (error, key) => {
       if (error) reject(error);
-      else resolve(`${header}$${key.toString('base64')}`);
+      else resolve(key);
     });
   });
 }

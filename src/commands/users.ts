@@ -9,6 +9,7 @@ import { Fleets } from '../store/entities/fleets.js';
 import { fleetsOwnedBy, lockFleet } from '../store/fleets.js';
 import { lockUsers } from '../store/locks.js';
 import { hashPassword, newCredential } from './secrets.js';
+import { endPasswordSignIns } from './sign-ins.js';
 import type { Scope, Tx } from './transaction.js';
 
 interface NewUser {
@@ -47,7 +48,10 @@ export async function updateUser(
   assertUnchanged(ifMatch, userTag(before));
   const user = { ...before, role: role ?? before.role };
   if (user.role !== 'admin') await assertNotLastAdmin(tx, before);
-  if (password !== undefined) user.passwordHash = password && (await hashPassword(password));
+  if (password !== undefined) {
+    user.passwordHash = password && (await hashPassword(password));
+    await endPasswordSignIns(tx, name);
+  }
 
   await tx.db.update(Users, { name }, user);
   tx.audit('user.update', userScope(name), {

@@ -1,19 +1,23 @@
 import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
+import type { Coverage } from '../domain/build/coverage.js';
 import { deliveryKey } from '../domain/config/delivery-key.js';
 import { textToSave } from '../domain/config/dialects.js';
+import type { Finding } from '../domain/config/finding.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { conflict, DomainError } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
 import { sha256 } from '../domain/hash.js';
 import { nameSchema } from '../domain/names.js';
 import { hashFiles } from '../domain/offer/content.js';
+import { needsOf } from '../domain/offer/tap.js';
 import { parseInput } from '../domain/validation.js';
 import type { Inspector } from '../offload/inspector.js';
+import { readCoverage } from '../store/builds.js';
 import { Configs, Versions, type ConfigRow, type VersionRow } from '../store/entities/fleets.js';
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { insertAll } from '../store/sql.js';
 import type { ConfigKey } from '../store/versions.js';
-import { deriveOrRefuse, type Derivation, type Text } from './checks.js';
+import { checkText, deriveOrRefuse, type Derivation, type Text } from './checks.js';
 import { newId } from './secrets.js';
 import type { Scope, Tx } from './transaction.js';
 
@@ -36,16 +40,47 @@ export async function saveConfig(
   request: NewConfigVersion,
   inspector: Inspector,
 ): Promise<VersionRow> {
-  const { fleet, name, body, fragment = false } = request;
-  const key = { fleet, kind: 'config', name } as const;
-  await authorizeSave(tx, key);
+  const { text } = await draftConfig(tx, request, inspector);
+  const derivation = await deriveOrRefuse(text, inspector);
+  return appendVersion(tx, request, { ...text, ...derivation, entries: [] });
+}
+
+export interface DraftCheck extends Pick<Derivation, 'notes' | 'requirements'> {
+  agentType: string;
+  errors: Finding[];
+  coverage: Coverage;
+}
+
+/** What a save would find. Errors are its result, not a refusal. */
+export async function checkConfig(
+  tx: Tx,
+  request: NewConfigVersion,
+  inspector: Inspector,
+): Promise<DraftCheck> {
+  const { fleet, text } = await draftConfig(tx, request, inspector);
+  const { agentType } = text;
+  const { errors, derivation } = await checkText(text, inspector);
+  const { notes, requirements } = derivation;
+  const needs = needsOf({ agentType, requirements }, fleet.exportTap);
+  const members = { fleet: fleet.name, agentType, retired: false };
+  const coverage = await readCoverage(tx.db, members, needs);
+  return { agentType, errors, notes, requirements, coverage };
+}
+
+async function draftConfig(
+  tx: Tx,
+  request: NewConfigVersion,
+  inspector: Inspector,
+): Promise<{ fleet: Fleet; text: Text }> {
+  const { name, body, fragment = false } = request;
+  const key = { fleet: request.fleet, kind: 'config', name } as const;
+  const fleet = await authorizeSave(tx, key);
   assertWithinLimit(body, inspector.limits.maxBytes);
 
   const known = await tx.db.findOneBy(Configs, key);
   const agentType = request.agentType ?? known?.agentType ?? DEFAULT_AGENT_TYPE;
   const files = [{ key: deliveryKey(agentType, body), body: textToSave(agentType, body) }];
-  const text = { kind: key.kind, agentType, files, fragment, partial: false, entries: [] };
-  return appendVersion(tx, request, { ...text, ...(await deriveOrRefuse(text, inspector)) });
+  return { fleet, text: { kind: key.kind, agentType, files, fragment, partial: false } };
 }
 
 export async function authorizeSave(tx: Tx, key: ConfigKey): Promise<Fleet> {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { createEnrollmentToken } from '../commands/enrollment-tokens.js';
+import { createSignInLink } from '../commands/sign-ins.js';
 import { runAsSystem, type Tx } from '../commands/transaction.js';
 import { bootstrapAdmin } from '../commands/users.js';
 import { isValid } from '../domain/access/enrollment.js';
@@ -8,11 +9,13 @@ import { connectDatabase } from '../server/serve.js';
 import type { Settings } from '../server/settings.js';
 import { findTokenHolder } from '../store/access.js';
 import { EnrollmentTokens } from '../store/entities/access.js';
+import { findSignedIn } from '../store/sign-ins.js';
 import { readIfPresent, writePrivate } from './embedded/files.js';
 
 interface Credentials {
   adminToken: string;
   enrollmentToken: string;
+  signInCode: string;
 }
 
 const ADMIN = 'admin';
@@ -25,8 +28,10 @@ export async function ensureCredentials(dataDir: string, settings: Settings): Pr
   const kept = await readKept(file);
   const database = await connectDatabase(settings);
   try {
+    const admin = await runAsSystem(database, (tx) => adminToken(tx, kept.adminToken));
     const credentials = {
-      adminToken: await runAsSystem(database, (tx) => adminToken(tx, kept.adminToken)),
+      adminToken: admin,
+      signInCode: await runAsSystem(database, (tx) => signInCode(tx, admin, kept.signInCode)),
       enrollmentToken: await runAsSystem(database, (tx) =>
         enrollmentToken(tx, kept.enrollmentToken),
       ),
@@ -50,6 +55,11 @@ async function readKept(file: string): Promise<Partial<Credentials>> {
 async function adminToken(tx: Tx, kept = ''): Promise<string> {
   const holder = await findTokenHolder(tx.db, sha256(kept));
   return holder?.role === 'admin' ? kept : bootstrapAdmin(tx, ADMIN, TOKEN_NAME);
+}
+
+async function signInCode(tx: Tx, token: string, kept = ''): Promise<string> {
+  const holder = await findSignedIn(tx.db, 'link', sha256(kept));
+  return holder ? kept : createSignInLink(tx, token);
 }
 
 async function enrollmentToken(tx: Tx, kept = ''): Promise<string> {

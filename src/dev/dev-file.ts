@@ -7,6 +7,8 @@ import { birthOf } from './embedded/processes.js';
 /** What `dev.json` holds. A pid is null for a server that somebody else runs. */
 export interface DevInfo {
   apiUrl: string;
+  /** Signs a browser in as the admin. */
+  signInUrl: string;
   opampUrl: string;
   temporalUiUrl: string | null;
   temporalAddress: string;

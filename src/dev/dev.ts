@@ -59,13 +59,16 @@ export class Dev {
     signal.throwIfAborted();
     const settings = { ...written, ...ports, database, temporal };
     await both(this.runGateway(settings), this.runApiAndWorker(settings));
+    const apiUrl = `http://${authorityOf(settings.host, ports.port)}`;
+    const { signInCode, ...tokens } = await ensureCredentials(dataDir, settings);
     return {
-      apiUrl: `http://${authorityOf(settings.host, ports.port)}`,
+      apiUrl,
+      signInUrl: `${apiUrl}/sign-in/link?code=${signInCode}`,
       opampUrl: `ws://${authorityOf(settings.host, ports.opampPort)}${DEFAULT_OPAMP_PATH}`,
       temporalUiUrl: temporal.uiUrl ?? null,
       temporalAddress: temporal.address,
       databaseUrl: database.url,
-      ...(await ensureCredentials(dataDir, settings)),
+      ...tokens,
     };
   }
 

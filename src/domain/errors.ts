@@ -30,6 +30,7 @@ export interface Refusal {
   errors?: ErrorDetail[];
   /** Facts for a program to act on, which become members of the API's problem. */
   members?: Record<string, string>;
+  retryAfterSeconds?: number;
 }
 
 /** A refusal that a person can act on: it names its cause and its remedy. */
@@ -38,14 +39,17 @@ export class DomainError extends Error {
   readonly code: string;
   readonly errors: ErrorDetail[];
   readonly members: Record<string, string>;
+  readonly retryAfterSeconds: number | undefined;
 
-  constructor({ kind, code, message, remedy, errors = [], members = {} }: Refusal) {
+  constructor(refusal: Refusal) {
+    const { kind, code, message, remedy, errors = [], members = {} } = refusal;
     super(`${message} ${remedy}`);
     this.name = 'DomainError';
     this.kind = kind;
     this.code = code;
     this.errors = errors;
     this.members = members;
+    this.retryAfterSeconds = refusal.retryAfterSeconds;
   }
 }
 

@@ -90,9 +90,19 @@ export const settingsSchema = section({
     handshakesPerSecond: count
       .default(1000)
       .describe('New sockets and new polling agents, for each gateway. Bursts may be twice that.'),
+    failedSignIns: count
+      .default(10)
+      .describe('Wrong passwords for one name in five minutes. One address may have ten times that.'),
     connections: count
       .optional()
       .describe("Sockets of each gateway. By default, what the process's file limit allows."),
+  }),
+  signIn: section({
+    lifetime: duration.default('24h').describe('How long a browser stays signed in.'),
+    trustedProxies: z
+      .array(cidrSchema)
+      .default([])
+      .describe("Ranges of proxies whose `X-Forwarded-For` gives a browser's address."),
   }),
   agents: section({
     retention: duration

@@ -16,6 +16,10 @@ export const WITH_ADMISSION = `${WITH_PRESENCE}
 /** A gateway that dies cannot mark its agents offline, so its lease does. */
 export const ONLINE = 'coalesce(s.connected AND g.expires_at > now(), false)';
 
+/** A `HealthState`. */
+export const HEALTH = `CASE WHEN NOT ${ONLINE} THEN 'offline' WHEN s.healthy THEN 'healthy'
+  WHEN NOT s.healthy THEN 'unhealthy' ELSE 'unknown' END`;
+
 export const PRESENCE_AT = `CASE WHEN s.connected AND g.expires_at <= now()
   THEN greatest(g.renewed_at, s.presence_at) ELSE s.presence_at END`;
 

@@ -2,14 +2,11 @@ import { In } from 'typeorm';
 import { UUID_SHAPE } from '../domain/agent/id.js';
 import type { HealthNode } from '../domain/agent/health.js';
 import type { AgentStatus } from '../domain/agent/status.js';
-import { distinct } from '../domain/collections.js';
 import { notFound } from '../domain/errors.js';
 import type { Ownable } from '../domain/fleet/ownership.js';
 import type { Claim } from '../domain/offer/choose.js';
 import type { AgentFacts } from '../domain/offer/resolve.js';
-import { isOutdated } from '../domain/release/version.js';
-import { compileSelector, selectorKeys, type Subject } from '../domain/selector/match.js';
-import type { Selector } from '../domain/selector/schema.js';
+import type { Subject } from '../domain/selector/match.js';
 import {
   ASSIGNMENT,
   FACTS,
@@ -21,13 +18,10 @@ import {
   WITH_ADMISSION,
   WITH_PRESENCE,
 } from './agent-sql.js';
-import { COLLECTOR_VERSION, IS_COLLECTOR } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Agents, Documents, Statuses, type AgentRow } from './entities/agents.js';
-import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { readNewestRelease } from './releases.js';
+import { Filter } from './paging.js';
 import { columns, propertiesOf, query, updateAll } from './sql.js';
-import { readCollectorVersions } from './usage.js';
 
 /** All that is stored on an agent, but for its documents. */
 export interface AgentRecord extends AgentRow, AgentStatus, AgentFacts {
@@ -36,7 +30,7 @@ export interface AgentRecord extends AgentRow, AgentStatus, AgentFacts {
   lastPresenceAt: Date;
 }
 
-const RECORD = `${columns('a', propertiesOf(Agents))}, ${columns('s', propertiesOf(Statuses))},
+export const RECORD = `${columns('a', propertiesOf(Agents))}, ${columns('s', propertiesOf(Statuses))},
   ${ASSIGNMENT}, ${NAME} AS name, ${ONLINE} AS online, ${PRESENCE_AT} AS "lastPresenceAt"`;
 
 export async function getAgent(db: Db, id: string): Promise<AgentRecord> {
@@ -48,56 +42,18 @@ export async function getAgent(db: Db, id: string): Promise<AgentRecord> {
 
 /** Its id, if it is gone. */
 export async function readAgentName(db: Db, id: string): Promise<string> {
-  const sql = `SELECT ${NAME} AS name FROM agents a WHERE a.id = $1`;
-  const [agent] = await query<{ name: string }>(db, sql, [id]);
-  return agent?.name ?? id;
+  return (await readAgentNames(db, [id])).get(id) ?? id;
+}
+
+export async function readAgentNames(db: Db, ids: string[]): Promise<Map<string, string>> {
+  const sql = `SELECT a.id, ${NAME} AS name FROM agents a WHERE a.id = ANY($1::uuid[])`;
+  const agents = await query<{ id: string; name: string }>(db, sql, [ids]);
+  return new Map(agents.map(({ id, name }) => [id, name]));
 }
 
 export async function lockAgent(db: Db, id: string): Promise<AgentRecord> {
   if (UUID_SHAPE.test(id)) await query(db, 'SELECT FROM agents WHERE id = $1 FOR UPDATE', [id]);
   return getAgent(db, id);
-}
-
-export interface AgentQuery {
-  fleet?: string;
-  assigned?: boolean;
-  /** Unassigned, and not claimed by a proposal. */
-  available?: boolean;
-  kind?: string;
-  online?: boolean;
-  healthy?: boolean;
-  outdated?: boolean;
-  match?: Selector;
-}
-
-export async function listAgents(
-  db: Db,
-  { fleet, assigned, available, kind, online, healthy, outdated, match }: AgentQuery,
-  page: PageRequest,
-): Promise<Page<AgentRecord>> {
-  const filter = new Filter()
-    .where('a.fleet = ?', fleet)
-    .where('(a.fleet IS NOT NULL) = ?', assigned)
-    .where('(a.fleet IS NULL AND a.claim IS NULL) = ?', available)
-    .where('a.kind = ?', kind)
-    .where(`${ONLINE} = ?`, online)
-    .where(`${ONLINE} AND s.healthy = ?`, healthy)
-    .where(`${IS_COLLECTOR} AND ${COLLECTOR_VERSION} = ANY(?)`, await versionsThatAre(db, outdated))
-    .where('a.id = ANY(?::uuid[])', match && (await idsMatching(db, match, fleet)));
-  const key = { column: 'a.id', of: ({ id }: AgentRecord) => id, shape: UUID_SHAPE };
-  return readPage(db, { select: RECORD, from: WITH_ADMISSION, filter, key }, page);
-}
-
-async function versionsThatAre(db: Db, outdated?: boolean): Promise<string[] | undefined> {
-  if (outdated === undefined) return undefined;
-  const newest = await readNewestRelease(db);
-  const versions = distinct((await readCollectorVersions(db)).map(({ reported }) => reported));
-  return versions.filter((version) => isOutdated(version, newest) === outdated);
-}
-
-async function idsMatching(db: Db, selector: Selector, fleet?: string): Promise<string[]> {
-  const agents = await readSubjects(db, selectorKeys(selector), { fleet });
-  return agents.filter(compileSelector(selector)).map(({ id }) => id);
 }
 
 export interface OwnedSubject extends Ownable {
@@ -134,28 +90,6 @@ export function readMemberFacts(
   const subject = subjectColumns(`$${filter.parameters.length + 1}`);
   const sql = `SELECT ${subject}, ${FACTS} FROM ${WITH_ADMISSION} WHERE ${filter.sql} ORDER BY a.id`;
   return query(db, sql, [...filter.parameters, keys]);
-}
-
-/** Members that are alike in all that decides their offer and their standing. */
-export interface MemberGroup
-  extends AgentFacts, Pick<AgentStatus, 'healthy' | 'reportedHash' | 'reportedState'> {
-  online: boolean;
-  count: number;
-}
-
-/** A large fleet falls into few groups, so that `resolve` runs once for each, not for each agent. */
-export function readMemberGroups(db: Db, fleets: string[]): Promise<MemberGroup[]> {
-  return query(
-    db,
-    `SELECT member.*, count(*) AS count FROM (
-       SELECT ${FACTS}, ${ONLINE} AS online,
-              ${columns('s', ['healthy', 'reportedHash', 'reportedState'])}
-       FROM ${WITH_ADMISSION} WHERE a.fleet = ANY($1)) AS member
-     GROUP BY fleet, claim, pin, "pinVersion", "pinUntil", variants, "retryAttempt", "admittedBy",
-       "admissionAttempt", described, kind, type, "bridgeMode", capabilities, failures,
-       "goodVersion", "flappingAttempt", "buildId", online, healthy, "reportedHash", "reportedState"`,
-    [fleets],
-  );
 }
 
 /** In the order in which gateways do, since a deadlock would hold up both. */

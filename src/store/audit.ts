@@ -4,7 +4,7 @@ import type { Db } from './database.js';
 import { AuditEvents } from './entities/ledger.js';
 import { readHead } from './ledger.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, propertiesOf } from './sql.js';
+import { columns, propertiesOf, query } from './sql.js';
 
 export interface AuditQuery {
   fleet?: string;
@@ -14,6 +14,7 @@ export interface AuditQuery {
   action?: string;
   subject?: string;
   outcome?: string;
+  search?: string;
   from?: string;
   to?: string;
 }
@@ -22,33 +23,62 @@ export interface AuditQuery {
 const OWNED = `EXISTS (SELECT FROM fleets f
   WHERE f.name = ANY(e.fleets) AND ? = ANY(f.owners) AND e.time >= f.created_at)`;
 
+const TEXT = `concat_ws(' ', e.actor, e.action, e.subject, e.fleets, e.reason, e.before, e.after)`;
+const EVENT = columns('e', propertiesOf(AuditEvents));
+const EVENTS_PER_READ = 500;
+
 /** With `owner`, only the events that touch one of that user's fleets. */
+function filterOf(asked: AuditQuery, owner: string | undefined): Filter {
+  const { action } = asked;
+  const isGroup = action?.endsWith('*');
+  return new Filter()
+    .where(OWNED, owner)
+    .where('? = ANY(e.fleets)', asked.fleet)
+    .where('?::uuid = ANY(e.agents)', asked.agent)
+    .where('e.actor = ?', asked.actor)
+    .where('e.action = ?', isGroup ? undefined : action)
+    .where('starts_with(e.action, ?)', isGroup ? action?.slice(0, -1) : undefined)
+    .where('e.subject = ?', asked.subject)
+    .where('e.outcome = ?', asked.outcome)
+    .where(`strpos(lower(${TEXT}), lower(?)) > 0`, asked.search)
+    .where('e.time >= ?', asked.from)
+    .where('e.time <= ?', asked.to);
+}
+
 export function listAudit(
   db: Db,
-  { fleet, agent, actor, action, subject, outcome, from, to }: AuditQuery,
+  asked: AuditQuery,
   owner: string | undefined,
   page: PageRequest,
 ): Promise<Page<AuditEvent>> {
-  const isGroup = action?.endsWith('*');
-  const filter = new Filter()
-    .where(OWNED, owner)
-    .where('? = ANY(e.fleets)', fleet)
-    .where('?::uuid = ANY(e.agents)', agent)
-    .where('e.actor = ?', actor)
-    .where('e.action = ?', isGroup ? undefined : action)
-    .where('starts_with(e.action, ?)', isGroup ? action?.slice(0, -1) : undefined)
-    .where('e.subject = ?', subject)
-    .where('e.outcome = ?', outcome)
-    .where('e.time >= ?', from)
-    .where('e.time <= ?', to);
   const listing = {
-    select: columns('e', propertiesOf(AuditEvents)),
+    select: EVENT,
     from: 'audit_events e',
-    filter,
+    filter: filterOf(asked, owner),
     key: { column: 'e.seq', of: ({ seq }: AuditEvent) => seq, shape: /^\d{1,15}$/ },
     descending: true,
   };
   return readPage(db, listing, page);
+}
+
+/** Newest first. It holds no connection between reads, so a slow download costs nothing. */
+export async function* readAllAudit(
+  db: Db,
+  asked: AuditQuery,
+  owner: string | undefined,
+): AsyncIterable<AuditEvent> {
+  let last: AuditEvent | undefined;
+  do {
+    const filter = filterOf(asked, owner).where('e.seq < ?', last?.seq);
+    const events = await query<AuditEvent>(
+      db,
+      `SELECT ${EVENT} FROM audit_events e WHERE ${filter.sql}
+       ORDER BY e.seq DESC LIMIT ${EVENTS_PER_READ}`,
+      filter.parameters,
+    );
+    yield* events;
+    last = events[EVENTS_PER_READ - 1];
+  } while (last);
 }
 
 export interface Verification {

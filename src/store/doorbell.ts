@@ -1,6 +1,8 @@
 import pg from 'pg';
 
-export const CHANNELS = { changes: 'tidegate_changes', outbox: 'tidegate_outbox' } as const;
+export const CHANNELS = { changes: 'tidegate_changes', outbox: 'tidegate_outbox',
+/** Rung by triggers, with the subject of the change. */
+events: 'tidegate_events' } as const;
 
 const REDIAL_MS = 500;
 
@@ -12,7 +14,7 @@ export interface Doorbell {
  * Calls `ring` on each notification and after each connect. Rings get lost, so a listener reads
  * what happened from the tables, and also looks there on a timer.
  */
-export function listen(url: string, channel: keyof typeof CHANNELS, ring: () => void): Doorbell {
+export function listen(url: string, channel: keyof typeof CHANNELS, ring: (subject?: string) => void): Doorbell {
   let client: pg.Client;
   let redial: NodeJS.Timeout | undefined;
   let closed = false;
@@ -31,11 +33,12 @@ export function listen(url: string, channel: keyof typeof CHANNELS, ring: () => 
     };
     client = current;
     redial = undefined;
-    current.on('notification', ring).on('error', hangUp).on('end', hangUp);
+    current.on('notification', ({ payload }) => ring(payload));
+    current.on('error', hangUp).on('end', hangUp);
     current
       .connect()
       .then(() => current.query(`LISTEN ${CHANNELS[channel]}`))
-      .then(ring, hangUp);
+      .then(() => ring(), hangUp);
   }
 
   dial();

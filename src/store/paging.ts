@@ -75,7 +75,7 @@ function cursorAt(position: string | number): string {
 
 function positionOf(cursor: string | undefined, shape = /^[\w.@+-]+$/): string | undefined {
   if (cursor === undefined) return undefined;
-  const position = /^at:(.+)$/.exec(Buffer.from(cursor, 'base64url').toString())?.[1];
+  const position = /^at:(.+)$/s.exec(Buffer.from(cursor, 'base64url').toString())?.[1];
   if (position !== undefined && shape.test(position)) return position;
   throw new DomainError({
     kind: 'malformed',

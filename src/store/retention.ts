@@ -37,6 +37,8 @@ export function removeLongOffline(
 export async function pruneBookkeeping(db: Db): Promise<void> {
   await query(db, `DELETE FROM changes WHERE time < now() - interval '1 hour'`);
   await query(db, `DELETE FROM idempotency_keys WHERE created_at < now() - interval '1 day'`);
+  await query(db, 'DELETE FROM sign_ins WHERE expires_at < now()');
+  await query(db, `DELETE FROM sign_in_attempts WHERE since < now() - interval '1 hour'`);
   await query(
     db,
     `DELETE FROM notices n WHERE routed AND time < now() - interval '30 days' AND NOT EXISTS (

@@ -24,6 +24,20 @@ export async function readTallies(db: Db, rolloutId: string): Promise<Tallies> {
   return tallies;
 }
 
+/** By wave: how long the agent that is furthest from the end of its soak still has to go. */
+export async function readSoakLeft(db: Db, rolloutId: string): Promise<Map<number, number>> {
+  const rows = await query<{ wave: number; ms: number }>(
+    db,
+    `SELECT t.wave, greatest(0, max(
+         t.soak_ms - s.soaked_ms - extract(epoch FROM now() - s.seen_at) * 1000))::bigint AS ms
+     FROM rollout_targets t JOIN agent_status s ON s.agent_id = t.agent_id
+     WHERE t.rollout_id = $1 AND t.state = 'soaking' AND s.connected AND s.soaked_ms IS NOT NULL
+     GROUP BY t.wave`,
+    [rolloutId],
+  );
+  return new Map(rows.map(({ wave, ms }) => [wave, ms]));
+}
+
 export interface FailureGroup {
   error: string;
   count: number;

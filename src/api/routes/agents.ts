@@ -1,17 +1,23 @@
 import { z } from 'zod';
 import { agentTag, deleteAgent, restartAgent } from '../../commands/agents.js';
 import { retryConfig, updateAgent } from '../../commands/agents.js';
+import { healthStateSchema } from '../../domain/agent/health.js';
 import { agentKindSchema } from '../../domain/agent/types.js';
 import { labelKeySchema, labelValueSchema, titleSchema } from '../../domain/names.js';
 import { explain, explanationSchema } from '../../domain/offer/explain.js';
+import { configStandingSchema } from '../../domain/offer/standing.js';
+import type { Selector } from '../../domain/selector/schema.js';
 import { parseSelector } from '../../domain/selector/text.js';
-import { getAgent, listAgents } from '../../store/agents.js';
+import { listAgents } from '../../store/agent-list.js';
+import { getAgent } from '../../store/agents.js';
 import type { Db } from '../../store/database.js';
 import { Builds, Documents } from '../../store/entities/agents.js';
 import { readSurroundings } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
 import { changeRoute, readRoute, type Call } from '../route.js';
 import { booleanQuery, pageOf, pageQuery } from '../schemas.js';
+import { facetsSchema, failureSchema } from '../views/agent-totals.js';
+import { readAgentFailures, readFacets } from '../views/agent-totals.js';
 import { agentSchema, agentViewer, componentsSchema } from '../views/agent.js';
 import { effectiveConfigSchema, type AgentView, type EffectiveConfigView } from '../views/agent.js';
 
@@ -21,28 +27,55 @@ async function show(db: Db, { params, tag }: Call<{ id: string }>): Promise<Agen
   return (await agentViewer(db, [agent]))(agent);
 }
 
+const filters = {
+  fleet: z.string().optional(),
+  assigned: booleanQuery,
+  available: booleanQuery.describe('Unassigned, and not claimed by a proposal.'),
+  kind: agentKindSchema.optional(),
+  type: z.string().optional(),
+  online: booleanQuery,
+  healthy: booleanQuery,
+  health: healthStateSchema.optional(),
+  configStatus: configStandingSchema.shape.status.optional(),
+  collectorVersion: z.string().optional(),
+  outdated: booleanQuery,
+  search: z.string().optional().describe('Part of a name, in any case, or the start of an id.'),
+  match: z.string().optional().describe('A selector, as text.'),
+};
+
+function selectorOf({ match }: { match?: string }): Selector | undefined {
+  return match ? parseSelector(match) : undefined;
+}
+
 export const agentRoutes = [
   readRoute({
     path: '/agents',
     summary: 'List agents',
     permission: 'read',
-    query: {
-      fleet: z.string().optional(),
-      assigned: booleanQuery,
-      available: booleanQuery.describe('Unassigned, and not claimed by a proposal.'),
-      kind: agentKindSchema.optional(),
-      online: booleanQuery,
-      healthy: booleanQuery,
-      outdated: booleanQuery,
-      match: z.string().optional().describe('A selector, as text.'),
-      ...pageQuery,
-    },
+    query: { ...filters, sort: z.enum(['id', 'name']).default('id'), ...pageQuery },
     response: pageOf(agentSchema),
     async handle({ db, query }) {
-      const match = query.match ? parseSelector(query.match) : undefined;
-      const page = await listAgents(db, { ...query, match }, query);
+      const page = await listAgents(db, { ...query, match: selectorOf(query) }, query);
       return mapPage(page, await agentViewer(db, page.items));
     },
+  }),
+
+  readRoute({
+    path: '/agents/facets',
+    summary: 'Count agents by health, config status, fleet, kind, type and version',
+    permission: 'read',
+    query: filters,
+    response: facetsSchema,
+    handle: ({ db, query }) => readFacets(db, { ...query, match: selectorOf(query) }),
+  }),
+
+  readRoute({
+    path: '/agents/failures',
+    summary: 'List what is wrong with agents now, grouped by error',
+    permission: 'read',
+    query: { fleet: filters.fleet, ...pageQuery },
+    response: pageOf(failureSchema),
+    handle: ({ db, query }) => readAgentFailures(db, query),
   }),
 
   readRoute({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { saveBundle } from '../../commands/bundles.js';
 import { importConfig, previewImport } from '../../commands/imports.js';
-import { saveConfig } from '../../commands/versions.js';
+import { checkConfig, saveConfig } from '../../commands/versions.js';
 import { agentTypeSchema } from '../../domain/agent/types.js';
 import { entriesSchema } from '../../domain/config/entries.js';
 import type { VersionKind } from '../../domain/offer/content.js';
@@ -10,7 +10,7 @@ import { mapPage } from '../../store/paging.js';
 import { getConfig, listConfigs, listVersions } from '../../store/versions.js';
 import { changeRoute, readRoute, type Route } from '../route.js';
 import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
-import { configSchema, importPreviewSchema, savedVersionOf } from '../views/version.js';
+import { configSchema, draftCheckSchema, importPreviewSchema, savedVersionOf } from '../views/version.js';
 import { versionSchema, versionSummaryOf, versionSummarySchema } from '../views/version.js';
 
 const fragment = z.boolean().optional().describe('Skips the standalone check; for bundles only.');
@@ -66,6 +66,19 @@ export const configRoutes = [
     response: versionSchema,
     handle: async ({ tx, params, body, inspector }) =>
       savedVersionOf(await saveConfig(tx, { ...body, ...params }, inspector)),
+  }),
+
+  changeRoute({
+    method: 'post',
+    path: '/fleets/:fleet/configs/:name/actions/check',
+    summary: 'Check a text as a save would, with its coverage, and store nothing',
+    permission: 'operate',
+    action: 'config.check',
+    status: 200,
+    onlyLooks: true,
+    body: { body: z.string(), agentType: agentTypeSchema.optional(), fragment },
+    response: draftCheckSchema,
+    handle: ({ tx, params, body, inspector }) => checkConfig(tx, { ...body, ...params }, inspector),
   }),
 
   changeRoute({

@@ -1,8 +1,10 @@
+import type { RawRoute } from '../raw-route.js';
 import type { Route } from '../route.js';
 import { agentRoutes } from './agents.js';
-import { auditRoutes } from './audit.js';
+import { auditExportRoute, auditRoutes } from './audit.js';
 import { configRoutes } from './configs.js';
 import { enrollmentTokenRoutes } from './enrollment-tokens.js';
+import { eventRoutes } from './events.js';
 import { flagRoutes } from './flags.js';
 import { fleetRoutes } from './fleets.js';
 import { notificationRoutes } from './notifications.js';
@@ -10,6 +12,7 @@ import { proposalRoutes } from './proposals.js';
 import { releaseRoutes } from './releases.js';
 import { requirementRoutes } from './requirements.js';
 import { rolloutRoutes } from './rollouts.js';
+import { signInRoutes } from './sign-in.js';
 import { userRoutes } from './users.js';
 import { versionRoutes } from './versions.js';
 
@@ -28,3 +31,5 @@ export const routes: Route[] = [
   ...userRoutes,
   ...auditRoutes,
 ];
+
+export const rawRoutes: RawRoute[] = [auditExportRoute, ...eventRoutes, ...signInRoutes];

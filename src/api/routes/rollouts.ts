@@ -9,6 +9,7 @@ import { getRollout, listRollouts } from '../../store/rollouts.js';
 import { listTargets } from '../../store/targets.js';
 import { changeRoute, readRoute, type Route } from '../route.js';
 import { booleanQuery, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
+import { forecastOf, forecastSchema } from '../views/forecast.js';
 import { rolloutOf, rolloutPlanOf, rolloutPlanSchema } from '../views/rollout.js';
 import { rolloutSchema, targetSchema } from '../views/rollout.js';
 
@@ -73,6 +74,14 @@ export const rolloutRoutes = [
       const { id } = await getRollout(db, params.id);
       return listTargets(db, { ...query, rolloutId: id }, query);
     },
+  }),
+
+  readRoute({
+    path: '/rollouts/:id/forecast',
+    summary: 'Count the agents that a rollout has yet to reach, by wave',
+    permission: 'read',
+    response: forecastSchema,
+    handle: async ({ db, params }) => forecastOf(db, await getRollout(db, params.id)),
   }),
 
   changeRoute({

@@ -4,11 +4,10 @@ import { revokeApiToken, updateUser, userTag } from '../../commands/users.js';
 import { roleSchema } from '../../domain/access/authority.js';
 import { titleSchema, userNameSchema } from '../../domain/names.js';
 import { getUser, listApiTokens, listUsers } from '../../store/access.js';
-import { fleetsOwnedBy } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
 import { changeRoute, readRoute } from '../route.js';
 import { pageOf, pageQuery, timeSchema } from '../schemas.js';
-import { apiTokenOf, apiTokenSchema, callerSchema } from '../views/access.js';
+import { apiTokenOf, apiTokenSchema, callerOf, callerSchema } from '../views/access.js';
 import { secretSchema, userOf, userSchema } from '../views/access.js';
 
 const passwordSchema = z.string().min(8, 'A password has at least 8 characters.').max(1024);
@@ -19,10 +18,7 @@ export const userRoutes = [
     summary: 'Show who the caller is',
     permission: 'read',
     response: callerSchema,
-    handle: async ({ db, actor }) => ({
-      ...userOf(await getUser(db, actor.name)),
-      owns: await fleetsOwnedBy(db, actor.name),
-    }),
+    handle: ({ db, actor }) => callerOf(db, actor.name),
   }),
 
   readRoute({

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { roleSchema } from '../../domain/access/authority.js';
 import { agentTypeSchema } from '../../domain/agent/types.js';
+import { getUser } from '../../store/access.js';
+import type { Db } from '../../store/database.js';
 import type { ApiTokenRow, EnrollmentTokenRow, UserRow } from '../../store/entities/access.js';
+import { fleetsOwnedBy } from '../../store/fleets.js';
 import { timeOf, timeSchema } from '../schemas.js';
 
 export const userSchema = z
@@ -19,6 +22,10 @@ export const callerSchema = userSchema
   .meta({ id: 'Caller' });
 
 export type CallerView = z.infer<typeof callerSchema>;
+
+export async function callerOf(db: Db, name: string): Promise<CallerView> {
+  return { ...userOf(await getUser(db, name)), owns: await fleetsOwnedBy(db, name) };
+}
 
 export const secretSchema = z.string().describe('Shown only now: Tidegate keeps just its hash.');
 

@@ -9,7 +9,8 @@ import { reachSchema } from '../../domain/offer/reach.js';
 import { resolve } from '../../domain/offer/resolve.js';
 import { configStatus } from '../../domain/offer/standing.js';
 import { policyFrom, policyOverridesSchema, policySchema } from '../../domain/rollout/policy.js';
-import { readMemberGroups, type MemberGroup } from '../../store/agents.js';
+import { readAgentGroups, type AgentGroup } from '../../store/agent-groups.js';
+import { Filter } from '../../store/paging.js';
 import type { Db } from '../../store/database.js';
 import { readSurroundings, type Surroundings } from '../../store/fleets.js';
 import { timeSchema } from '../schemas.js';
@@ -60,7 +61,8 @@ export type ProposedFleetView = z.infer<typeof proposedFleetSchema>;
 /** Reads what these fleets' views share, and returns the function that makes each. */
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
   const names = fleets.map(({ name }) => name);
-  const groups = (await readMemberGroups(db, names)).filter(({ kind }) => kind !== 'bridge');
+  const filter = new Filter().where('a.fleet = ANY(?)', names).where('a.kind <> ?', 'bridge');
+  const groups = await readAgentGroups(db, filter);
   const surroundings = await readSurroundings(db, groups, { fleets: names });
 
   return ({ name, owners, rules, approval, rollout, bridge, exportTap, createdAt }) => {
@@ -82,14 +84,14 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
   };
 }
 
-function statsOf(groups: MemberGroup[], surroundings: Surroundings): FleetView['stats'] {
+function statsOf(groups: AgentGroup[], surroundings: Surroundings): FleetView['stats'] {
   const stats = { agents: 0, online: 0, healthy: 0, inSync: 0, failing: 0 };
   for (const group of groups) {
     const resolution = resolve(group, surroundings.planOf(group), surroundings);
     const status = configStatus(group, resolution);
     stats.agents += group.count;
-    if (group.online) stats.online += group.count;
-    if (group.online && group.healthy) stats.healthy += group.count;
+    if (group.health !== 'offline') stats.online += group.count;
+    if (group.health === 'healthy') stats.healthy += group.count;
     if (status === 'applied') stats.inSync += group.count;
     if (status === 'degraded' || status === 'failed') stats.failing += group.count;
   }

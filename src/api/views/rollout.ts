@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { FORWARD_STATES, soakMsOf } from '../../domain/rollout/model.js';
 import type { RolloutPlan } from '../../commands/rollouts/start.js';
 import { coverageSchema } from '../../domain/build/coverage.js';
 import { reachSchema } from '../../domain/offer/reach.js';
@@ -10,7 +11,7 @@ import { rolloutWorkflowId } from '../../domain/rollout/standing.js';
 import { clip } from '../../domain/text.js';
 import type { Settings } from '../../server/settings.js';
 import type { Db } from '../../store/database.js';
-import { readFailures, readTallies, type FailureGroup } from '../../store/targets.js';
+import { readFailures, readSoakLeft, readTallies, type FailureGroup } from '../../store/targets.js';
 import { timeOf, timeSchema } from '../schemas.js';
 import { workflowUrlOf } from './workflow.js';
 
@@ -23,6 +24,8 @@ const waveSchema = z.object({
   approval: z.boolean().describe('Its own, or one handed on by a dropped wave.'),
   approvedBy: z.string().nullable(),
   counts: countsSchema,
+  soakMs: z.number().describe('How long each of its agents has to stay healthy.'),
+  soakLeftMs: z.number().nullable().describe('For the last of those that soak now, if all goes well.'),
 });
 
 export const rolloutSchema = z
@@ -60,6 +63,8 @@ export async function rolloutOf(
   const { id } = rollout;
   const failures = await readFailures(db, id);
   const tallies = await readTallies(db, id);
+  const isSoaking = FORWARD_STATES.includes(rollout.state) && totalsOf(tallies).soaking > 0;
+  const soakLeft = isSoaking ? await readSoakLeft(db, id) : undefined;
   const waves = wavesToShow(rollout).map((wave) => ({
     number: wave.number,
     state: wave.state,
@@ -67,6 +72,8 @@ export async function rolloutOf(
     approval: wave.needsApproval,
     approvedBy: wave.approvedBy,
     counts: countsOf(tallies, wave.number),
+    soakMs: soakMsOf(rollout, wave),
+    soakLeftMs: soakLeft?.get(wave.number) ?? null,
   }));
   const workflowId = rolloutWorkflowId(id);
   return {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { may, type Actor } from '../../domain/access/authority.js';
+import { coverageSchema } from '../../domain/build/coverage.js';
 import { findingSchema, requirementsSchema } from '../../domain/config/finding.js';
 import { isByOlderRules } from '../../domain/config/rules.js';
 import type { Inspector } from '../../offload/inspector.js';
@@ -104,6 +105,18 @@ export const configSchema = z
   .meta({ id: 'Config' });
 
 export type ConfigView = z.infer<typeof configSchema>;
+
+export const draftCheckSchema = z
+  .object({
+    agentType: z.string(),
+    errors: z.array(findingSchema).describe('With any, a save would be refused.'),
+    notes: z.array(findingSchema),
+    requirements: requirementsSchema,
+    coverage: coverageSchema,
+  })
+  .meta({ id: 'DraftCheck' });
+
+export type DraftCheckView = z.infer<typeof draftCheckSchema>;
 
 export const importPreviewSchema = z
   .object({ agentType: z.string(), body: z.string().describe('With masks where secrets were.') })

@@ -67,7 +67,8 @@ async function prepare(
   assertReachesSomeone(fleet, agentType, admissible, obstacles);
 
   const reached = members.filter((member) => screening.isReachedInTheEnd(member));
-  const waves = planWaves(waveSpecsOf(policy), admissible, reached.length > admissible.length);
+  const leavesOut = reached.length > admissible.length;
+  const waves = planWaves(waveSpecsOf(policy), admissible, { leavesOut });
   const coverage = await readCoverage(tx.db, version, needsOf(version, fleet.exportTap));
   const warnings = [...obstacles, ...tapWarnings(version, fleet.exportTap, admissible.length)];
   return {

@@ -17,3 +17,7 @@ export const healthNodeSchema: z.ZodType<HealthNode> = z
     },
   })
   .meta({ id: 'Health' });
+
+/** `unknown` is an agent that is online and reports no health. */
+export const healthStateSchema = z.enum(['healthy', 'unhealthy', 'unknown', 'offline']);
+export type HealthState = z.infer<typeof healthStateSchema>;

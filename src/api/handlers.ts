@@ -1,0 +1,88 @@
+import { promisify } from 'node:util';
+import express, { type Request, type RequestHandler, type Response } from 'express';
+import { Histogram } from 'prom-client';
+import { parseInput } from '../domain/validation.js';
+import type { Inspector } from '../offload/inspector.js';
+import type { RoleContext } from '../server/role.js';
+import { authenticate } from './authentication.js';
+import { SignInCookie } from './cookie.js';
+import { answerChange, answerRead } from './dispatch.js';
+import type { EventHub } from './event-hub.js';
+import { assertStorable } from './input.js';
+import type { RawCall, RawRoute } from './raw-route.js';
+import type { Route } from './route.js';
+
+export type Inspectors = Record<'reads' | 'changes', Inspector>;
+
+type BodyReader = (request: Request, response: Response) => Promise<void>;
+
+/** Strangers may send these, so they stay small. */
+const RAW_BODY_BYTES = 16 * 1024;
+
+/** Whatever the content type says: `curl -d` calls JSON a form. */
+function bodyReader(limit: number): BodyReader {
+  return promisify(express.json({ limit, type: () => true }));
+}
+
+/** Turns the declarations of routes into Express handlers. */
+export class Handlers {
+  private readonly cookie: SignInCookie;
+  private readonly durations: Histogram;
+
+  constructor(
+    private readonly context: RoleContext,
+    private readonly inspectors: Inspectors,
+    private readonly events: EventHub,
+  ) {
+    this.cookie = new SignInCookie(context);
+    this.durations = new Histogram({
+      name: 'tidegate_api_request_seconds',
+      help: 'How long API requests take.',
+      labelNames: ['method', 'route', 'status'],
+      registers: [context.probes.metrics],
+    });
+  }
+
+  of(route: Route): RequestHandler {
+    const { settings, database } = this.context;
+    const readBody = bodyReader(settings.limits.apiBody);
+    const onlyLooks = route.method === 'get' || route.onlyLooks;
+    const services = { settings, inspector: this.inspectors[onlyLooks ? 'reads' : 'changes'] };
+
+    return async (request, response) => {
+      const stopTimer = this.durations.startTimer({ method: route.method, route: route.path });
+      response.on('finish', () => stopTimer({ status: response.statusCode }));
+      response.set('Cache-Control', 'no-store');
+
+      // Before the body is read, so that a stranger cannot make us parse one.
+      const identity = await authenticate(database.manager, request, this.cookie);
+      const exchange = { ...identity, request, database, services };
+      if (route.method !== 'get') await readBody(request, response);
+      const { status, body, headers } =
+        route.method === 'get'
+          ? await answerRead(route, exchange)
+          : await answerChange(route, exchange);
+      response.status(status).set(headers).json(body);
+    };
+  }
+
+  ofRaw(route: RawRoute): RequestHandler {
+    const readBody = bodyReader(RAW_BODY_BYTES);
+    return async (request, response) => {
+      response.set('Cache-Control', 'no-store');
+      const call = this.rawCall(request, response);
+      if (route.permission !== 'anyone') await call.identify();
+      if (route.method === 'post') await readBody(request, response);
+      const given: unknown = route.method === 'get' ? { ...request.query } : (request.body ?? {});
+      assertStorable(given);
+      await route.serve({ ...call, input: parseInput(route.input, given, 'The request') });
+    };
+  }
+
+  rawCall(request: Request, response: Response): RawCall {
+    const { cookie, events } = this;
+    const { settings, database } = this.context;
+    const identify: RawCall['identify'] = () => authenticate(database.manager, request, cookie);
+    return { request, response, settings, database, cookie, events, identify };
+  }
+}
