@@ -70,6 +70,18 @@ module.exports = {
       from: { path: folder('cli') },
       to: { path: folder('api'), dependencyTypesNot: ['type-only'] },
     },
+    {
+      name: 'the-ui-knows-only-the-api',
+      severity: 'error',
+      from: { path: '^ui/' },
+      to: { path: '^src/', pathNot: '^src/api/types\\.ts$' },
+    },
+    {
+      name: 'the-ui-runs-no-code-of-the-server',
+      severity: 'error',
+      from: { path: '^ui/' },
+      to: { path: '^src/', dependencyTypesNot: ['type-only'] },
+    },
   ],
   options: {
     tsPreCompilationDeps: true,

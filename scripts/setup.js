@@ -17,6 +17,7 @@ export async function setUp({ force = false, installed = false } = {}) {
   });
   if (force) rmSync(at('dist'), { recursive: true, force: true });
   await whenChanged('dist/.built', ['package-lock.json', 'tsconfig.json', ...sources()], build);
+  await whenChanged('dist/.built-ui', ['package-lock.json', ...uiSources()], buildUi);
 }
 
 function assertNodeVersion() {
@@ -40,6 +41,13 @@ function sources() {
   return readdirSync(at('src'), { recursive: true })
     .filter((file) => /\.(ts|proto)$/.test(file) && !file.includes('generated'))
     .map((file) => join('src', file))
+    .sort();
+}
+
+function uiSources() {
+  return readdirSync(at('ui'), { recursive: true })
+    .filter((file) => /\.(tsx?|css|html|svg)$/.test(file))
+    .map((file) => join('ui', file))
     .sort();
 }
 
@@ -73,9 +81,17 @@ async function build() {
   writeFileSync(at('dist/workflows.bundle.js'), code);
 }
 
-function run(command, args) {
+function buildUi() {
+  console.error('… building the web UI');
+  const vite = at('node_modules/vite/bin/vite.js');
+  // A test runner's NODE_ENV would select React's slow build for development.
+  run(process.execPath, [vite, 'build', 'ui', '--logLevel', 'warn'], { NODE_ENV: 'production' });
+}
+
+function run(command, args, env = {}) {
   // Standard output stays free for whatever runs next.
-  const { status } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2] });
+  const options = { cwd: root, env: { ...process.env, ...env }, stdio: ['ignore', 2, 2] };
+  const { status } = spawnSync(command, args, options);
   if (status !== 0) fail(`"${[command, ...args].join(' ')}" failed. Its output is above.`);
 }
 

@@ -10,6 +10,7 @@ import { columns, query } from './sql.js';
 
 /** Agents that are alike in all that decides their offer and their standing. */
 export interface AgentGroup extends AgentFacts, Reported {
+  online: boolean;
   health: HealthState;
   collectorVersion: string | null;
   count: number;
@@ -33,12 +34,13 @@ export function readAgentGroups(
   const ids = `(array_agg(id::text))[1:${sample === 'all' ? '' : sample}]`;
   const alike = `fleet, claim, pin, "pinVersion", "pinUntil", variants, "retryAttempt",
     "admittedBy", "admissionAttempt", described, kind, type, "bridgeMode", capabilities, failures,
-    "goodVersion", "flappingAttempt", "buildId", health, "reportedHash", "reportedState",
+    "goodVersion", "flappingAttempt", "buildId", online, health, "reportedHash", "reportedState",
     "collectorVersion"`;
   return query(
     db,
     `SELECT ${alike}, count(*) AS count, ${sample ? ids : `'{}'::text[]`} AS ids FROM (
-       SELECT a.id, ${FACTS}, ${HEALTH} AS health, ${columns('s', ['reportedHash', 'reportedState'])},
+       SELECT a.id, ${FACTS}, ${ONLINE} AS online, ${HEALTH} AS health,
+              ${columns('s', ['reportedHash', 'reportedState'])},
               ${byVersion ? version : 'NULL::text'} AS "collectorVersion"
        FROM ${WITH_ADMISSION} WHERE ${filter.sql}) AS member
      GROUP BY ${alike}`,

@@ -33,6 +33,22 @@ function proofOf({ name, password, token }: Record<string, string | undefined>):
 
 export const signInRoutes = [
   rawRoute({
+    method: 'get',
+    path: '/sign-in',
+    summary: 'Show who is signed in, if anyone',
+    permission: 'anyone',
+    status: 200,
+    response: z.object({ user: z.union([callerSchema, z.null()]) }),
+    async serve({ response, database, identify }) {
+      const identity = await identify().catch((error) => {
+        if (!(error instanceof DomainError)) throw error;
+      });
+      const user = identity ? await callerOf(database.manager, identity.actor.name) : null;
+      response.json({ user });
+    },
+  }),
+
+  rawRoute({
     method: 'post',
     path: '/sign-in',
     summary: 'Sign a browser in, with a password or an API token. Sets a cookie',

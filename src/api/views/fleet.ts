@@ -90,7 +90,7 @@ function statsOf(groups: AgentGroup[], surroundings: Surroundings): FleetView['s
     const resolution = resolve(group, surroundings.planOf(group), surroundings);
     const status = configStatus(group, resolution);
     stats.agents += group.count;
-    if (group.health !== 'offline') stats.online += group.count;
+    if (group.online) stats.online += group.count;
     if (group.health === 'healthy') stats.healthy += group.count;
     if (status === 'applied') stats.inSync += group.count;
     if (status === 'degraded' || status === 'failed') stats.failing += group.count;

@@ -1,0 +1,38 @@
+// The shapes that the API takes and gives, inferred from its schemas. All that the UI sees of it.
+
+export type { Authority, Role } from '../domain/access/authority.js';
+export type { HealthNode } from '../domain/agent/health.js';
+export type { AgentType } from '../domain/agent/types.js';
+export type { Coverage } from '../domain/build/coverage.js';
+export type { Union as BuildRequirements } from '../domain/build/union.js';
+export type { Entry as BundleEntry } from '../domain/config/entries.js';
+export type { Finding } from '../domain/config/finding.js';
+export type { FlagSpec, VariantSpec } from '../domain/flag/schema.js';
+export type { FleetSettings, Rule } from '../domain/fleet/schema.js';
+export type { Explanation } from '../domain/offer/explain.js';
+export type { Warning } from '../domain/offer/reach.js';
+export type { ConfigPolicy } from '../domain/proposal/change.js';
+export type { TargetState } from '../domain/rollout/model.js';
+export type { Policy, WaveSpec } from '../domain/rollout/policy.js';
+export type { ChangeWindow } from '../domain/rollout/windows.js';
+export type { Matcher, Selector } from '../domain/selector/schema.js';
+export type { Page } from '../store/paging.js';
+export type { Problem } from './problems.js';
+export type { ManifestView } from './routes/requirements.js';
+export type * from './views/access.js';
+export type * from './views/agent-totals.js';
+export type * from './views/agent.js';
+export type * from './views/audit.js';
+export type * from './views/changes.js';
+export type * from './views/diff.js';
+export type * from './views/event.js';
+export type * from './views/flag.js';
+export type * from './views/fleet.js';
+export type * from './views/forecast.js';
+export type * from './views/impact.js';
+export type * from './views/membership.js';
+export type * from './views/notification.js';
+export type * from './views/proposal.js';
+export type * from './views/release.js';
+export type * from './views/rollout.js';
+export type * from './views/version.js';

@@ -1,0 +1,66 @@
+import { useMutation } from '@tanstack/react-query';
+import { useRef } from 'react';
+import { useNavigate } from 'react-router';
+import type { HeldChangeView } from '#api';
+import { toast } from '../kit/toasts';
+import { path, send, type ApiError, type Request } from './client';
+import { queryClient } from './reads';
+
+export interface Outcomes<Answer> {
+  /** What a toast says once the change is made. */
+  done?: string | ((answer: Answer) => string);
+  onDone?: (answer: Answer) => void;
+  /** The server has the change, whether it is made or waits for a reviewer. */
+  onAccepted?: () => void;
+  onRefused?: (error: ApiError) => void;
+}
+
+export interface Change {
+  run: (request: Request) => void;
+  isBusy: boolean;
+  error: ApiError | null;
+}
+
+/** Sends a change. If it has to wait for a reviewer, its proposal opens. */
+export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Change {
+  const navigate = useNavigate();
+  const unanswered = useRef<{ request: string; key: string }>(undefined);
+
+  // A second try after a lost answer carries the same key, and so cannot act twice.
+  function keyFor(request: Request): string {
+    const text = JSON.stringify(request);
+    if (unanswered.current?.request !== text) {
+      const key = crypto.getRandomValues(new Uint32Array(4)).join('-');
+      unanswered.current = { request: text, key };
+    }
+    return unanswered.current.key;
+  }
+
+  const mutation = useMutation({
+    mutationFn: (request: Request) => send<Answer>({ ...request, idempotencyKey: keyFor(request) }),
+    onSuccess({ status, data }) {
+      const { done, onDone, onAccepted } = outcomes;
+      unanswered.current = undefined;
+      onAccepted?.();
+      if (status === 202) {
+        toast('Nothing has changed yet: this waits for a reviewer.');
+        void navigate(path`/proposals/${(data as HeldChangeView).proposal.id}`);
+        return;
+      }
+      if (done) toast(typeof done === 'string' ? done : done(data));
+      onDone?.(data);
+    },
+    onError: (error) => outcomes.onRefused?.(error),
+    onSettled: () => void refreshReads(),
+  });
+  return { run: mutation.mutate, isBusy: mutation.isPending, error: mutation.error };
+}
+
+/** Once a page that the change has led away from is gone: what it showed may have been deleted. */
+function refreshReads(): void {
+  setTimeout(() => {
+    void queryClient.invalidateQueries({
+      predicate: ({ queryKey }) => String(queryKey[0]).startsWith('/'),
+    });
+  }, 50);
+}

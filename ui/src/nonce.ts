@@ -1,0 +1,3 @@
+/** What the content security policy asks of the style sheets that libraries write. */
+export const STYLE_NONCE =
+  document.querySelector<HTMLElement>('meta[property=csp-nonce]')?.nonce ?? '';

@@ -1,0 +1,60 @@
+import { useState, type ReactNode } from 'react';
+import { Outlet, ScrollRestoration } from 'react-router';
+import type { CallerView } from '#api';
+import { useLiveUpdates } from '../api/live';
+import { SIGN_IN, useRead } from '../api/reads';
+import { Dialog } from '../kit/dialog';
+import { Loaded } from '../kit/loaded';
+import { Notice } from '../kit/notice';
+import { Toasts } from '../kit/toasts';
+import { SignInForm } from '../session/sign-in-form';
+import { ReturnToWantedPage, SignInPage } from '../session/sign-in-page';
+import { UserContext } from '../session/user';
+import { Navigation } from './navigation';
+
+export function App(): ReactNode {
+  const signIn = useRead<{ user: CallerView | null }>(SIGN_IN);
+  const current = signIn.data?.user;
+  // The pages stay when a sign-in ends, so that nothing typed into them is lost.
+  const [user, setUser] = useState(current);
+  if (current && current !== user) {
+    // What one user was shown, such as a config's secrets, is not for the next.
+    if (user && user.name !== current.name) location.reload();
+    else setUser(current);
+  }
+  const isLive = useLiveUpdates(Boolean(current));
+
+  if (!user && signIn.data) return <SignInPage />;
+  if (!user) {
+    return (
+      <main className="sign-in">
+        <Loaded read={signIn}>{() => null}</Loaded>
+      </main>
+    );
+  }
+  return (
+    <UserContext value={user}>
+      <a className="skip-link" href="#content">
+        Skip to the content
+      </a>
+      <div className="shell">
+        <Navigation />
+        <main id="content" tabIndex={-1}>
+          {!isLive && current && (
+            <Notice tone="warn">Not live: this may be out of date. Reconnecting…</Notice>
+          )}
+          <Outlet />
+        </main>
+      </div>
+      {!current && (
+        <Dialog title="Sign in again">
+          <p>Your sign-in has ended. Your unsaved edits are kept.</p>
+          <SignInForm lastUser={user.name} />
+        </Dialog>
+      )}
+      <Toasts />
+      <ReturnToWantedPage />
+      <ScrollRestoration />
+    </UserContext>
+  );
+}

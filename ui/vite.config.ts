@@ -1,0 +1,16 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vite';
+
+export default defineConfig({
+  plugins: [react()],
+  // The server puts a fresh nonce in its place on each request.
+  html: { cspNonce: 'TIDEGATE_NONCE' },
+  build: {
+    outDir: '../dist/ui',
+    emptyOutDir: true,
+    // The content security policy allows fonts only as files.
+    assetsInlineLimit: 0,
+    license: { fileName: 'assets/licenses.md' },
+  },
+  server: { proxy: { '/api': process.env.TIDEGATE_URL ?? 'http://127.0.0.1:8080' } },
+});
