@@ -1,0 +1,97 @@
+import { Plus } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { FacetsView, Page } from '#api';
+import type { Query } from '../../api/client';
+import { useRead } from '../../api/reads';
+import { Card } from '../../kit/card';
+import { LinkButton } from '../../kit/button';
+import { Loaded } from '../../kit/loaded';
+import { PageHeader } from '../../kit/page-header';
+import { Stats, type Stat } from '../../kit/stats';
+import { Failures } from '../../parts/failures';
+import { agentsWith } from '../../parts/links';
+import { LiveChanges } from '../../parts/live-changes';
+import { useRefusal } from '../../session/user';
+import { counted } from '../../text';
+import { FleetTable } from '../fleets/fleet-table';
+import { FirstAgent } from './first-agent';
+import { ReleaseBanner } from './release-banner';
+
+export function OverviewPage(): ReactNode {
+  const read = useRead<FacetsView>('/agents/facets');
+  // The guide stays when the first agent arrives, so that it can say so.
+  const [wasEmpty, setWasEmpty] = useState(false);
+  if (read.data?.total === 0 && !wasEmpty) setWasEmpty(true);
+  return (
+    <Loaded read={read} page="Overview">
+      {(facets) => (wasEmpty ? <FirstAgent /> : <Overview facets={facets} />)}
+    </Loaded>
+  );
+}
+
+function Overview({ facets }: { facets: FacetsView }): ReactNode {
+  const refusal = useRefusal('administer');
+  const newFleet = (
+    <LinkButton to="/fleets/-/new" icon={Plus} refusal={refusal}>
+      New fleet
+    </LinkButton>
+  );
+  return (
+    <>
+      <PageHeader title="Overview" lede={useVerdict(facets)} />
+      <ReleaseBanner />
+      <Stats stats={statsOf(facets)} />
+      <LiveChanges />
+      <Failures />
+      <Card title="Fleets" actions={newFleet} isFlush>
+        <FleetTable limit={10} />
+      </Card>
+    </>
+  );
+}
+
+function useTotal(list: string, query: Query): number | undefined {
+  return useRead<Page<unknown>>(list, { ...query, limit: 1 }).data?.total;
+}
+
+function useVerdict(facets: FacetsView): string {
+  const waves = useTotal('/rollouts', { state: 'waiting_approval' });
+  const proposals = useTotal('/proposals', { state: 'waiting_approval' });
+  const paused = useTotal('/rollouts', { state: 'paused' });
+  const failing = countOf(facets.configStatus, 'failed') + countOf(facets.configStatus, 'degraded');
+  const unhealthy = countOf(facets.health, 'unhealthy');
+  const offline = countOf(facets.health, 'offline');
+
+  const needs = [
+    waves && `${counted(waves, 'wave')} to approve`,
+    proposals && `${counted(proposals, 'proposal')} to review`,
+    paused && counted(paused, 'paused rollout'),
+    failing && `${counted(failing, 'agent')} with a failed config`,
+    unhealthy && counted(unhealthy, 'unhealthy agent'),
+  ].filter(Boolean);
+  if (needs.length > 0) return `${needs.join(', ')}.`;
+  if ([waves, proposals, paused].includes(undefined)) return 'Checking…';
+  if (offline === 0) return 'Nothing needs you.';
+  return `Nothing waits for you, but ${counted(offline, 'agent is', 'agents are')} offline.`;
+}
+
+function countOf(facet: FacetsView['health'], wanted: string | null): number {
+  return facet.find(({ value }) => value === wanted)?.count ?? 0;
+}
+
+function statsOf(facets: FacetsView): Stat[] {
+  const byHealth = (health: string, label: string): Stat => ({
+    label,
+    state: health,
+    count: countOf(facets.health, health),
+    to: agentsWith({ health }),
+  });
+  return [
+    { label: 'Agents', count: facets.total, to: agentsWith({}) },
+    byHealth('healthy', 'Healthy'),
+    byHealth('unhealthy', 'Unhealthy'),
+    byHealth('unknown', 'Health unknown'),
+    byHealth('offline', 'Offline'),
+    { label: 'Unassigned', count: countOf(facets.fleet, null), to: agentsWith({ assigned: false }) },
+  ];
+}
