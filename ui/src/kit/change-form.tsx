@@ -11,9 +11,9 @@ interface ChangeFormProps<Answer> extends Outcomes<Answer>, Pick<Look, 'tone' | 
   request: Request;
   /** The words on its button. */
   verb: string;
-  /** Closes its dialog, or drops its draft: called on cancel, and once the server has it. */
   close: () => void;
-  cancelLabel?: string;
+  /** Its dialog goes on to show the answer. */
+  staysOpen?: boolean;
   /** The button waits, for a preview that has yet to arrive. */
   isWaiting?: boolean;
   children?: ReactNode;
@@ -23,7 +23,13 @@ interface ChangeFormProps<Answer> extends Outcomes<Answer>, Pick<Look, 'tone' | 
 export function ChangeForm<Answer = unknown>(props: ChangeFormProps<Answer>): ReactNode {
   const { request, verb, close, tone = 'primary', refusal, isWaiting, children } = props;
   const [reason, setReason] = useState('');
-  const change = useChange<Answer>({ ...props, onAccepted: props.onAccepted ?? close });
+  const change = useChange<Answer>({
+    ...props,
+    onAccepted() {
+      props.onAccepted?.();
+      if (!props.staysOpen) close();
+    },
+  });
 
   function submit(): void {
     change.run({ ...request, body: { ...request.body, reason: reason.trim() || undefined } });
@@ -35,7 +41,7 @@ export function ChangeForm<Answer = unknown>(props: ChangeFormProps<Answer>): Re
       <TextField label="Reason" note="optional, for the audit log" value={reason} onChange={setReason} />
       <ErrorNotice error={change.error} />
       <div className="dialog-actions">
-        <Button onClick={close}>{props.cancelLabel ?? 'Cancel'}</Button>
+        <Button onClick={close}>Cancel</Button>
         <Button type="submit" tone={tone} refusal={refusal} isBusy={change.isBusy || isWaiting}>
           {verb}
         </Button>
@@ -49,12 +55,12 @@ type ConfirmProps<Answer> = OpenerProps &
 
 /** A button for a change that has no fields. Its dialog says what the change reaches. */
 export function ConfirmButton<Answer = unknown>(props: ConfirmProps<Answer>): ReactNode {
-  const { request, verb = props.label, done, onDone, children, ...opener } = props;
+  const { request, verb = props.label, done, onDone, onAccepted, children, ...opener } = props;
   const tone = opener.tone === 'danger' ? 'danger' : 'primary';
   return (
     <DialogButton {...opener}>
       {(close) => (
-        <ChangeForm {...{ request, verb, done, onDone, tone, close }}>{children}</ChangeForm>
+        <ChangeForm {...{ request, verb, done, onDone, onAccepted, tone, close }}>{children}</ChangeForm>
       )}
     </DialogButton>
   );

@@ -50,6 +50,14 @@ export function VersionLink({ id }: { id: string | null }): ReactNode {
   return <Link to={path`/versions/${id}`}>{label}</Link>;
 }
 
+export function VersionChange({ from, to }: { from: string | null; to: string }): ReactNode {
+  return (
+    <>
+      From {from ? <VersionLink id={from} /> : 'no version'} to <VersionLink id={to} />
+    </>
+  );
+}
+
 export function WorkflowLink({ url }: { url: string | null }): ReactNode {
   if (!url) return null;
   return (

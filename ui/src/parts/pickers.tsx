@@ -3,6 +3,7 @@ import type { ConfigView, FleetView } from '#api';
 import { path } from '../api/client';
 import { useAll } from '../api/reads';
 import { optionsOf, SelectField, type Option } from '../kit/fields';
+import { signOf } from '../kit/status';
 import { shortId } from '../text';
 import { useVersionLabel } from './links';
 
@@ -14,6 +15,7 @@ interface PickerProps {
   onChange: (value: string) => void;
   /** What it is called to choose none. Without it, one has to be chosen. */
   none?: string;
+  hidesLabel?: boolean;
 }
 
 function withNone(none: string | undefined, options: Option<string>[]): Option<string>[] {
@@ -36,4 +38,11 @@ export function VersionField({ fleet, none, ...field }: PickerProps & { fleet: s
     .map(({ name, current }): Option<string> => [current, `${name}@${shortId(current)} (latest)`]);
   if (field.value && !options.some(([id]) => id === field.value)) options.push([field.value, chosen]);
   return <SelectField {...field} options={withNone(none, options)} required={!none} />;
+}
+
+type StateFieldProps = Pick<PickerProps, 'value' | 'onChange' | 'hidesLabel'> & { states: string[] };
+
+export function StateField({ states, ...field }: StateFieldProps): ReactNode {
+  const options = states.map((state): Option<string> => [state, signOf(state).word]);
+  return <SelectField label="State" options={withNone('Any state', options)} {...field} />;
 }

@@ -31,7 +31,7 @@ export function EnrollmentTokenForm({ close, onDone }: TokenFormProps): ReactNod
     <ChangeForm
       request={{ method: 'POST', path: '/enrollment-tokens', body }}
       verb="Create token"
-      onAccepted={() => undefined}
+      staysOpen
       {...{ close, onDone }}
     >
       <TextField label="Name" value={name} onChange={setName} {...NAME_RULE} />

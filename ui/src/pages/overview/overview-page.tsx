@@ -1,19 +1,16 @@
-import { Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { FacetsView, Page } from '#api';
 import type { Query } from '../../api/client';
 import { useRead } from '../../api/reads';
 import { Card } from '../../kit/card';
-import { LinkButton } from '../../kit/button';
 import { Loaded } from '../../kit/loaded';
 import { PageHeader } from '../../kit/page-header';
 import { Stats, type Stat } from '../../kit/stats';
 import { Failures } from '../../parts/failures';
 import { agentsWith } from '../../parts/links';
 import { LiveChanges } from '../../parts/live-changes';
-import { useRefusal } from '../../session/user';
 import { counted } from '../../text';
-import { FleetTable } from '../fleets/fleet-table';
+import { FleetTable, NewFleetButton } from '../fleets/fleet-table';
 import { FirstAgent } from './first-agent';
 import { ReleaseBanner } from './release-banner';
 
@@ -30,12 +27,6 @@ export function OverviewPage(): ReactNode {
 }
 
 function Overview({ facets }: { facets: FacetsView }): ReactNode {
-  const refusal = useRefusal('administer');
-  const newFleet = (
-    <LinkButton to="/fleets/-/new" icon={Plus} refusal={refusal}>
-      New fleet
-    </LinkButton>
-  );
   return (
     <>
       <PageHeader title="Overview" lede={useVerdict(facets)} />
@@ -43,7 +34,7 @@ function Overview({ facets }: { facets: FacetsView }): ReactNode {
       <Stats stats={statsOf(facets)} />
       <LiveChanges />
       <Failures />
-      <Card title="Fleets" actions={newFleet} isFlush>
+      <Card title="Fleets" actions={<NewFleetButton />} isFlush>
         <FleetTable limit={10} />
       </Card>
     </>

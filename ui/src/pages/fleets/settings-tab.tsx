@@ -1,0 +1,153 @@
+import { Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { useNavigate } from 'react-router';
+import type { FleetView, UpdatedFleetView } from '#api';
+import { path, type Request } from '../../api/client';
+import { mergePatchOf } from '../../api/merge-patch';
+import { dryRun, usePreview } from '../../api/preview';
+import { DraftConflict, draftRefusal } from '../../forms/draft-notice';
+import { PairsEditor } from '../../forms/pairs-editor';
+import { PolicyEditor } from '../../forms/policy-editor';
+import { Button } from '../../kit/button';
+import { Card } from '../../kit/card';
+import { ChangeForm, ConfirmButton } from '../../kit/change-form';
+import { DialogButton } from '../../kit/dialog';
+import { CheckField, Fieldset, TextField } from '../../kit/fields';
+import { Previewed } from '../../kit/loaded';
+import { Notice, Warnings } from '../../kit/notice';
+import { useDraft } from '../../session/drafts';
+import { useRefusal } from '../../session/user';
+import { counted, isSame } from '../../text';
+import { GovernanceFields } from './governance';
+import { useFleet } from './use-fleet';
+
+type Settings = Pick<FleetView, 'owners' | 'approval' | 'bridge' | 'exportTap'> & {
+  rollout: FleetView['policy'];
+};
+
+export function SettingsTab(): ReactNode {
+  const fleet = useFleet();
+  const { name, owners, approval, bridge, exportTap, policy } = fleet;
+  const saved: Settings = { owners, approval, bridge, exportTap, rollout: policy };
+  const refusal = useRefusal('govern', name);
+  const draft = useDraft(`settings/${name}`, saved, fleet.etag);
+  const { value, update } = draft;
+  const body = mergePatchOf(saved, value);
+  const request: Request = { method: 'PATCH', path: path`/fleets/${name}`, body, ifMatch: fleet.etag };
+  const tapped = isSame(exportTap, value.exportTap) ? 0 : fleet.stats.agents;
+
+  return (
+    <div className="stack narrow">
+      {refusal && <Notice tone="neutral">{refusal}</Notice>}
+      <DraftConflict draft={draft} saved={saved} />
+      <fieldset className="stack" disabled={refusal !== undefined}>
+        <Card title="Owners and review">
+          <GovernanceFields value={value} onChange={update} />
+        </Card>
+        <Card title="Rollout policy">
+          <PolicyEditor value={value.rollout} onChange={(rollout) => update({ rollout })} />
+        </Card>
+        <TapCard value={value.exportTap} onChange={(tap) => update({ exportTap: tap })} />
+        <BridgeCard value={value.bridge} onChange={(next) => update({ bridge: next })} />
+      </fieldset>
+      <div className="spread">
+        <div className="save-bar">
+          <DialogButton label="Save settings" tone="primary" refusal={refusal ?? draftRefusal(draft)}>
+            {(close) => <SaveForm {...{ request, tapped, close }} onSaved={draft.discard} />}
+          </DialogButton>
+          {draft.isDirty && <Button onClick={draft.discard}>Discard edits</Button>}
+        </div>
+        <DeleteFleet fleet={fleet} refusal={refusal} />
+      </div>
+    </div>
+  );
+}
+
+interface SaveFormProps {
+  request: Request;
+  /** How many agents get a new config, since the export tap changes. */
+  tapped: number;
+  close: () => void;
+  onSaved: () => void;
+}
+
+function SaveForm({ request, tapped, close, onSaved }: SaveFormProps): ReactNode {
+  const preview = usePreview<UpdatedFleetView>(dryRun(request));
+  return (
+    <ChangeForm request={request} close={close} onAccepted={onSaved} verb="Save" done="Saved.">
+      <p>
+        This changes {Object.keys(request.body ?? {}).join(', ')}.
+        {tapped > 0 && ` The export tap reaches up to ${counted(tapped, 'agent')} at once.`}
+      </p>
+      <Previewed preview={preview}>{({ warnings }) => <Warnings warnings={warnings} />}</Previewed>
+    </ChangeForm>
+  );
+}
+
+interface Part<Key extends keyof Settings> {
+  value: Settings[Key];
+  onChange: (value: Settings[Key]) => void;
+}
+
+function TapCard({ value: tap, onChange }: Part<'exportTap'>): ReactNode {
+  return (
+    <Card title="Export tap">
+      <CheckField
+        label="Every pipeline also exports to one endpoint"
+        value={tap !== null}
+        onChange={(isOn) => onChange(isOn ? { endpoint: '', headers: {} } : null)}
+      />
+      {tap && (
+        <>
+          <TextField
+            label="OTLP/HTTP endpoint"
+            placeholder="https://otlp.example.com:4318"
+            value={tap.endpoint}
+            onChange={(endpoint) => onChange({ ...tap, endpoint })}
+          />
+          <Fieldset legend="Headers" hint="Values are never shown again. Leave one as it is to keep it.">
+            <PairsEditor noun="header" value={tap.headers} onChange={(headers) => onChange({ ...tap, headers })} isSecret />
+          </Fieldset>
+        </>
+      )}
+    </Card>
+  );
+}
+
+function BridgeCard({ value: bridge, onChange }: Part<'bridge'>): ReactNode {
+  return (
+    <Card title="Bridges">
+      <CheckField
+        label="Send configs to Bridges in standalone mode"
+        value={bridge.manage}
+        onChange={(manage) => onChange({ ...bridge, manage })}
+      />
+      {bridge.manage && (
+        <TextField
+          label="Key in the Bridge’s config"
+          value={bridge.configKey}
+          onChange={(configKey) => onChange({ ...bridge, configKey })}
+        />
+      )}
+    </Card>
+  );
+}
+
+function DeleteFleet({ fleet, refusal }: { fleet: FleetView; refusal: string | undefined }): ReactNode {
+  const navigate = useNavigate();
+  const { agents } = fleet.stats;
+  const occupied = agents > 0 ? `Move or remove its ${counted(agents, 'agent')} first.` : undefined;
+  return (
+    <ConfirmButton
+      label="Delete fleet"
+      tone="danger"
+      icon={Trash2}
+      refusal={refusal ?? occupied}
+      request={{ method: 'DELETE', path: path`/fleets/${fleet.name}` }}
+      done="The fleet is deleted."
+      onDone={() => void navigate('/fleets')}
+    >
+      <p>This deletes {fleet.name}, with its rules, configs and flags. It has no agents.</p>
+    </ConfirmButton>
+  );
+}

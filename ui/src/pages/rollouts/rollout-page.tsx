@@ -1,0 +1,107 @@
+import type { ReactNode } from 'react';
+import type { ForecastView, RolloutView } from '#api';
+import { path } from '../../api/client';
+import { useRead } from '../../api/reads';
+import { useSegment } from '../../kit/address';
+import { Card, Chips, Facts } from '../../kit/card';
+import { Loaded } from '../../kit/loaded';
+import { Notice } from '../../kit/notice';
+import { PageHeader } from '../../kit/page-header';
+import { signOf, Status } from '../../kit/status';
+import { Time } from '../../kit/time';
+import { AuditTable } from '../../parts/audit-table';
+import { VersionDiff } from '../../parts/diffs';
+import { FleetLink, useVersionLabel, VersionChange, VersionLink, WorkflowLink } from '../../parts/links';
+import { counted } from '../../text';
+import { Decisions, isGoingForward } from './decisions';
+import { Targets } from './targets';
+import { Waves } from './waves';
+
+export function RolloutPage(): ReactNode {
+  const read = useRead<RolloutView>(path`/rollouts/${useSegment('id')}`);
+  return (
+    <Loaded read={read} page="Rollout">
+      {(rollout) => <Rollout key={rollout.id} rollout={rollout} />}
+    </Loaded>
+  );
+}
+
+function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
+  const { id, fleet, version, fromVersion, state, reason, requester, createdAt } = rollout;
+  const enabled = isGoingForward(rollout);
+  const forecastRead = useRead<ForecastView>(path`/rollouts/${id}/forecast`, {}, { enabled });
+  const forecast = enabled ? forecastRead.data : undefined;
+  const lede = (
+    <>
+      {requester} started it in <FleetLink name={fleet} />, <Time at={createdAt} />.
+    </>
+  );
+
+  return (
+    <>
+      <PageHeader
+        title={`${useVersionLabel(version)} to ${fleet}`}
+        trail={[['/rollouts', 'Rollouts']]}
+        badges={<Status state={state} isBadge />}
+        lede={lede}
+      >
+        <WorkflowLink url={rollout.workflowUrl} />
+      </PageHeader>
+      <Notice tone={signOf(state).tone} actions={enabled && <Decisions {...{ rollout, forecast }} />}>
+        {reason}
+      </Notice>
+      <Waves rollout={rollout} forecast={forecast} />
+      <Errors failures={rollout.failures} />
+      <Card title="What changes" hint={<VersionChange from={fromVersion} to={version} />} isFlush>
+        <VersionDiff from={fromVersion} to={version} />
+      </Card>
+      <div className="workbench">
+        <Targets rollout={rollout} />
+        <PolicyCard {...rollout} />
+      </div>
+      <Card title="History" isFlush>
+        <AuditTable query={{ subject: `rollout/${id}` }} fleet={fleet} limit={10} />
+      </Card>
+    </>
+  );
+}
+
+function Errors({ failures }: Pick<RolloutView, 'failures'>): ReactNode {
+  if (failures.length === 0) return null;
+  return (
+    <Card title="Errors" isFlush>
+      <ul className="items">
+        {failures.map(({ error, count }) => (
+          <li key={error}>
+            <Status state="failed">{counted(count, 'agent')}</Status>
+            <p className="error-text">{error}</p>
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
+function PolicyCard({ policy, supersededBy, endedAt }: RolloutView): ReactNode {
+  const windows = policy.windows.map(({ days, from, to, zone = 'UTC' }) =>
+    [days?.join(','), `${from}–${to}`, zone].filter(Boolean).join(' '),
+  );
+  return (
+    <Card title="Policy">
+      <Facts
+        facts={{
+          Soak: policy.soak,
+          'Failures allowed': `${policy.maxFailed} in a wave`,
+          'On more': policy.onFailure === 'rollback' ? 'Roll back' : 'Pause',
+          'At a time': policy.maxConcurrent,
+          'Apply timeout': policy.applyTimeout,
+          'Offline grace': policy.offlineGrace,
+          'Unknown builds': policy.allowUnknown ? 'Admitted' : 'Not admitted',
+          Windows: windows.length > 0 && <Chips items={windows} />,
+          'Superseded by': supersededBy && <VersionLink id={supersededBy} />,
+          Ended: endedAt && <Time at={endedAt} isExact />,
+        }}
+      />
+    </Card>
+  );
+}
