@@ -23,7 +23,10 @@ export function apiReference() {
     '# API',
     INTRODUCTION,
     '## Routes',
-    table(['Route', 'Does', 'Permission', 'Inputs', 'Status'], [...routes, ...rawRoutes].map(rowOf)),
+    table(
+      ['Route', 'Does', 'Permission', 'Inputs', 'Status'],
+      [...routes, ...rawRoutes].map(rowOf),
+    ),
     '## Permissions',
     table(['Permission', 'Held by'], permissions),
   ];

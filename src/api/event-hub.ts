@@ -22,7 +22,9 @@ export class EventHub {
   /** Returns the function that ends the subscription. */
   subscribe(listener: Listener): () => void {
     // A ring without a subject follows each connect, before which anything may have changed.
-    this.doorbell ??= listen(this.databaseUrl, 'events', (subject) => this.gather(subject ?? 'all'));
+    this.doorbell ??= listen(this.databaseUrl, 'events', (subject) =>
+      this.gather(subject ?? 'all'),
+    );
     this.listeners.add(listener);
     listener.hear([eventOf('all')]);
     return () => this.listeners.delete(listener);

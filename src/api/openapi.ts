@@ -72,7 +72,12 @@ function rawOperationOf(route: RawRoute): RouteConfig {
   };
 }
 
-function headingOf(route: Route | RawRoute): Pick<RouteConfig, 'method' | 'path' | 'operationId' | 'summary' | 'description' | 'tags' | 'x-permission'> {
+function headingOf(
+  route: Route | RawRoute,
+): Pick<
+  RouteConfig,
+  'method' | 'path' | 'operationId' | 'summary' | 'description' | 'tags' | 'x-permission'
+> {
   const segments = route.path.split('/').slice(1);
   return {
     method: route.method,

@@ -92,7 +92,9 @@ export const settingsSchema = section({
       .describe('New sockets and new polling agents, for each gateway. Bursts may be twice that.'),
     failedSignIns: count
       .default(10)
-      .describe('Wrong passwords for one name in five minutes. One address may have ten times that.'),
+      .describe(
+        'Wrong passwords for one name in five minutes. One address may have ten times that.',
+      ),
     connections: count
       .optional()
       .describe("Sockets of each gateway. By default, what the process's file limit allows."),

@@ -1,8 +1,11 @@
 import pg from 'pg';
 
-export const CHANNELS = { changes: 'tidegate_changes', outbox: 'tidegate_outbox',
-/** Rung by triggers, with the subject of the change. */
-events: 'tidegate_events' } as const;
+export const CHANNELS = {
+  changes: 'tidegate_changes',
+  outbox: 'tidegate_outbox',
+  /** Rung by triggers, with the subject of the change. */
+  events: 'tidegate_events',
+} as const;
 
 const REDIAL_MS = 500;
 
@@ -14,7 +17,11 @@ export interface Doorbell {
  * Calls `ring` on each notification and after each connect. Rings get lost, so a listener reads
  * what happened from the tables, and also looks there on a timer.
  */
-export function listen(url: string, channel: keyof typeof CHANNELS, ring: (subject?: string) => void): Doorbell {
+export function listen(
+  url: string,
+  channel: keyof typeof CHANNELS,
+  ring: (subject?: string) => void,
+): Doorbell {
   let client: pg.Client;
   let redial: NodeJS.Timeout | undefined;
   let closed = false;

@@ -10,7 +10,12 @@ import { mapPage } from '../../store/paging.js';
 import { getConfig, listConfigs, listVersions } from '../../store/versions.js';
 import { changeRoute, readRoute, type Route } from '../route.js';
 import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
-import { configSchema, draftCheckSchema, importPreviewSchema, savedVersionOf } from '../views/version.js';
+import {
+  configSchema,
+  draftCheckSchema,
+  importPreviewSchema,
+  savedVersionOf,
+} from '../views/version.js';
 import { versionSchema, versionSummaryOf, versionSummarySchema } from '../views/version.js';
 
 const fragment = z.boolean().optional().describe('Skips the standalone check; for bundles only.');

@@ -86,7 +86,9 @@ async function readConfigFailures(db: Db, fleet?: string): Promise<Cause[]> {
   const filter = new Filter().where('a.fleet = ?', fleet).where('s.failures <> ?::jsonb', '[]');
   const groups = await readStandings(db, filter, { sample: SAMPLE });
   const failing = groups.filter(({ status }) => status === 'failed' || status === 'degraded');
-  const byCause = groupBy(failing, (each) => JSON.stringify([each.fleet, each.desired, each.error]));
+  const byCause = groupBy(failing, (each) =>
+    JSON.stringify([each.fleet, each.desired, each.error]),
+  );
   return [...byCause.values()].map((alike) => ({
     kind: 'config',
     fleet: alike[0]?.fleet ?? null,

@@ -21,7 +21,9 @@ export type ForecastView = z.infer<typeof forecastSchema>;
 export async function forecastOf(db: Db, rollout: Rollout): Promise<ForecastView> {
   if (!FORWARD_STATES.includes(rollout.state)) return { waves: [], atPromotion: 0 };
   const { fleet, version, policy } = rollout;
-  const ahead = rollout.waves.filter(({ state }) => ['pending', 'waiting_approval'].includes(state));
+  const ahead = rollout.waves.filter(({ state }) =>
+    ['pending', 'waiting_approval'].includes(state),
+  );
   const specs = ahead.map(({ spec }) => spec);
   const members = await readMembers(db, rollout, waveKeys(specs));
   const others = members.filter(({ taken }) => !taken);

@@ -70,6 +70,12 @@ export const proposalSummarySchema = outlineSchema
     reason: z.string().describe('Why it stands where it does.'),
     advice: z.string().nullable().describe('What a person should do, if compensation fell short.'),
     digest: z.string().describe('Of its exact content. A reviewer approves this.'),
+    needs: z
+      .object({
+        authority: z.enum(['operate', 'govern', 'administer']),
+        fleets: z.array(z.string()),
+      })
+      .describe('A reviewer needs this permission on each of these fleets.'),
     requester: z.string(),
     motive: z.string().nullable().describe('The reason that its requester gave.'),
     reviewer: z.string().nullable(),
@@ -105,6 +111,7 @@ export function proposalSummaryOf(
     reason: proposal.reason,
     advice: proposal.advice,
     digest: proposal.digest,
+    needs: proposal.needs,
     requester: proposal.requester,
     motive: proposal.motive,
     reviewer: proposal.review?.reviewer ?? null,

@@ -25,7 +25,10 @@ const waveSchema = z.object({
   approvedBy: z.string().nullable(),
   counts: countsSchema,
   soakMs: z.number().describe('How long each of its agents has to stay healthy.'),
-  soakLeftMs: z.number().nullable().describe('For the last of those that soak now, if all goes well.'),
+  soakLeftMs: z
+    .number()
+    .nullable()
+    .describe('For the last of those that soak now, if all goes well.'),
 });
 
 export const rolloutSchema = z

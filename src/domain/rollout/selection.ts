@@ -63,7 +63,11 @@ export interface PlannedWave {
  * How the waves would fall if nobody came or went. A dropped wave hands on its approval, though the
  * last still asks for it if promotion is to reach agents that no wave admits.
  */
-export function planWaves(specs: WaveSpec[], members: Member[], { leavesOut = false, earlier = [] }: { leavesOut?: boolean; earlier?: Member[] } = {}): PlannedWave[] {
+export function planWaves(
+  specs: WaveSpec[],
+  members: Member[],
+  { leavesOut = false, earlier = [] }: { leavesOut?: boolean; earlier?: Member[] } = {},
+): PlannedWave[] {
   const taken = new Set(earlier);
   let handedOn = false;
   return specs.map((spec, index) => {

@@ -38,7 +38,13 @@ export function PipelineGraph({ texts, isPartial }: GraphProps): ReactNode {
   return <Picture pipelines={pipelines} isPartial={isPartial} />;
 }
 
-function Picture({ pipelines, isPartial }: { pipelines: Pipelines; isPartial?: boolean }): ReactNode {
+function Picture({
+  pipelines,
+  isPartial,
+}: {
+  pipelines: Pipelines;
+  isPartial?: boolean;
+}): ReactNode {
   const { width, height, boxes, lines } = useMemo(() => arrange(pipelines), [pipelines]);
   const names = [...new Set(lines.map(({ pipeline }) => pipeline))];
   const signals = [...new Set(names.map(signalOf))];

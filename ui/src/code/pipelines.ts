@@ -38,7 +38,8 @@ export function readPipelines(texts: string[]): Pipelines | undefined {
     for (const [index, stage] of stages.entries()) {
       for (const part of stage) {
         parts.set(part.id, part);
-        for (const { id } of stages[index - 1] ?? []) flows.push({ from: id, to: part.id, pipeline });
+        for (const { id } of stages[index - 1] ?? [])
+          flows.push({ from: id, to: part.id, pipeline });
       }
     }
   }

@@ -74,5 +74,7 @@ export function isFilledIn(selector: Selector = {}): boolean {
 }
 
 export function describeSelector(selector: Selector = {}): string[] {
-  return conditionsOf(selector).map(({ key, operator, text }) => `${key} ${operator} ${text}`.trim());
+  return conditionsOf(selector).map(({ key, operator, text }) =>
+    `${key} ${operator} ${text}`.trim(),
+  );
 }

@@ -6,7 +6,9 @@ import type { Draft } from '../session/drafts';
 export const BEHIND = 'Someone has saved since you began. Settle that first.';
 
 /** Why a draft cannot be saved as it stands, if it cannot. */
-export function draftRefusal(draft: Pick<Draft<unknown>, 'isDirty' | 'isBehind'>): string | undefined {
+export function draftRefusal(
+  draft: Pick<Draft<unknown>, 'isDirty' | 'isBehind'>,
+): string | undefined {
   if (draft.isBehind) return BEHIND;
   return draft.isDirty ? undefined : 'Nothing has changed.';
 }

@@ -100,7 +100,10 @@ function WavesEditor({ value, onChange }: Editor<WaveSpec[]>): ReactNode {
 function WindowsEditor({ value, onChange }: Editor<ChangeWindow[]>): ReactNode {
   const blank = { from: '09:00', to: '17:00' };
   return (
-    <Fieldset legend="Change windows" hint="Waves start only inside one. Without any, at all times.">
+    <Fieldset
+      legend="Change windows"
+      hint="Waves start only inside one. Without any, at all times."
+    >
       <Rows<ChangeWindow> noun="window" rows={value} onChange={onChange} blank={blank} isFramed>
         {({ from, to, zone = '', days = [...DAYS] }, update) => (
           <>
@@ -119,7 +122,9 @@ function WindowsEditor({ value, onChange }: Editor<ChangeWindow[]>): ReactNode {
                   label={words(day)}
                   value={days.includes(day)}
                   onChange={(isOn) =>
-                    update({ days: DAYS.filter((each) => (each === day ? isOn : days.includes(each))) })
+                    update({
+                      days: DAYS.filter((each) => (each === day ? isOn : days.includes(each))),
+                    })
                   }
                 />
               ))}

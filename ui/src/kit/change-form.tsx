@@ -38,7 +38,12 @@ export function ChangeForm<Answer = unknown>(props: ChangeFormProps<Answer>): Re
   return (
     <Form onSubmit={submit}>
       {children}
-      <TextField label="Reason" note="optional, for the audit log" value={reason} onChange={setReason} />
+      <TextField
+        label="Reason"
+        note="optional, for the audit log"
+        value={reason}
+        onChange={setReason}
+      />
       <ErrorNotice error={change.error} />
       <div className="dialog-actions">
         <Button onClick={close}>Cancel</Button>
@@ -60,7 +65,9 @@ export function ConfirmButton<Answer = unknown>(props: ConfirmProps<Answer>): Re
   return (
     <DialogButton {...opener}>
       {(close) => (
-        <ChangeForm {...{ request, verb, done, onDone, onAccepted, tone, close }}>{children}</ChangeForm>
+        <ChangeForm {...{ request, verb, done, onDone, onAccepted, tone, close }}>
+          {children}
+        </ChangeForm>
       )}
     </DialogButton>
   );

@@ -30,7 +30,8 @@ export function Table<Row>(props: TableProps<Row> & { rows: Row[] }): ReactNode 
           <tr>
             {columns.map(({ name, kind, header }) => (
               <th key={name} scope="col" className={kind}>
-                {header ?? (kind === 'actions' ? <span className="visually-hidden">{name}</span> : name)}
+                {header ??
+                  (kind === 'actions' ? <span className="visually-hidden">{name}</span> : name)}
               </th>
             ))}
           </tr>

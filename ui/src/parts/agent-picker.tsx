@@ -53,7 +53,9 @@ export function AgentPicker({ value, onChange }: AgentPickerProps): ReactNode {
               { name: 'Agent', cell: check },
               { name: 'Health', cell: (agent) => <AgentHealth agent={agent} /> },
             ]}
-            empty={<Empty title={text ? 'No unassigned agent matches' : 'No agent is unassigned'} />}
+            empty={
+              <Empty title={text ? 'No unassigned agent matches' : 'No agent is unassigned'} />
+            }
           />
         </div>
       </div>

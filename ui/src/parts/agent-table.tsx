@@ -12,7 +12,13 @@ export function searchQuery(text: string): Query {
   return /[=!~]/.test(text) ? { match: text } : { search: text.trim() };
 }
 
-export function AgentHealth({ agent, isBadge }: { agent: AgentView; isBadge?: boolean }): ReactNode {
+export function AgentHealth({
+  agent,
+  isBadge,
+}: {
+  agent: AgentView;
+  isBadge?: boolean;
+}): ReactNode {
   const reported = agent.healthy === null ? 'unknown' : agent.healthy ? 'healthy' : 'unhealthy';
   return <Status state={agent.online ? reported : 'offline'} isBadge={isBadge} />;
 }
@@ -20,7 +26,9 @@ export function AgentHealth({ agent, isBadge }: { agent: AgentView; isBadge?: bo
 /** Marks what is no collector, such as a Bridge. */
 export function KindBadge({ agent }: { agent: AgentView }): ReactNode {
   if (agent.kind === 'collector') return null;
-  return <span className="badge">{agent.kind === 'unknown' ? 'Unknown kind' : words(agent.kind)}</span>;
+  return (
+    <span className="badge">{agent.kind === 'unknown' ? 'Unknown kind' : words(agent.kind)}</span>
+  );
 }
 
 function Software({ type, kind, collectorVersion, outdated }: AgentView): ReactNode {

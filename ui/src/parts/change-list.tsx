@@ -30,10 +30,16 @@ export function ChangeList<Item>(props: ChangeListProps<Item>): ReactNode {
           value={filters.fleet}
           onChange={(fleet) => setFilters({ fleet })}
         />
-        <StateField states={states} value={filters.state} onChange={(state) => setFilters({ state })} />
+        <StateField
+          states={states}
+          value={filters.state}
+          onChange={(state) => setFilters({ state })}
+        />
       </div>
       <Card isFlush>
-        <Loaded read={paging.read}>{({ items }) => (items.length > 0 ? children(items) : empty)}</Loaded>
+        <Loaded read={paging.read}>
+          {({ items }) => (items.length > 0 ? children(items) : empty)}
+        </Loaded>
         <Pager paging={paging} />
       </Card>
     </>

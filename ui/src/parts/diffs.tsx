@@ -5,7 +5,10 @@ import { useRead } from '../api/reads';
 import { TextDiff } from '../code';
 import { Empty, Loaded } from '../kit/loaded';
 
-export function FileDiffs({ files, masked }: Pick<DiffView, 'files'> & { masked?: boolean }): ReactNode {
+export function FileDiffs({
+  files,
+  masked,
+}: Pick<DiffView, 'files'> & { masked?: boolean }): ReactNode {
   const changed = files.filter(({ change }) => change !== 'unchanged');
   if (changed.length === 0) {
     return <Empty title="No difference">{masked && 'Secrets are masked, and may differ.'}</Empty>;

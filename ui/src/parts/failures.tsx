@@ -16,7 +16,9 @@ export function Failures({ fleet }: { fleet?: string }): ReactNode {
   return (
     <Card title="Failures" hint="Grouped by error" isFlush>
       <ul className="items">
-        {data?.items.map((failure, index) => <Failure key={index} {...failure} />)}
+        {data?.items.map((failure, index) => (
+          <Failure key={index} {...failure} />
+        ))}
       </ul>
       <Pager paging={paging} />
     </Card>

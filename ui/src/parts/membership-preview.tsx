@@ -9,7 +9,9 @@ export function MembershipPreview(preview: MembershipPreviewView): ReactNode {
   return (
     <>
       <Group {...joining} outcome="would join" />
-      {ownedElsewhere.total > 0 && <Group {...ownedElsewhere} outcome="would stay in another fleet" />}
+      {ownedElsewhere.total > 0 && (
+        <Group {...ownedElsewhere} outcome="would stay in another fleet" />
+      )}
       {excluded.total > 0 && <Group {...excluded} outcome="would stay out, as a person decided" />}
       <Warnings warnings={warnings} />
     </>

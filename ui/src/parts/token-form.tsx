@@ -64,7 +64,10 @@ export function EnrollmentTokenForm({ close, onDone }: TokenFormProps): ReactNod
   );
 }
 
-export function ExpiryField(props: { value: string; onChange: (value: string) => void }): ReactNode {
+export function ExpiryField(props: {
+  value: string;
+  onChange: (value: string) => void;
+}): ReactNode {
   return <TextField label="Expires" note="optional" type="datetime-local" {...props} />;
 }
 

@@ -43,8 +43,8 @@ export function AgentActions({ agent }: { agent: Tagged<AgentView> }): ReactNode
         onDone={() => void navigate('/agents')}
       >
         <p>
-          This deletes the record of 1 agent, {agent.name}, with its name, tags and membership. If it
-          connects again, it counts as new.
+          This deletes the record of 1 agent, {agent.name}, with its name, tags and membership. If
+          it connects again, it counts as new.
         </p>
       </ConfirmButton>
     </>
@@ -82,7 +82,12 @@ function EditForm({ agent, close }: { agent: Tagged<AgentView>; close: () => voi
       done="Saved."
       close={close}
     >
-      <TextField label="Name" hint="Leave it empty for the name that it reports." value={name} onChange={setName} />
+      <TextField
+        label="Name"
+        hint="Leave it empty for the name that it reports."
+        value={name}
+        onChange={setName}
+      />
       <Fieldset legend="Tags" hint="Flags and waves can select by them.">
         <PairsEditor noun="tag" value={tags} onChange={setTags} />
       </Fieldset>

@@ -55,7 +55,9 @@ export function AgentBrowser({ fleet }: { fleet?: string }): ReactNode {
             paging={paging}
             columns={[selection.column, ...columns]}
             keyOf={({ id }) => id}
-            empty={<Empty icon={Server} title={isFiltered ? 'No agent matches' : 'No agents yet'} />}
+            empty={
+              <Empty icon={Server} title={isFiltered ? 'No agent matches' : 'No agents yet'} />
+            }
           />
         </Card>
       </div>

@@ -49,7 +49,13 @@ function Effective({ agent }: { agent: AgentView }): ReactNode {
       {(close) => <ImportForm {...{ agent, keys, close }} />}
     </DialogButton>
   );
-  const hint = reportedAt ? <>Reported <Time at={reportedAt} />, secrets masked</> : 'From the agent';
+  const hint = reportedAt ? (
+    <>
+      Reported <Time at={reportedAt} />, secrets masked
+    </>
+  ) : (
+    'From the agent'
+  );
 
   return (
     <Card title="Effective config" hint={hint} actions={action} isFlush>

@@ -65,7 +65,13 @@ function Lede({ online, since, fleet, config }: AgentView): ReactNode {
   return (
     <>
       {online ? 'Connected' : 'Went offline'} <Time at={since} />.{' '}
-      {fleet === null ? 'In no fleet' : <>In <FleetLink name={fleet} /></>}
+      {fleet === null ? (
+        'In no fleet'
+      ) : (
+        <>
+          In <FleetLink name={fleet} />
+        </>
+      )}
       {config.running && (
         <>
           , and {online ? 'runs' : 'last ran'} <VersionLink id={config.running} />

@@ -20,7 +20,10 @@ export function ExplanationCard({ agent }: { agent: AgentView }): ReactNode {
                 <p className={outcome === 'passed' ? 'hint' : undefined}>{reason}</p>
               </Step>
             ))}
-            <Step title={version ? 'Offered' : 'Offered nothing'} state={version ? 'done' : 'later'}>
+            <Step
+              title={version ? 'Offered' : 'Offered nothing'}
+              state={version ? 'done' : 'later'}
+            >
               {version && (
                 <p>
                   <VersionLink id={version} />

@@ -19,7 +19,8 @@ export function useSelection(shown: AgentView[]): Selection {
 
   function checkbox(label: string, covered: AgentView[]): ReactNode {
     const isOn = covered.every(({ id }) => chosenIds.has(id));
-    const others = (): AgentView[] => agents.filter(({ id }) => !covered.some((each) => each.id === id));
+    const others = (): AgentView[] =>
+      agents.filter(({ id }) => !covered.some((each) => each.id === id));
     return (
       <input
         type="checkbox"

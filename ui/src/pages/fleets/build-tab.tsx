@@ -16,12 +16,15 @@ export function BuildTab(): ReactNode {
     <Loaded read={useAll<BuildRequirements>(address)}>
       {(types) => {
         if (types.length > 0) {
-          return types.map((each) => <Requirements key={each.agentType} {...each} address={address} />);
+          return types.map((each) => (
+            <Requirements key={each.agentType} {...each} address={address} />
+          ));
         }
         return (
           <Card>
             <Empty icon={Package} title="Nothing is required yet">
-              Once the fleet serves a config, this lists the components that a build needs to run it.
+              Once the fleet serves a config, this lists the components that a build needs to run
+              it.
             </Empty>
           </Card>
         );
@@ -39,7 +42,11 @@ function Requirements(props: BuildRequirements & { address: string }): ReactNode
           <Points points={uncounted.map(({ name, reason }) => `${name}: ${reason}`)} />
         </Notice>
       )}
-      {olderRules && <Notice tone="unknown">Older rules derived part of this list, which may show too little.</Notice>}
+      {olderRules && (
+        <Notice tone="unknown">
+          Older rules derived part of this list, which may show too little.
+        </Notice>
+      )}
       <div className="workbench">
         <Card title={`What a build of ${agentType} needs`} isFlush>
           <Table
@@ -72,7 +79,9 @@ function Manifest({ address }: { address: string }): ReactNode {
       {({ manifest, unknown }) => (
         <>
           {unknown.length > 0 && (
-            <Notice tone="unknown">No agent has reported the module of {unknown.join(', ')}.</Notice>
+            <Notice tone="unknown">
+              No agent has reported the module of {unknown.join(', ')}.
+            </Notice>
           )}
           <Snippet label="builder manifest" text={manifest} />
         </>

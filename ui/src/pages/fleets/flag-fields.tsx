@@ -29,8 +29,17 @@ export function FlagFields({ fleet, value, onChange }: FlagFieldsProps): ReactNo
         >
           {(variant, update) => (
             <>
-              <TextField label="Variant" value={variant.name} onChange={(name) => update({ name })} />
-              <VersionField label="Version" fleet={fleet} value={variant.version} onChange={(version) => update({ version })} />
+              <TextField
+                label="Variant"
+                value={variant.name}
+                onChange={(name) => update({ name })}
+              />
+              <VersionField
+                label="Version"
+                fleet={fleet}
+                value={variant.version}
+                onChange={(version) => update({ version })}
+              />
               <TextField
                 label="Share in %"
                 type="number"
@@ -57,7 +66,11 @@ export function FlagFields({ fleet, value, onChange }: FlagFieldsProps): ReactNo
         value={value.allowUnknown}
         onChange={(allowUnknown) => onChange({ allowUnknown })}
       />
-      <CheckField label="Enabled" value={value.enabled} onChange={(enabled) => onChange({ enabled })} />
+      <CheckField
+        label="Enabled"
+        value={value.enabled}
+        onChange={(enabled) => onChange({ enabled })}
+      />
     </>
   );
 }

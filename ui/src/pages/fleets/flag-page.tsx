@@ -28,7 +28,11 @@ const BLANK: FlagSpec = {
 
 export function FlagPage(): ReactNode {
   const [fleet, name] = [useSegment('fleet'), useSegment('name')];
-  const read = useRead<Tagged<PreviewedFlagView>>(flagPath({ fleet, name }), {}, { enabled: name !== '' });
+  const read = useRead<Tagged<PreviewedFlagView>>(
+    flagPath({ fleet, name }),
+    {},
+    { enabled: name !== '' },
+  );
   if (name === '') return <FlagEditor fleet={fleet} />;
   return (
     <Loaded read={read} page="Flag">
@@ -37,7 +41,13 @@ export function FlagPage(): ReactNode {
   );
 }
 
-function FlagEditor({ fleet, flag }: { fleet: string; flag?: Tagged<PreviewedFlagView> }): ReactNode {
+function FlagEditor({
+  fleet,
+  flag,
+}: {
+  fleet: string;
+  flag?: Tagged<PreviewedFlagView>;
+}): ReactNode {
   const navigate = useNavigate();
   const refusal = useRefusal('operate', fleet);
   const { enabled, priority, allowUnknown, variants } = flag ?? BLANK;
@@ -49,14 +59,21 @@ function FlagEditor({ fleet, flag }: { fleet: string; flag?: Tagged<PreviewedFla
 
   const address = flagPath({ fleet, name });
   const request: Request = { method: 'PUT', path: address, body: spec, ifMatch: flag?.etag };
-  const preview = usePreview<PreviewedFlagView>(unready || !draft.isDirty ? undefined : dryRun(request));
-  const unchecked = preview.isCurrent ? undefined : (preview.error?.message ?? 'The preview is on its way.');
+  const preview = usePreview<PreviewedFlagView>(
+    unready || !draft.isDirty ? undefined : dryRun(request),
+  );
+  const unchecked = preview.isCurrent
+    ? undefined
+    : (preview.error?.message ?? 'The preview is on its way.');
 
   return (
     <>
       <PageHeader
         title={flag?.name ?? 'New flag'}
-        trail={[['/fleets', 'Fleets'], [path`/fleets/${fleet}/flags`, fleet]]}
+        trail={[
+          ['/fleets', 'Fleets'],
+          [path`/fleets/${fleet}/flags`, fleet],
+        ]}
         badges={flag && <Status state={flag.enabled ? 'enabled' : 'disabled'} isBadge />}
       >
         {flag && <FlagSwitch flag={flag} />}
@@ -66,7 +83,14 @@ function FlagEditor({ fleet, flag }: { fleet: string; flag?: Tagged<PreviewedFla
       <div className="workbench">
         <Card>
           <fieldset className="stack" disabled={refusal !== undefined}>
-            {!flag && <TextField label="Name" value={name} onChange={(text) => draft.update({ name: text })} {...NAME_RULE} />}
+            {!flag && (
+              <TextField
+                label="Name"
+                value={name}
+                onChange={(text) => draft.update({ name: text })}
+                {...NAME_RULE}
+              />
+            )}
             <FlagFields fleet={fleet} value={spec} onChange={draft.update} />
           </fieldset>
           <div className="save-bar">
@@ -99,14 +123,24 @@ function FlagEditor({ fleet, flag }: { fleet: string; flag?: Tagged<PreviewedFla
   );
 }
 
-function whyUnready(name: string, { variants }: FlagSpec, others: FlagView[] = []): string | undefined {
+function whyUnready(
+  name: string,
+  { variants }: FlagSpec,
+  others: FlagView[] = [],
+): string | undefined {
   if (!isName(name)) return `Give it a name. ${NAME_RULE.title}`;
   if (others.some((flag) => flag.name === name)) return 'Another flag has this name.';
   const isWhole = variants.every((each) => each.name && each.version && isFilledIn(each.match));
-  return isWhole ? undefined : 'Give each variant a name and a version, and fill in its conditions.';
+  return isWhole
+    ? undefined
+    : 'Give each variant a name and a version, and fill in its conditions.';
 }
 
-function describeSave(spec: FlagSpec, after?: PreviewedFlagView, before?: PreviewedFlagView): string {
+function describeSave(
+  spec: FlagSpec,
+  after?: PreviewedFlagView,
+  before?: PreviewedFlagView,
+): string {
   if (spec.enabled && after) return `This at once takes ${reachOf(after)} to its variants.`;
   if (before?.enabled) return `This at once takes ${reachOf(before)} off its variants.`;
   return 'It is disabled, so this reaches no agent.';

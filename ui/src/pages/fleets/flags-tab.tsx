@@ -19,7 +19,9 @@ const COLUMNS: Column<FlagView>[] = [
   { name: 'State', cell: ({ enabled }) => <Status state={enabled ? 'enabled' : 'disabled'} /> },
   {
     name: 'Variants',
-    cell: ({ variants }) => <Chips items={variants.map(({ name, weight = 100 }) => `${name} ${weight}%`)} />,
+    cell: ({ variants }) => (
+      <Chips items={variants.map(({ name, weight = 100 }) => `${name} ${weight}%`)} />
+    ),
   },
   { name: 'Priority', kind: 'number', cell: ({ priority }) => priority },
   {

@@ -20,7 +20,8 @@ const COLUMNS: Column<FleetView>[] = [
   {
     name: 'Failing',
     kind: 'number',
-    cell: ({ stats }) => (stats.failing > 0 ? <Status state="failed">{number(stats.failing)}</Status> : 0),
+    cell: ({ stats }) =>
+      stats.failing > 0 ? <Status state="failed">{number(stats.failing)}</Status> : 0,
   },
 ];
 

@@ -12,7 +12,10 @@ interface GovernanceProps {
   onChange: (changes: Partial<Governance>) => void;
 }
 
-export function GovernanceFields({ value: { owners, approval }, onChange }: GovernanceProps): ReactNode {
+export function GovernanceFields({
+  value: { owners, approval },
+  onChange,
+}: GovernanceProps): ReactNode {
   const users = useAll<UserView>('/users').data ?? [];
   const others = users.map(({ name }) => name).filter((name) => !owners.includes(name));
   return (

@@ -42,17 +42,28 @@ export function NewFleetPage(): ReactNode {
   const change = useChange<ProposedFleetView>({
     onAccepted: draft.discard,
     done: ({ proposal }) =>
-      proposal?.state === 'waiting_approval' ? 'Created. Its members wait for a reviewer.' : 'Created.',
+      proposal?.state === 'waiting_approval'
+        ? 'Created. Its members wait for a reviewer.'
+        : 'Created.',
     onDone: (fleet) => void navigate(path`/fleets/${fleet.name}`),
   });
 
   return (
     <Form onSubmit={() => change.run(request)}>
-      <PageHeader title="New fleet" trail={[['/fleets', 'Fleets']]} lede="Agents keep what they run until you roll a config out." />
+      <PageHeader
+        title="New fleet"
+        trail={[['/fleets', 'Fleets']]}
+        lede="Agents keep what they run until you roll a config out."
+      />
       <div className="workbench">
         <div className="stack">
           <Card>
-            <TextField label="Name" value={name} onChange={(text) => draft.update({ name: text })} {...NAME_RULE} />
+            <TextField
+              label="Name"
+              value={name}
+              onChange={(text) => draft.update({ name: text })}
+              {...NAME_RULE}
+            />
           </Card>
           <Card title="Members" hint="Choose agents one by one, add rules, or both.">
             <AgentPicker value={members} onChange={(ids) => draft.update({ members: ids })} />

@@ -9,13 +9,20 @@ export const RULES_HINT = 'An unassigned agent joins if it meets every condition
 
 const BLANK: Rule = { match: { 'host.name': '' }, enabled: true };
 
-export function RulesEditor(props: { value: Rule[]; onChange: (rules: Rule[]) => void }): ReactNode {
+export function RulesEditor(props: {
+  value: Rule[];
+  onChange: (rules: Rule[]) => void;
+}): ReactNode {
   return (
     <Rows noun="rule" rows={props.value} onChange={props.onChange} blank={BLANK} isFramed>
       {({ match, enabled }, update) => (
         <>
           <SelectorEditor value={match} onChange={(next) => update({ match: next })} />
-          <CheckField label="Enabled" value={enabled} onChange={(isOn) => update({ enabled: isOn })} />
+          <CheckField
+            label="Enabled"
+            value={enabled}
+            onChange={(isOn) => update({ enabled: isOn })}
+          />
         </>
       )}
     </Rows>

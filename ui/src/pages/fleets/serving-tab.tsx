@@ -43,9 +43,24 @@ function statsOf({ name, stats }: FleetView): Stat[] {
   return [
     { label: 'Agents', count: stats.agents, to: members },
     { label: 'Healthy', state: 'healthy', count: stats.healthy, to: `${members}?health=healthy` },
-    { label: 'In sync', state: 'applied', count: stats.inSync, to: `${members}?configStatus=applied` },
-    { label: 'Failing', state: 'failed', count: stats.failing, to: `${members}?configStatus=failed` },
-    { label: 'Offline', state: 'offline', count: stats.agents - stats.online, to: `${members}?health=offline` },
+    {
+      label: 'In sync',
+      state: 'applied',
+      count: stats.inSync,
+      to: `${members}?configStatus=applied`,
+    },
+    {
+      label: 'Failing',
+      state: 'failed',
+      count: stats.failing,
+      to: `${members}?configStatus=failed`,
+    },
+    {
+      label: 'Offline',
+      state: 'offline',
+      count: stats.agents - stats.online,
+      to: `${members}?health=offline`,
+    },
   ];
 }
 
@@ -54,9 +69,15 @@ function Defaults({ fleet }: { fleet: FleetView }): ReactNode {
   const defaults = Object.entries(fleet.defaults);
   const revert = path`/fleets/${fleet.name}/actions/revert`;
   return (
-    <Card title="Defaults" hint="What members get, unless a rollout, a pin or a flag has them" isFlush>
+    <Card
+      title="Defaults"
+      hint="What members get, unless a rollout, a pin or a flag has them"
+      isFlush
+    >
       {defaults.length === 0 && (
-        <Empty title="Nothing is served yet">Members keep their local configs until you roll one out.</Empty>
+        <Empty title="Nothing is served yet">
+          Members keep their local configs until you roll one out.
+        </Empty>
       )}
       <ul className="items">
         {defaults.map(([agentType, version]) => (
@@ -75,8 +96,9 @@ function Defaults({ fleet }: { fleet: FleetView }): ReactNode {
                 done="The earlier default is served again."
               >
                 <p>
-                  This at once returns up to <strong>{counted(fleet.stats.agents, 'agent')}</strong> to
-                  the default that <VersionLink id={version} /> replaced, and ends a live rollout.
+                  This at once returns up to <strong>{counted(fleet.stats.agents, 'agent')}</strong>{' '}
+                  to the default that <VersionLink id={version} /> replaced, and ends a live
+                  rollout.
                 </p>
               </ConfirmButton>
             </div>

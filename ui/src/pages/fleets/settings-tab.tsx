@@ -33,7 +33,12 @@ export function SettingsTab(): ReactNode {
   const draft = useDraft(`settings/${name}`, saved, fleet.etag);
   const { value, update } = draft;
   const body = mergePatchOf(saved, value);
-  const request: Request = { method: 'PATCH', path: path`/fleets/${name}`, body, ifMatch: fleet.etag };
+  const request: Request = {
+    method: 'PATCH',
+    path: path`/fleets/${name}`,
+    body,
+    ifMatch: fleet.etag,
+  };
   const tapped = isSame(exportTap, value.exportTap) ? 0 : fleet.stats.agents;
 
   return (
@@ -52,7 +57,11 @@ export function SettingsTab(): ReactNode {
       </fieldset>
       <div className="spread">
         <div className="save-bar">
-          <DialogButton label="Save settings" tone="primary" refusal={refusal ?? draftRefusal(draft)}>
+          <DialogButton
+            label="Save settings"
+            tone="primary"
+            refusal={refusal ?? draftRefusal(draft)}
+          >
             {(close) => <SaveForm {...{ request, tapped, close }} onSaved={draft.discard} />}
           </DialogButton>
           {draft.isDirty && <Button onClick={draft.discard}>Discard edits</Button>}
@@ -105,8 +114,16 @@ function TapCard({ value: tap, onChange }: Part<'exportTap'>): ReactNode {
             value={tap.endpoint}
             onChange={(endpoint) => onChange({ ...tap, endpoint })}
           />
-          <Fieldset legend="Headers" hint="Values are never shown again. Leave one as it is to keep it.">
-            <PairsEditor noun="header" value={tap.headers} onChange={(headers) => onChange({ ...tap, headers })} isSecret />
+          <Fieldset
+            legend="Headers"
+            hint="Values are never shown again. Leave one as it is to keep it."
+          >
+            <PairsEditor
+              noun="header"
+              value={tap.headers}
+              onChange={(headers) => onChange({ ...tap, headers })}
+              isSecret
+            />
           </Fieldset>
         </>
       )}
@@ -133,7 +150,13 @@ function BridgeCard({ value: bridge, onChange }: Part<'bridge'>): ReactNode {
   );
 }
 
-function DeleteFleet({ fleet, refusal }: { fleet: FleetView; refusal: string | undefined }): ReactNode {
+function DeleteFleet({
+  fleet,
+  refusal,
+}: {
+  fleet: FleetView;
+  refusal: string | undefined;
+}): ReactNode {
   const navigate = useNavigate();
   const { agents } = fleet.stats;
   const occupied = agents > 0 ? `Move or remove its ${counted(agents, 'agent')} first.` : undefined;

@@ -83,6 +83,10 @@ function statsOf(facets: FacetsView): Stat[] {
     byHealth('unhealthy', 'Unhealthy'),
     byHealth('unknown', 'Health unknown'),
     byHealth('offline', 'Offline'),
-    { label: 'Unassigned', count: countOf(facets.fleet, null), to: agentsWith({ assigned: false }) },
+    {
+      label: 'Unassigned',
+      count: countOf(facets.fleet, null),
+      to: agentsWith({ assigned: false }),
+    },
   ];
 }

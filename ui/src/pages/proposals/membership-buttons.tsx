@@ -29,8 +29,15 @@ export function MembershipButtons({ agents }: { agents: AgentView[] }): ReactNod
       <DialogButton label="Move" title={`Move ${who}`} icon={ArrowRightLeft} refusal={refusal}>
         {(close) => <TransferForm from={fleet} agents={ids} close={close} />}
       </DialogButton>
-      <DialogButton label="Remove" title={`Remove ${who} from ${fleet}`} icon={Minus} refusal={refusal}>
-        {(close) => <ProposalForm asked={{ operation: 'remove', fleet, agents: ids }} close={close} />}
+      <DialogButton
+        label="Remove"
+        title={`Remove ${who} from ${fleet}`}
+        icon={Minus}
+        refusal={refusal}
+      >
+        {(close) => (
+          <ProposalForm asked={{ operation: 'remove', fleet, agents: ids }} close={close} />
+        )}
       </DialogButton>
     </>
   );

@@ -81,7 +81,14 @@ export function ProposalForm({ asked, close, onFiled, children }: ProposalFormPr
       )}
       <More summary="Batch size and timeout">
         <div className="field-grid">
-          <TextField label="Batch size" type="number" min={1} placeholder="A twentieth" value={batchSize} onChange={setBatchSize} />
+          <TextField
+            label="Batch size"
+            type="number"
+            min={1}
+            placeholder="A twentieth"
+            value={batchSize}
+            onChange={setBatchSize}
+          />
           <TextField label="Timeout" placeholder="5m" value={timeout} onChange={setTimeoutText} />
         </div>
       </More>

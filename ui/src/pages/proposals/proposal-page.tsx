@@ -42,12 +42,19 @@ function Proposal({ proposal }: { proposal: ProposalView }): ReactNode {
         title={summary}
         trail={[['/proposals', 'Proposals']]}
         badges={<Status state={state} isBadge />}
-        lede={<>{requester} proposed it <Time at={createdAt} />.</>}
+        lede={
+          <>
+            {requester} proposed it <Time at={createdAt} />.
+          </>
+        }
       >
         <WorkflowLink url={proposal.workflowUrl} />
         {endedAt && <Evidence {...proposal} />}
       </PageHeader>
-      <Notice tone={signOf(state).tone} actions={endedAt ? rolloutLink : <Review proposal={proposal} />}>
+      <Notice
+        tone={signOf(state).tone}
+        actions={endedAt ? rolloutLink : <Review proposal={proposal} />}
+      >
         {reason} {advice}
       </Notice>
       <div className="columns">
@@ -71,23 +78,37 @@ function Evidence({ id, fleets }: ProposalView): ReactNode {
   );
 }
 
-function Terms({ change, motive, review, state, expiresAt, batches, digest }: ProposalView): ReactNode {
+function Terms({
+  change,
+  motive,
+  review,
+  state,
+  expiresAt,
+  batches,
+  digest,
+}: ProposalView): ReactNode {
   const membership = 'configPolicy' in change ? change : undefined;
   return (
     <Card title="What is asked">
       <Facts
         facts={{
           Why: motive,
-          [membership?.to ? 'From' : 'Fleet']: 'fleet' in change && <FleetLink name={change.fleet} />,
+          [membership?.to ? 'From' : 'Fleet']: 'fleet' in change && (
+            <FleetLink name={change.fleet} />
+          ),
           To: membership?.to && <FleetLink name={membership.to} />,
           Agent: 'agent' in change && <AgentLink id={change.agent} name={change.agentName} />,
           Config: membership && POLICY_MEANINGS[membership.configPolicy],
           Version: 'version' in change && change.version && <VersionLink id={change.version} />,
           Waves: 'policy' in change && <Chips items={change.policy.waves.map(describeWave)} />,
           Soak: 'policy' in change && change.policy.soak,
-          'Failures allowed': 'policy' in change && `${change.policy.maxFailed}, then ${change.policy.onFailure}`,
+          'Failures allowed':
+            'policy' in change && `${change.policy.maxFailed}, then ${change.policy.onFailure}`,
           'Typed phrase': 'confirm' in change && change.confirm,
-          Pace: membership && batches > 0 && `${counted(batches, 'batch', 'batches')} of up to ${membership.batchSize}`,
+          Pace:
+            membership &&
+            batches > 0 &&
+            `${counted(batches, 'batch', 'batches')} of up to ${membership.batchSize}`,
           Expires: state === 'waiting_approval' && <Time at={expiresAt} />,
           Review: review && `${words(review.verdict)} by ${review.reviewer}`,
           'Their reason': review?.reason,
@@ -127,7 +148,12 @@ function Differences({ id }: { id: string }): ReactNode {
             </Card>
           )}
           {versions.map((diff) => (
-            <Card key={`${diff.from}/${diff.to}`} title="Config" hint={<VersionChange {...diff} />} isFlush>
+            <Card
+              key={`${diff.from}/${diff.to}`}
+              title="Config"
+              hint={<VersionChange {...diff} />}
+              isFlush
+            >
               <FileDiffs {...diff} />
             </Card>
           ))}

@@ -25,7 +25,12 @@ export function ProposalsPage(): ReactNode {
     </Empty>
   );
   return (
-    <ChangeList<ProposalSummaryView> title="Proposals" list="/proposals" states={STATES} empty={empty}>
+    <ChangeList<ProposalSummaryView>
+      title="Proposals"
+      list="/proposals"
+      states={STATES}
+      empty={empty}
+    >
       {(proposals) => <ProposalList proposals={proposals} />}
     </ChangeList>
   );

@@ -48,7 +48,10 @@ export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
           refusal={isOwn ? undefined : refusal}
           request={requestFor('cancel')}
         >
-          <p>This ends the proposal, and puts back the {counted(changed, 'agent')} that it has changed.</p>
+          <p>
+            This ends the proposal, and puts back the {counted(changed, 'agent')} that it has
+            changed.
+          </p>
         </ConfirmButton>
       )}
     </>

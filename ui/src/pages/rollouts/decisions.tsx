@@ -43,7 +43,12 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
         </DialogButton>
       )}
       {state === 'paused' ? (
-        <ConfirmButton label="Resume" icon={Play} refusal={refusal} request={requestFor(rollout, 'resume')}>
+        <ConfirmButton
+          label="Resume"
+          icon={Play}
+          refusal={refusal}
+          request={requestFor(rollout, 'resume')}
+        >
           <p>
             This goes on with wave {wave}
             {failed > 0 && `, and accepts that ${counted(failed, 'agent')} failed`}.
@@ -73,8 +78,8 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
         done="Rolling back."
       >
         <p>
-          This ends the rollout, and at once returns <strong>{counted(admitted, 'agent')}</strong> to
-          what they ran before.
+          This ends the rollout, and at once returns <strong>{counted(admitted, 'agent')}</strong>{' '}
+          to what they ran before.
         </p>
       </ConfirmButton>
     </>
@@ -87,7 +92,11 @@ function useOwnRefusal({ fleet, requester }: RolloutView): string | undefined {
   return isReviewed && isOwn ? 'You started this rollout, so another user has to.' : undefined;
 }
 
-function ApprovalForm({ rollout, forecast, close }: DecisionProps & { close: () => void }): ReactNode {
+function ApprovalForm({
+  rollout,
+  forecast,
+  close,
+}: DecisionProps & { close: () => void }): ReactNode {
   // The wave that the user looked at, whatever the rollout does meanwhile.
   const [wave] = useState(rollout.wave);
   const agents = forecast?.waves.find(({ number }) => number === wave)?.agents;
@@ -101,8 +110,11 @@ function ApprovalForm({ rollout, forecast, close }: DecisionProps & { close: () 
     >
       <p>
         This sends {useVersionLabel(rollout.version)} to{' '}
-        <strong>{agents === undefined ? 'the agents of the wave' : counted(agents, 'more agent')}</strong>{' '}
-        in {rollout.fleet}. So far it has succeeded on {counted(succeeded, 'agent')} and failed on {failed}.
+        <strong>
+          {agents === undefined ? 'the agents of the wave' : counted(agents, 'more agent')}
+        </strong>{' '}
+        in {rollout.fleet}. So far it has succeeded on {counted(succeeded, 'agent')} and failed on{' '}
+        {failed}.
       </p>
     </ChangeForm>
   );

@@ -11,7 +11,13 @@ import { signOf, Status } from '../../kit/status';
 import { Time } from '../../kit/time';
 import { AuditTable } from '../../parts/audit-table';
 import { VersionDiff } from '../../parts/diffs';
-import { FleetLink, useVersionLabel, VersionChange, VersionLink, WorkflowLink } from '../../parts/links';
+import {
+  FleetLink,
+  useVersionLabel,
+  VersionChange,
+  VersionLink,
+  WorkflowLink,
+} from '../../parts/links';
 import { counted } from '../../text';
 import { Decisions, isGoingForward } from './decisions';
 import { Targets } from './targets';
@@ -47,7 +53,10 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
       >
         <WorkflowLink url={rollout.workflowUrl} />
       </PageHeader>
-      <Notice tone={signOf(state).tone} actions={enabled && <Decisions {...{ rollout, forecast }} />}>
+      <Notice
+        tone={signOf(state).tone}
+        actions={enabled && <Decisions {...{ rollout, forecast }} />}
+      >
         {reason}
       </Notice>
       <Waves rollout={rollout} forecast={forecast} />

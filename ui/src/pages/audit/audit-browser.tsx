@@ -1,0 +1,3 @@
+export function AuditBrowser(): null {
+  return null;
+}

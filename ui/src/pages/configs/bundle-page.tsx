@@ -1,0 +1,3 @@
+export function BundlePage(): null {
+  return null;
+}

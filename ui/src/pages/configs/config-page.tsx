@@ -1,0 +1,3 @@
+export function ConfigPage(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function VersionPage(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function ComparisonTab(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function ImpactTab(): null {
+  return null;
+}

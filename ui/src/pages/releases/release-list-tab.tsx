@@ -1,0 +1,3 @@
+export function ReleaseListTab(): null {
+  return null;
+}

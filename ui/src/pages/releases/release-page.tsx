@@ -1,0 +1,3 @@
+export function ReleasePage(): null {
+  return null;
+}

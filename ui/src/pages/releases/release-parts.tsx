@@ -1,0 +1,2 @@
+export const Acknowledge = (): null => null;
+export const describeCounts = (): string => '';

@@ -1,0 +1,3 @@
+export function ReleasesPage(): null {
+  return null;
+}

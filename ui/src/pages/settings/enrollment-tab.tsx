@@ -1,0 +1,3 @@
+export function EnrollmentTab(): null {
+  return null;
+}

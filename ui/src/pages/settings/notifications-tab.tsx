@@ -1,0 +1,3 @@
+export function NotificationsTab(): null {
+  return null;
+}

@@ -1,0 +1,3 @@
+export function SettingsPage(): null {
+  return null;
+}
