@@ -19,6 +19,7 @@ export interface AgentQuery {
   available?: boolean;
   kind?: string;
   type?: string;
+  enrollmentToken?: string;
   online?: boolean;
   healthy?: boolean;
   health?: HealthState;
@@ -40,6 +41,7 @@ export async function agentFilter(db: Db, asked: AgentQuery): Promise<Filter> {
     .where('(a.fleet IS NULL AND a.claim IS NULL) = ?', asked.available)
     .where('a.kind = ?', asked.kind)
     .where('a.type = ?', asked.type)
+    .where('a.token_id = ?', asked.enrollmentToken)
     .where(`${ONLINE} = ?`, asked.online)
     .where(`${ONLINE} AND s.healthy = ?`, asked.healthy)
     .where(`${HEALTH} = ?`, asked.health)

@@ -33,6 +33,7 @@ const filters = {
   available: booleanQuery.describe('Unassigned, and not claimed by a proposal.'),
   kind: agentKindSchema.optional(),
   type: z.string().optional(),
+  enrollmentToken: z.string().optional().describe('The id of the token that it connects with.'),
   online: booleanQuery,
   healthy: booleanQuery,
   health: healthStateSchema.optional(),

@@ -50,7 +50,11 @@ export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Ch
       if (done) toast(typeof done === 'string' ? done : done(data));
       onDone?.(data);
     },
-    onError: (error) => outcomes.onRefused?.(error),
+    onError(error) {
+      // The cause may be that things have changed since the preview.
+      void queryClient.invalidateQueries({ queryKey: ['preview'] });
+      outcomes.onRefused?.(error);
+    },
     onSettled: () => void refreshReads(),
   });
   return { run: mutation.mutate, isBusy: mutation.isPending, error: mutation.error };

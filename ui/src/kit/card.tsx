@@ -29,7 +29,7 @@ export function Card({ title, hint, actions, isFlush, children }: CardProps): Re
 
 /** Names and values. Those without a value are left out. */
 export function Facts({ facts }: { facts: Record<string, ReactNode> }): ReactNode {
-  const known = Object.entries(facts).filter(([, value]) => value || value === 0);
+  const known = Object.entries(facts).filter(([, value]) => Boolean(value) || value === 0);
   return (
     <dl className="facts">
       {known.map(([name, value]) => (

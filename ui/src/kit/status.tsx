@@ -1,5 +1,6 @@
 import { Ban, Circle, CircleAlert, CircleCheck, CircleDashed, CircleHelp } from 'lucide-react';
 import { CircleMinus, CirclePause, CircleX, Clock, Hand, Hourglass } from 'lucide-react';
+import { Info, Pencil } from 'lucide-react';
 import { LoaderCircle, TriangleAlert, Undo2, Unplug, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { words } from '../text';
@@ -26,6 +27,7 @@ const SIGNS: Record<string, Sign> = {
   failed: ['bad', CircleX],
   missing: ['bad', CircleX, 'Missing a component'],
   rollback_failed: ['bad', CircleAlert],
+  error: ['bad', CircleX],
   breaking: ['bad', CircleAlert],
   refused: ['bad', Ban],
   degraded: ['warn', TriangleAlert],
@@ -41,6 +43,8 @@ const SIGNS: Record<string, Sign> = {
   running: ['active', LoaderCircle],
   applying: ['active', LoaderCircle],
   soaking: ['active', Hourglass],
+  note: ['active', Info],
+  unsaved: ['active', Pencil],
   pending: ['neutral', Clock],
   not_started: ['neutral', CircleDashed],
   none: ['neutral', Circle, 'No config'],

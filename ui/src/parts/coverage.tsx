@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import type { Coverage } from '#api';
-import { path } from '../api/client';
-import { useRead } from '../api/reads';
+import type { ApiError } from '../api/client';
 import { Bar, Legend } from '../kit/bar';
 import { Card, Chips, More } from '../kit/card';
-import { Loaded } from '../kit/loaded';
+import { Skeleton } from '../kit/loaded';
+import { ErrorNotice } from '../kit/notice';
 import { Status } from '../kit/status';
 import { counted, number, shortId } from '../text';
 import { AgentSample } from './links';
@@ -48,11 +48,17 @@ function Build(build: Coverage['builds'][number]): ReactNode {
   );
 }
 
-export function CoverageCard({ version }: { version: string }): ReactNode {
-  const read = useRead<Coverage>(path`/versions/${version}/coverage`);
-  return (
-    <Card title="Coverage">
-      <Loaded read={read}>{(coverage) => <CoverageBar coverage={coverage} />}</Loaded>
-    </Card>
-  );
+interface CoverageCardProps {
+  coverage: Coverage | undefined;
+  error: ApiError | null;
+  hasErrors: boolean;
+}
+
+export function CoverageCard({ coverage, error, hasErrors }: CoverageCardProps): ReactNode {
+  function content(): ReactNode {
+    if (hasErrors) return <Status state="unknown">Unknown until its errors are mended</Status>;
+    if (coverage) return <CoverageBar coverage={coverage} />;
+    return error ? <ErrorNotice error={error} /> : <Skeleton />;
+  }
+  return <Card title="Coverage">{content()}</Card>;
 }

@@ -4,6 +4,8 @@ import { path } from '../api/client';
 import { useRead } from '../api/reads';
 import { TextDiff } from '../code';
 import { Empty, Loaded } from '../kit/loaded';
+import { Files } from './files';
+import { useVersion } from './links';
 
 export function FileDiffs({
   files,
@@ -27,9 +29,18 @@ export function FileDiffs({
   ));
 }
 
-/** Without `from`, the server compares with the version's parent. */
-export function VersionDiff({ from, to }: { from?: string | null; to: string }): ReactNode {
-  const query = { from: from ?? undefined };
-  const read = useRead<DiffView>(path`/versions/${to}/diff`, query, { isFinal: true });
+export function VersionDiff({ from, to }: { from: string | null; to: string }): ReactNode {
+  // Given no `from`, the server would compare with the version's parent, which nobody may have run.
+  return from === null ? <WholeVersion id={to} /> : <Difference from={from} to={to} />;
+}
+
+function Difference({ from, to }: { from: string; to: string }): ReactNode {
+  const read = useRead<DiffView>(path`/versions/${to}/diff`, { from }, { isFinal: true });
   return <Loaded read={read}>{(diff) => <FileDiffs {...diff} />}</Loaded>;
+}
+
+function WholeVersion({ id }: { id: string }): ReactNode {
+  return (
+    <Loaded read={useVersion(id)}>{(version) => <Files label="Text of" {...version} />}</Loaded>
+  );
 }

@@ -2,7 +2,7 @@ import { ExternalLink } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { ConfigView, VersionView } from '#api';
-import { path, withQuery, type Query } from '../api/client';
+import { path } from '../api/client';
 import { useRead, type Read } from '../api/reads';
 import { LinkButton } from '../kit/button';
 import { number, shortId } from '../text';
@@ -65,10 +65,6 @@ export function WorkflowLink({ url }: { url: string | null }): ReactNode {
       Temporal
     </LinkButton>
   );
-}
-
-export function agentsWith(filters: Query): string {
-  return withQuery('/agents', filters);
 }
 
 /** Of its page, and in the API. */

@@ -18,7 +18,7 @@ export interface Draft<Value> {
   set: (value: Value) => void;
   update: (fields: Partial<Value>) => void;
   /** Goes on from what is saved now. */
-  rebase: (value?: Value) => void;
+  rebase: (value?: Value, base?: string) => void;
   discard: () => void;
 }
 
@@ -48,7 +48,7 @@ export function useDraft<Value>(
     isBehind: base !== savedBase,
     set: (next) => keep({ value: next, base }),
     update: (fields) => keep({ value: { ...value, ...fields }, base }),
-    rebase: (next = value) => keep({ value: next, base: savedBase }),
+    rebase: (next = value, from) => keep({ value: next, base: from ?? savedBase }),
     discard: () => keep(undefined),
   };
 }

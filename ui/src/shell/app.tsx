@@ -1,3 +1,4 @@
+import { useIsFetching } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration } from 'react-router';
 import type { CallerView } from '#api';
@@ -39,12 +40,12 @@ export function App(): ReactNode {
       </a>
       <div className="shell">
         <Navigation />
-        <main id="content" tabIndex={-1}>
+        <Content>
           {!isLive && current && (
             <Notice tone="warn">Not live: this may be out of date. Reconnecting…</Notice>
           )}
           <Outlet />
-        </main>
+        </Content>
       </div>
       {!current && (
         <Dialog title="Sign in again">
@@ -56,5 +57,15 @@ export function App(): ReactNode {
       <ReturnToWantedPage />
       <ScrollRestoration />
     </UserContext>
+  );
+}
+
+/** Busy while something on it is read for the first time. Refreshes do not count. */
+function Content({ children }: { children: ReactNode }): ReactNode {
+  const loading = useIsFetching({ predicate: ({ state }) => state.status === 'pending' });
+  return (
+    <main id="content" tabIndex={-1} aria-busy={loading > 0}>
+      {children}
+    </main>
   );
 }

@@ -1,3 +1,47 @@
-export function AuditPage(): null {
-  return null;
+import { ShieldCheck } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { VerificationView } from '#api';
+import { usePreview } from '../../api/preview';
+import { DialogButton } from '../../kit/dialog';
+import { Previewed } from '../../kit/loaded';
+import { Notice } from '../../kit/notice';
+import { PageHeader } from '../../kit/page-header';
+import { Snippet } from '../../kit/snippet';
+import { useRefusal } from '../../session/user';
+import { counted } from '../../text';
+import { AuditBrowser } from './audit-browser';
+
+export function AuditPage(): ReactNode {
+  return (
+    <>
+      <PageHeader title="Audit" lede="Every change and every refusal: who, what, when and why.">
+        <DialogButton label="Verify the chain" icon={ShieldCheck} refusal={useRefusal('operate')}>
+          {() => <Verification />}
+        </DialogButton>
+      </PageHeader>
+      <AuditBrowser />
+    </>
+  );
+}
+
+function Verification(): ReactNode {
+  // It reads the whole log, and so runs once, not on every event.
+  const preview = usePreview<VerificationView>({ method: 'GET', path: '/audit/verify' });
+  return (
+    <Previewed preview={preview}>
+      {({ ok, events, head, fault }) => (
+        <>
+          <Notice
+            tone={ok ? 'good' : 'bad'}
+            title={ok ? 'The chain is whole' : 'The chain is broken'}
+          >
+            {fault ??
+              `None of its ${counted(events, 'event')} was changed, or taken from between others.`}
+          </Notice>
+          <p>Keep the hash of its head elsewhere, to show later that nothing was cut off.</p>
+          <Snippet label="hash of the head" text={head} />
+        </>
+      )}
+    </Previewed>
+  );
 }

@@ -1,16 +1,16 @@
 import { FileCode, Plus, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { ConfigView, FleetView } from '#api';
+import type { ConfigView, FacetsView, FleetView } from '#api';
 import { path } from '../../api/client';
-import { usePaged } from '../../api/reads';
+import { usePaged, useRead } from '../../api/reads';
 import { LinkButton } from '../../kit/button';
 import { Card } from '../../kit/card';
 import { ConfirmButton } from '../../kit/change-form';
-import { Empty } from '../../kit/loaded';
-import { Stats, type Stat } from '../../kit/stats';
+import { Empty, Loaded } from '../../kit/loaded';
 import { Status } from '../../kit/status';
 import { PagedTable, type Column } from '../../kit/table';
+import { AgentStats } from '../../parts/agent-stats';
 import { Failures } from '../../parts/failures';
 import { configPath, VersionLink } from '../../parts/links';
 import { LiveChanges } from '../../parts/live-changes';
@@ -22,7 +22,9 @@ export function ServingTab(): ReactNode {
   const fleet = useFleet();
   return (
     <>
-      <Stats stats={statsOf(fleet)} />
+      <Loaded read={useRead<FacetsView>('/agents/facets', { fleet: fleet.name })}>
+        {(facets) => <AgentStats facets={facets} list={path`/fleets/${fleet.name}/members`} />}
+      </Loaded>
       <LiveChanges fleet={fleet.name} />
       <Failures fleet={fleet.name} />
       <Defaults fleet={fleet} />
@@ -36,32 +38,6 @@ export function ServingTab(): ReactNode {
       </div>
     </>
   );
-}
-
-function statsOf({ name, stats }: FleetView): Stat[] {
-  const members = path`/fleets/${name}/members`;
-  return [
-    { label: 'Agents', count: stats.agents, to: members },
-    { label: 'Healthy', state: 'healthy', count: stats.healthy, to: `${members}?health=healthy` },
-    {
-      label: 'In sync',
-      state: 'applied',
-      count: stats.inSync,
-      to: `${members}?configStatus=applied`,
-    },
-    {
-      label: 'Failing',
-      state: 'failed',
-      count: stats.failing,
-      to: `${members}?configStatus=failed`,
-    },
-    {
-      label: 'Offline',
-      state: 'offline',
-      count: stats.agents - stats.online,
-      to: `${members}?health=offline`,
-    },
-  ];
 }
 
 function Defaults({ fleet }: { fleet: FleetView }): ReactNode {

@@ -5,9 +5,8 @@ import { useRead } from '../../api/reads';
 import { Card } from '../../kit/card';
 import { Loaded } from '../../kit/loaded';
 import { PageHeader } from '../../kit/page-header';
-import { Stats, type Stat } from '../../kit/stats';
+import { AgentStats, countOf } from '../../parts/agent-stats';
 import { Failures } from '../../parts/failures';
-import { agentsWith } from '../../parts/links';
 import { LiveChanges } from '../../parts/live-changes';
 import { counted } from '../../text';
 import { FleetTable, NewFleetButton } from '../fleets/fleet-table';
@@ -31,7 +30,7 @@ function Overview({ facets }: { facets: FacetsView }): ReactNode {
     <>
       <PageHeader title="Overview" lede={useVerdict(facets)} />
       <ReleaseBanner />
-      <Stats stats={statsOf(facets)} />
+      <AgentStats facets={facets} list="/agents" />
       <LiveChanges />
       <Failures />
       <Card title="Fleets" actions={<NewFleetButton />} isFlush>
@@ -64,29 +63,4 @@ function useVerdict(facets: FacetsView): string {
   if ([waves, proposals, paused].includes(undefined)) return 'Checking…';
   if (offline === 0) return 'Nothing needs you.';
   return `Nothing waits for you, but ${counted(offline, 'agent is', 'agents are')} offline.`;
-}
-
-function countOf(facet: FacetsView['health'], wanted: string | null): number {
-  return facet.find(({ value }) => value === wanted)?.count ?? 0;
-}
-
-function statsOf(facets: FacetsView): Stat[] {
-  const byHealth = (health: string, label: string): Stat => ({
-    label,
-    state: health,
-    count: countOf(facets.health, health),
-    to: agentsWith({ health }),
-  });
-  return [
-    { label: 'Agents', count: facets.total, to: agentsWith({}) },
-    byHealth('healthy', 'Healthy'),
-    byHealth('unhealthy', 'Unhealthy'),
-    byHealth('unknown', 'Health unknown'),
-    byHealth('offline', 'Offline'),
-    {
-      label: 'Unassigned',
-      count: countOf(facets.fleet, null),
-      to: agentsWith({ assigned: false }),
-    },
-  ];
 }

@@ -1,3 +1,19 @@
-export function SettingsPage(): null {
-  return null;
+import type { ReactNode } from 'react';
+import { Outlet } from 'react-router';
+import { PageHeader, Tabs, type Place } from '../../kit/page-header';
+
+const PLACES: Place[] = [
+  ['/settings', 'Enrollment tokens'],
+  ['/settings/users', 'Users'],
+  ['/settings/notifications', 'Notifications'],
+];
+
+export function SettingsPage(): ReactNode {
+  return (
+    <>
+      <PageHeader title="Settings" />
+      <Tabs label="Settings" places={PLACES} />
+      <Outlet />
+    </>
+  );
 }

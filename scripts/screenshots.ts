@@ -1,0 +1,73 @@
+// Retakes the pictures in docs/images. With `--all FOLDER`, it takes every page in every look instead.
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { startPrivateServices } from '../test/support/services.js';
+import { startStack } from '../test/support/stack.js';
+import { launchChromium, openPage, settled } from '../test/ui/support/chromium.js';
+import { BARE_PAGES, fleetPages, SCENE_SETTINGS, setScene } from '../test/ui/support/scene.js';
+
+const THEMES = ['light', 'dark'];
+
+const { values } = parseArgs({ options: { all: { type: 'string' } } });
+const browser = await launchChromium();
+const services = await startPrivateServices();
+try {
+  if (values.all) await takeAll(values.all);
+  else await onStage(takeForDocs);
+} finally {
+  await Promise.all([browser.close(), services.stop()]);
+}
+
+async function onStage(take, { isEmpty = false } = {}) {
+  const stack = await startStack({ services, settings: isEmpty ? {} : SCENE_SETTINGS });
+  let scene;
+  try {
+    scene = isEmpty ? undefined : await setScene(stack);
+    await take(stack.api, scene);
+  } finally {
+    await scene?.stop();
+    await stack.stop();
+  }
+}
+
+async function takeForDocs(api, { pages, rollout }) {
+  await rollout.act('approve', { wave: 3 });
+  await rollout.reaches({ counts: { soaking: 56 } });
+  for (const theme of THEMES) {
+    const shown = { rollout: pages.rollout, config: pages.config };
+    await shoot(api, shown, { theme }, (name) => ({ path: `docs/images/${name}-${theme}.png` }));
+  }
+}
+
+async function takeAll(folder) {
+  async function inEveryLook(api, pages, fill) {
+    for (const screen of ['wide', 'phone']) {
+      for (const theme of THEMES) {
+        const fileOf = (name) => join(folder, `${fill}-${screen}-${theme}`, `${name}.png`);
+        await shoot(api, pages, { screen, theme }, (name) => ({
+          path: fileOf(name),
+          fullPage: true,
+        }));
+      }
+    }
+  }
+  async function takeEmpty(api) {
+    await inEveryLook({ origin: api.origin }, { 'sign-in': '/' }, 'empty');
+    await inEveryLook(api, BARE_PAGES, 'empty');
+    await api.post('/fleets', { name: 'edge' });
+    await inEveryLook(api, fleetPages('edge'), 'empty');
+  }
+  await onStage(takeEmpty, { isEmpty: true });
+  await onStage((api, { pages }) => inEveryLook(api, pages, 'full'));
+}
+
+async function shoot({ origin, token }, pages, look, optionsOf) {
+  const page = await openPage(browser, { origin, token, ...look });
+  for (const [name, address] of Object.entries(pages)) {
+    await page.goto(address);
+    await settled(page);
+    await page.screenshot(optionsOf(name));
+    console.error(`✓ ${optionsOf(name).path}`);
+  }
+  await page.context().close();
+}
