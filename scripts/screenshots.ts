@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startPrivateServices } from '../test/support/services.js';
 import { startStack } from '../test/support/stack.js';
+import { until } from '../test/support/until.js';
 import { launchChromium, openPage, settled } from '../test/ui/support/chromium.js';
 import { BARE_PAGES, fleetPages, SCENE_SETTINGS, setScene } from '../test/ui/support/scene.js';
 
@@ -32,7 +33,7 @@ async function onStage(take, { isEmpty = false } = {}) {
 
 async function takeForDocs(api, { pages, rollout }) {
   await rollout.act('approve', { wave: 3 });
-  await rollout.reaches({ counts: { soaking: 56 } });
+  await until(async () => (await rollout.get()).counts.soaking === 56);
   for (const theme of THEMES) {
     const shown = { rollout: pages.rollout, config: pages.config };
     await shoot(api, shown, { theme }, (name) => ({ path: `docs/images/${name}-${theme}.png` }));

@@ -10,6 +10,8 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows fonts only as files.
     assetsInlineLimit: 0,
+    // React, the router and every page but their editors: under 200 KB on the wire.
+    chunkSizeWarningLimit: 700,
     license: { fileName: 'assets/licenses.md' },
   },
   server: { proxy: { '/api': process.env.TIDEGATE_URL ?? 'http://127.0.0.1:8080' } },

@@ -1,5 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { vi } from 'vitest';
 
 const PATIENCE_MS = 45_000;
 
@@ -13,12 +12,14 @@ export function until(condition) {
 }
 
 /** Repeats `assertions` until they hold, ever less often, so that waiting starves no server. */
-export function eventually(assertions) {
-  let tries = 0;
-  const attempt = async () => {
-    if (tries > 0) await delay(Math.min(25 * tries, 300));
-    tries += 1;
-    return assertions();
-  };
-  return vi.waitFor(attempt, { timeout: PATIENCE_MS, interval: 20 });
+export async function eventually(assertions) {
+  const deadline = performance.now() + PATIENCE_MS;
+  for (let tries = 1; ; tries++) {
+    try {
+      return await assertions();
+    } catch (error) {
+      if (performance.now() > deadline) throw error;
+    }
+    await delay(Math.min(20 + 25 * tries, 300));
+  }
 }

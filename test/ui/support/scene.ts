@@ -71,8 +71,8 @@ export async function setScene(stack) {
 
   const failed = await rollOut(operator, PAYMENTS, BROKEN);
   const rollout = await rollOut(operator, EDGE, SAMPLED);
-  await failed.reaches('rolled_back');
-  await rollout.reaches('waiting_approval');
+  await until(async () => (await failed.get()).state === 'rolled_back');
+  await until(async () => (await rollout.get()).state === 'waiting_approval');
   const proposal = await addOddsAndEnds(api, edge.slice(-3));
   payments[0].setHealth(false, 'exporter otlp: sending queue is full');
   await payments[1].stop();
