@@ -4,7 +4,7 @@ import { parseArgs } from 'node:util';
 import { startPrivateServices } from '../test/support/services.js';
 import { startStack } from '../test/support/stack.js';
 import { until } from '../test/support/until.js';
-import { launchChromium, openPage, settled } from '../test/ui/support/chromium.js';
+import { launchChromium, openPage, SCREENS, settled } from '../test/ui/support/chromium.js';
 import { BARE_PAGES, fleetPages, SCENE_SETTINGS, setScene } from '../test/ui/support/scene.js';
 
 const THEMES = ['light', 'dark'];
@@ -65,10 +65,19 @@ async function takeAll(folder) {
 async function shoot({ origin, token }, pages, look, optionsOf) {
   const page = await openPage(browser, { origin, token, ...look });
   for (const [name, address] of Object.entries(pages)) {
+    await page.setViewportSize(SCREENS[look.screen ?? 'wide']);
     await page.goto(address);
     await settled(page);
+    if (optionsOf(name).fullPage) await fitWindowToPage(page, look.screen);
     await page.screenshot(optionsOf(name));
     console.error(`✓ ${optionsOf(name).path}`);
   }
   await page.context().close();
+}
+
+/** An editor lays out only the lines that are within the window. */
+async function fitWindowToPage(page, screen) {
+  const height = await page.evaluate('document.documentElement.scrollHeight');
+  await page.setViewportSize({ ...SCREENS[screen], height });
+  await settled(page);
 }

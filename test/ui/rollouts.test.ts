@@ -89,7 +89,7 @@ const DECISIONS = [
   { name: 'Roll back', verb: 'Roll back', state: 'Rolled back', label: 'old' },
 ];
 
-test.each(DECISIONS)('"$verb" works by touch at 390 px, without scrolling', async (decision) => {
+test.each(DECISIONS)('$verb works by touch at 390 px, without scrolling', async (decision) => {
   const { fleet, rollout } = await aWaitingRollout();
   const page = await visit(stack.api, { screen: 'phone', hasTouch: true, isMobile: true });
   await page.goto(rollout.path);
@@ -109,7 +109,7 @@ test.each(DECISIONS)('"$verb" works by touch at 390 px, without scrolling', asyn
   expect(fleet.running(decision.label)).toHaveLength(4);
 });
 
-test.each(DECISIONS)('"$verb" works by keyboard alone, from the overview', async (decision) => {
+test.each(DECISIONS)('$verb works by keyboard alone, from the overview', async (decision) => {
   const { fleet } = await aWaitingRollout();
   const page = await visit(stack.api);
   await page.goto('/');

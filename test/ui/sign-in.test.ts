@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { useStackWithChannels } from '../support/channels.js';
+import { deliveries, useStackWithChannels } from '../support/channels.js';
 import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
 import { uniqueName } from '../support/stack.js';
@@ -51,7 +51,7 @@ test('a link from chat survives a wrong password and a right one, and lands on i
   expect(await page.evaluate('document.cookie')).toBe('');
 });
 
-test('an edit and an open dialog outlast an expired sign-in', async () => {
+test('an edit and its message outlast an expired sign-in', async () => {
   const fleet = await aFleet(stack, { running: 'old' });
   const name = await aUser();
   const page = await visit(undefined, { refusals: [401] });
@@ -117,8 +117,8 @@ test("a channel's test message is sent from the settings, and shows among the de
   await button(page, 'Send a test').click();
 
   await sees(page, 'Delivered.');
-  const { items } = await stack.api.get('/notifications/deliveries?event=channel.test');
-  expect(items).toMatchObject([{ state: 'delivered' }]);
-  await sees(page, items[0].title);
+  const [delivery] = await deliveries(stack.api, { event: 'test' });
+  expect(delivery.state).toBe('delivered');
+  await sees(page, delivery.title);
   await expectAccessible(page);
 });

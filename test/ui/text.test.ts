@@ -70,5 +70,6 @@ test("a release's banner leads to its impact, in which a changelog's markup show
   await page.goto('/');
   await button(page, 'Acknowledge').click();
   await page.getByText('New collector version').waitFor({ state: 'detached' });
-  expect((await stack.api.get('/releases')).items[0].acknowledgedBy).toBe('admin');
+  const { items } = await stack.api.get('/releases?acknowledged=true');
+  expect(items).toMatchObject([{ version: '0.166.0', acknowledgedBy: 'admin' }]);
 });

@@ -33,3 +33,8 @@ export function sum(counts: number[]): number {
 export function isSame(left: unknown, right: unknown): boolean {
   return JSON.stringify(left) === JSON.stringify(right);
 }
+
+/** For a sentence of the server's, so that ids read as they do elsewhere on the page. */
+export function withShortIds(text: string): string {
+  return text.replace(/\b[0-7][\dA-HJKMNP-TV-Z]{25}\b/g, shortId);
+}

@@ -26,10 +26,21 @@ interface EditorProps {
 
 const FROM_OUTSIDE = Annotation.define<true>();
 
+// Left to replace a coloured selection, Chromium writes a style attribute, which our policy forbids.
+const TYPING_OVER = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== 'insertText' || !data || view.state.selection.main.empty) return false;
+    const manner = { userEvent: 'input.type', scrollIntoView: true };
+    view.dispatch(view.state.replaceSelection(data), manner);
+    return true;
+  },
+});
+
 // Tab is left to the page, so that the keyboard cannot get caught in the editor.
 const EDITING = [
   history(),
   lintGutter(),
+  TYPING_OVER,
   keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
 ];
 

@@ -4,8 +4,9 @@ import { Empty } from '../kit/loaded';
 import { useSettled } from '../kit/settled';
 import { readPipelines, type Flow, type Part, type Pipelines } from './pipelines';
 
-const BOX = { width: 136, height: 42 };
-const LONGEST_NAME = 17;
+const BOX = { narrowest: 112, height: 42, padding: 20 };
+const LETTER_WIDTH = 7.3;
+const LONGEST_NAME = 26;
 /** The layout takes seconds beyond this, and nobody could read it. */
 const MOST_FLOWS = 400;
 
@@ -14,10 +15,12 @@ interface Point {
   y: number;
 }
 
+type PlacedPart = Part & Point & { width: number; height: number };
+
 interface Drawing {
   width: number;
   height: number;
-  boxes: (Part & Point)[];
+  boxes: PlacedPart[];
   lines: (Flow & { points: Point[] })[];
 }
 
@@ -79,11 +82,11 @@ function Picture({
   );
 }
 
-function Box({ x, y, name, kind, pipeline, isDefined }: Part & Point): ReactNode {
+function Box({ x, y, width, height, name, kind, pipeline, isDefined }: PlacedPart): ReactNode {
   return (
     <g transform={`translate(${x} ${y})`} data-kind={kind} data-defined={isDefined}>
       <title>{`${kind} ${name}`}</title>
-      <rect x={-BOX.width / 2} y={-BOX.height / 2} {...BOX} rx={7} />
+      <rect x={-width / 2} y={-height / 2} width={width} height={height} rx={7} />
       <text y={-2}>{shortened(name)}</text>
       <text y={13} className="caption">
         {isDefined ? shortened(pipeline ?? kind) : 'not defined'}
@@ -94,15 +97,25 @@ function Box({ x, y, name, kind, pipeline, isDefined }: Part & Point): ReactNode
 
 function arrange({ parts, flows }: Pipelines): Drawing {
   const graph = new graphlib.Graph({ multigraph: true });
-  graph.setGraph({ nodesep: 14, edgesep: 8, ranksep: 34, marginx: 2, marginy: 2 });
+  // This ranker lines up the ends of edges. With those reversed, all receivers stand in the top row.
+  const spacing = { nodesep: 14, edgesep: 8, ranksep: 34, marginx: 2, marginy: 2 };
+  graph.setGraph({ rankdir: 'BT', ranker: 'longest-path', ...spacing });
   // The layout writes its results into the objects that it is given.
-  const boxes = parts.map((part) => ({ ...part, ...BOX, x: 0, y: 0 }));
+  const boxes = parts.map((part) => ({ ...part, ...sizeOf(part), x: 0, y: 0 }));
   const lines = flows.map((flow) => ({ ...flow, points: [] }));
   for (const box of boxes) graph.setNode(box.id, box);
-  for (const line of lines) graph.setEdge(line.from, line.to, line, line.pipeline);
+  for (const line of lines) graph.setEdge(line.to, line.from, line, line.pipeline);
   layout(graph);
   const { width, height } = graph.graph() as Pick<Drawing, 'width' | 'height'>;
   return { width, height, boxes, lines };
+}
+
+function sizeOf({ name, pipeline = '' }: Part): { width: number; height: number } {
+  const letters = Math.min(LONGEST_NAME, Math.max(name.length, pipeline.length));
+  return {
+    width: Math.max(BOX.narrowest, letters * LETTER_WIDTH + BOX.padding),
+    height: BOX.height,
+  };
 }
 
 function curveThrough([start, ...rest]: Point[]): string {

@@ -20,13 +20,17 @@ interface Editor<Value> {
   onChange: (value: Value) => void;
 }
 
+function amountOf(text: string): number | string {
+  return /^(0|[1-9]\d{0,8})$/.test(text) ? Number(text) : text;
+}
+
 export function PolicyEditor({ value: policy, onChange }: Editor<Policy>): ReactNode {
   const update = (fields: Partial<Policy>): void => onChange({ ...policy, ...fields });
   const textField = (key: TextKey, label: string, hint: string): ReactNode => (
     <TextField
       {...{ label, hint }}
       value={String(policy[key])}
-      onChange={(text) => update({ [key]: text })}
+      onChange={(text) => update({ [key]: amountOf(text) })}
       required
     />
   );
@@ -74,7 +78,7 @@ function WavesEditor({ value, onChange }: Editor<WaveSpec[]>): ReactNode {
               label="Size"
               placeholder="Size: the rest"
               value={String(wave.size ?? '')}
-              onChange={(size) => update({ size: size || undefined })}
+              onChange={(size) => update({ size: size ? amountOf(size) : undefined })}
               hidesLabel
             />
             <TextField

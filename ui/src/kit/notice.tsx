@@ -26,10 +26,12 @@ export function Notice({ tone, title, actions, isAlert, children }: NoticeProps)
   const Icon = ICONS[tone];
   return (
     <div className="notice" data-tone={tone}>
-      <Icon aria-hidden />
-      <div className="notice-text" role={isAlert ? 'alert' : 'status'}>
-        {title && <strong>{title}</strong>}
-        {children && <div>{children}</div>}
+      <div className="notice-message">
+        <Icon aria-hidden />
+        <div className="notice-text" role={isAlert ? 'alert' : 'status'}>
+          {title && <strong>{title}</strong>}
+          {children && <div>{children}</div>}
+        </div>
       </div>
       {actions && <div className="actions">{actions}</div>}
     </div>

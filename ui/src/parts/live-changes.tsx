@@ -12,11 +12,11 @@ import { RolloutList } from './rollout-list';
 export function LiveChanges({ fleet }: { fleet?: string }): ReactNode {
   return (
     <>
-      <Live<ProposalSummaryView> title="Open proposals" list="/proposals" query={{ fleet }}>
-        {(proposals) => <ProposalList proposals={proposals} />}
-      </Live>
       <Live<RolloutView> title="Live rollouts" list="/rollouts" query={{ fleet }}>
         {(rollouts) => <RolloutList rollouts={rollouts} />}
+      </Live>
+      <Live<ProposalSummaryView> title="Open proposals" list="/proposals" query={{ fleet }}>
+        {(proposals) => <ProposalList proposals={proposals} />}
       </Live>
     </>
   );

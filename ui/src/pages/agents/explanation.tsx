@@ -6,7 +6,7 @@ import { Card } from '../../kit/card';
 import { Loaded } from '../../kit/loaded';
 import { Step, Steps } from '../../kit/steps';
 import { VersionLink } from '../../parts/links';
-import { words } from '../../text';
+import { withShortIds, words } from '../../text';
 
 export function ExplanationCard({ agent }: { agent: AgentView }): ReactNode {
   const read = useRead<Explanation>(path`/agents/${agent.id}/explain`);
@@ -17,7 +17,7 @@ export function ExplanationCard({ agent }: { agent: AgentView }): ReactNode {
           <Steps>
             {steps.map(({ step, outcome, reason }, index) => (
               <Step key={index} title={words(step)} state={outcome}>
-                <p className={outcome === 'passed' ? 'hint' : undefined}>{reason}</p>
+                <p className={outcome === 'passed' ? 'hint' : undefined}>{withShortIds(reason)}</p>
               </Step>
             ))}
             <Step

@@ -8,6 +8,7 @@ import { Empty, Loaded } from '../../kit/loaded';
 import { Notice, Points } from '../../kit/notice';
 import { Snippet } from '../../kit/snippet';
 import { Table } from '../../kit/table';
+import { withShortIds } from '../../text';
 import { useFleet } from './use-fleet';
 
 export function BuildTab(): ReactNode {
@@ -55,7 +56,10 @@ function Requirements(props: BuildRequirements & { address: string }): ReactNode
             keyOf={({ name }) => name}
             columns={[
               { name: 'Component', cell: ({ name }) => <code>{name}</code> },
-              { name: 'Required by', cell: ({ requiredBy }) => requiredBy.join(', ') },
+              {
+                name: 'Required by',
+                cell: ({ requiredBy }) => withShortIds(requiredBy.join(', ')),
+              },
             ]}
             empty={<Empty title="No components are known" />}
           />

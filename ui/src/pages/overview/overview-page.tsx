@@ -29,10 +29,10 @@ function Overview({ facets }: { facets: FacetsView }): ReactNode {
   return (
     <>
       <PageHeader title="Overview" lede={useVerdict(facets)} />
-      <ReleaseBanner />
-      <AgentStats facets={facets} list="/agents" />
       <LiveChanges />
       <Failures />
+      <ReleaseBanner />
+      <AgentStats facets={facets} list="/agents" />
       <Card title="Fleets" actions={<NewFleetButton />} isFlush>
         <FleetTable limit={10} />
       </Card>

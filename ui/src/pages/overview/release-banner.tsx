@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
-import type { Page, ReleaseView } from '#api';
-import { useRead } from '../../api/reads';
 import { LinkButton } from '../../kit/button';
 import { Notice } from '../../kit/notice';
-import { Acknowledge, describeCounts } from '../releases/release-parts';
+import { Acknowledge, describeCounts, useDistributionsOf } from '../releases/release-parts';
 
 export function ReleaseBanner(): ReactNode {
-  const [release] = useRead<Page<ReleaseView>>('/releases', { limit: 1 }).data?.items ?? [];
-  if (!release || release.acknowledged) return null;
+  const releases = useDistributionsOf();
+  const [release] = releases;
+  // All distributions share the changelogs, so one review answers for the version.
+  if (!release || releases.some(({ acknowledged }) => acknowledged)) return null;
   const actions = (
     <>
       <LinkButton to="/releases">See what breaks</LinkButton>

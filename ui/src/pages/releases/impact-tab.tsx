@@ -1,6 +1,6 @@
 import { Boxes } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FleetView, ImpactView, Page, ReleaseDetailView, ReleaseView } from '#api';
+import type { FleetView, ImpactView } from '#api';
 import { path } from '../../api/client';
 import { useAll, useRead } from '../../api/reads';
 import { useFilters } from '../../kit/address';
@@ -11,8 +11,8 @@ import type { Tone } from '../../kit/status';
 import { FleetField } from '../../parts/pickers';
 import { counted } from '../../text';
 import { Entries, Unknowns } from './entries';
-import { SnippetCard } from './release-page';
-import { ReleaseField, releasePath } from './release-parts';
+import { ReleaseField } from './release-parts';
+import { SnippetCard } from './snippet-card';
 
 export function ImpactTab(): ReactNode {
   const [filters, setFilters] = useFilters(['fleet', 'from', 'to']);
@@ -76,7 +76,7 @@ function Impact({ fleet, ...range }: Record<'fleet' | 'from' | 'to', string>): R
             hint="They name no component that Tidegate knows"
             entries={impact.unrecognised}
           />
-          <Upgrade version={impact.to} />
+          <SnippetCard version={impact.to} />
         </>
       )}
     </Loaded>
@@ -99,11 +99,4 @@ function toneOf({ affected, everyone, unrecognised, complete }: ImpactView): Ton
   if (affected.length > 0) return 'warn';
   if (!complete) return 'unknown';
   return everyone.length + unrecognised.length > 0 ? 'active' : 'good';
-}
-
-function Upgrade({ version }: { version: string }): ReactNode {
-  const [newest] = useRead<Page<ReleaseView>>('/releases', { limit: 1 }).data?.items ?? [];
-  const address = releasePath({ distribution: newest?.distribution ?? '', version });
-  const release = useRead<ReleaseDetailView>(address, {}, { enabled: Boolean(newest) }).data;
-  return release && <SnippetCard {...release} />;
 }

@@ -5,13 +5,12 @@ import { withQuery } from '../../api/client';
 import { useRead } from '../../api/reads';
 import { useSegment } from '../../kit/address';
 import { LinkButton } from '../../kit/button';
-import { Card } from '../../kit/card';
 import { Loaded } from '../../kit/loaded';
 import { PageHeader } from '../../kit/page-header';
-import { Snippet } from '../../kit/snippet';
 import { Status } from '../../kit/status';
 import { Changes } from './entries';
 import { Acknowledge, describeCounts, releasePath, SampleNotice } from './release-parts';
+import { SnippetCard } from './snippet-card';
 
 export function ReleasePage(): ReactNode {
   const key = { distribution: useSegment('distribution'), version: useSegment('version') };
@@ -53,13 +52,5 @@ function Header({ release }: { release: ReleaseDetailView }): ReactNode {
         See what breaks
       </LinkButton>
     </PageHeader>
-  );
-}
-
-export function SnippetCard({ distribution, version, snippet }: ReleaseDetailView): ReactNode {
-  return (
-    <Card title="For the fleet file" hint={`It makes ${distribution} ${version} the target`}>
-      <Snippet label="snippet" text={snippet} />
-    </Card>
   );
 }

@@ -9,6 +9,8 @@ import { Notice } from '../../kit/notice';
 import { useRefusal } from '../../session/user';
 import { counted } from '../../text';
 
+const COMMONEST = 'otelcol-contrib';
+
 export function releasePath({
   distribution,
   version,
@@ -47,6 +49,15 @@ export function SampleNotice({ sample }: { sample: boolean }): ReactNode {
 export function useReleasedVersions(): string[] | undefined {
   const releases = useAll<ReleaseView>('/releases').data;
   return releases && [...new Set(releases.map(({ version }) => version))];
+}
+
+/** One version is released once for each distribution. The commonest comes first. */
+export function useDistributionsOf(version?: string): ReleaseView[] {
+  const releases = useAll<ReleaseView>('/releases').data ?? [];
+  const rankOf = ({ distribution }: ReleaseView): number => Number(distribution !== COMMONEST);
+  return releases
+    .filter((release) => (version === undefined ? release.newest : release.version === version))
+    .sort((left, right) => rankOf(left) - rankOf(right));
 }
 
 interface ReleaseFieldProps {
