@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { routes } from '../../src/api/routes/index.js';
+import { rawRoutes, routes } from '../../src/api/routes/index.js';
 import { apiClient } from '../support/api.js';
 import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
@@ -46,6 +46,7 @@ async function aTarget() {
     'PUT /fleets/:fleet/rules': { rules: [] },
     'POST /fleets/:fleet/actions/deploy': { version },
     'POST /fleets/:fleet/configs/:name/versions': { body: aConfig('fourth') },
+    'POST /fleets/:fleet/configs/:name/actions/check': { body: aConfig('fourth') },
     'POST /fleets/:fleet/configs/:name/actions/import': { agent: fleet.agents[0].id },
     'POST /fleets/:fleet/bundles/:name/versions': { entries },
     'PUT /fleets/:fleet/flags/:name': flag,
@@ -81,14 +82,16 @@ describe('every route', () => {
       ),
     );
 
-    expect(documented.sort()).toEqual(routes.map(nameOf).sort());
+    expect(documented.sort()).toEqual([...routes, ...rawRoutes].map(nameOf).sort());
   });
 
   test('refuses a caller without a valid API token', async () => {
     const { fleet, statuses } = await aTarget();
+    const guarded = [...routes, ...rawRoutes].filter(({ permission }) => permission !== 'anyone');
 
     for (const token of [undefined, 'tga_unknown', fleet.token]) {
-      expect(await statuses(apiClient(stack.api.origin, token), routes)).toEqual(all(routes, 401));
+      const stranger = apiClient(stack.api.origin, token);
+      expect(await statuses(stranger, guarded)).toEqual(all(guarded, 401));
     }
   });
 
@@ -108,7 +111,7 @@ describe('every route', () => {
   test('lets a viewer read, but not the audit log', async () => {
     const { statuses } = await aTarget();
     const reads = routes.filter(({ permission }) => permission === 'read');
-    const audits = routes.filter(({ permission }) => permission === 'audit');
+    const audits = [...routes, ...rawRoutes].filter(({ permission }) => permission === 'audit');
 
     expect(await statuses(await stack.user('viewer'), [...reads, ...audits])).toEqual({
       ...all(reads, 200),

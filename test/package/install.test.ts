@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { doTheMainJob } from '../support/cli-job.js';
 import { aShell } from '../support/cli.js';
 import { ANY_PORTS, whenReady } from '../support/dev.js';
+import { fetchUiPage } from '../support/ui-page.js';
 import { aFolder, stillRunning } from '../unit/embedded/support.js';
 
 // These tests install what is committed, as a user would get it.
@@ -35,6 +36,10 @@ async function installAndUse(spec) {
   const shell = aShell({ launcher: [join(project, 'node_modules', '.bin', 'tidegate')] });
   const job = shell.start(['dev', '--offline', ...ANY_PORTS]);
   const dev = await whenReady(job, join(shell.folder, '.tidegate'));
+  const { assets } = await fetchUiPage(dev.info.apiUrl);
+  const script = await fetch(assets.find((url) => url.endsWith('.js')));
+  expect(script.status).toBe(200);
+  expect(script.headers.get('Content-Type')).toContain('javascript');
   await doTheMainJob(shell);
   expect(await dev.pressCtrlC()).toMatchObject({ code: 0 });
   expect(await stillRunning(Object.values(dev.info.pids))).toEqual([]);

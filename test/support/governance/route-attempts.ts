@@ -132,6 +132,10 @@ function onConfigs({ fleets: { main, waiting }, agents, versions }) {
   const deploying = { params: [main.name], answer: WAITS, under: DEPLOY };
   return [
     ...on('POST /fleets/{fleet}/configs/{name}/versions', saving({ body: aConfig('saved') })),
+    ...on('POST /fleets/{fleet}/configs/{name}/actions/check', {
+      ...saving({ body: aConfig('checked') }),
+      answer: OK,
+    }),
     ...on(
       'POST /fleets/{fleet}/configs/{name}/actions/import',
       saving({ agent: agents.unassigned.id }),
@@ -321,9 +325,11 @@ function waysBack({ fleets: { main, waiting }, versions }) {
   ];
 }
 
-function onAccess({ fleets: { main }, colleague, bystander, secondToken }) {
+function onAccess({ fleets: { main }, colleague, bystander, caller, secondToken }) {
   const name = uniqueName('new');
   return [
+    ...on('POST /sign-in', { body: { token: caller.token }, answer: OK }),
+    ...on('POST /sign-out', { answer: DELETED }),
     ...on('POST /users', { body: { name, role: 'admin' }, answer: CREATED }),
     ...on('PATCH /users/{name}', { params: [bystander.name], body: { role: 'admin' }, answer: OK }),
     ...on('POST /users/{name}/tokens', { params: ['admin'], body: { name }, answer: CREATED }),
