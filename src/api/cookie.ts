@@ -50,7 +50,8 @@ export class SignInCookie {
   }
 
   private options(request: Request): CookieOptions {
-    const origin = request.get('Origin') ?? this.context.publicUrl;
-    return { httpOnly: true, sameSite: 'strict', path: '/', secure: origin.startsWith('https:') };
+    // Behind a TLS proxy only the browser knows the scheme, unless it sends "null" or nothing.
+    const { protocol } = URL.parse(request.get('Origin') ?? '') ?? new URL(this.context.publicUrl);
+    return { httpOnly: true, sameSite: 'strict', path: '/', secure: protocol === 'https:' };
   }
 }

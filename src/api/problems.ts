@@ -72,11 +72,12 @@ function asDomainError(error: unknown): DomainError | undefined {
   // Express and its body parser mark the faults of a request with a status.
   const status = error instanceof Error && 'status' in error ? Number(error.status) : undefined;
   if (status === 413) {
+    const { limit } = error as { limit: number };
     return new DomainError({
       kind: 'too_large',
       code: 'body_too_large',
-      message: `The request is over the limit of ${formatBytes((error as { limit: number }).limit)}.`,
-      remedy: 'Send less, or raise limits.apiBody.',
+      message: `The request is over the limit of ${formatBytes(limit)}.`,
+      remedy: 'Send less, or raise limits.apiBody. The limit of a sign-in is fixed.',
     });
   }
   if (status !== undefined && status < 500) {

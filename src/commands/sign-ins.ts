@@ -1,5 +1,6 @@
 import { IsNull } from 'typeorm';
 import type { Actor } from '../domain/access/authority.js';
+import { networkOf } from '../domain/access/network.js';
 import { after } from '../domain/duration.js';
 import { DomainError } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
@@ -53,11 +54,11 @@ async function signInByPassword(
 ): Promise<SignIn> {
   // Hashed, since people type their password into the name's field.
   const limits = new Map([
-    [sha256(`address ${terms.address}`), terms.maxFailures * NAMES_PER_ADDRESS],
+    [sha256(`address ${networkOf(terms.address)}`), terms.maxFailures * NAMES_PER_ADDRESS],
     [sha256(`name ${name}`), terms.maxFailures],
   ]);
   // Counted before the check, or guesses sent all at once would each find the count low.
-  for (const [key, limit] of limits) await spendAttempt(database, key, limit);
+  await spendAttempt(database, limits);
 
   const user = await database.manager.findOneBy(Users, { name });
   const isRight = await isPasswordOf(user?.passwordHash ?? null, password);
@@ -76,14 +77,25 @@ async function signInByPassword(
   });
 }
 
-async function spendAttempt(database: Database, key: string, limit: number): Promise<void> {
-  const { count, secondsLeft } = await countAttempt(database.manager, key, WINDOW_MS);
-  if (count <= limit) return;
-  throw new DomainError({
+async function spendAttempt({ manager }: Database, limits: Map<string, number>): Promise<void> {
+  const spent: string[] = [];
+  for (const [key, limit] of limits) {
+    const { count, secondsLeft } = await countAttempt(manager, key, WINDOW_MS);
+    spent.push(key);
+    if (count <= limit) continue;
+    // No password is checked, and one user's retries must not lock out their whole office.
+    for (const each of spent) await uncountAttempt(manager, each);
+    throw throttled(secondsLeft);
+  }
+}
+
+function throttled(secondsLeft: number): DomainError {
+  const wait = counted(Math.ceil(secondsLeft / 60), 'minute');
+  return new DomainError({
     kind: 'throttled',
     code: 'too_many_sign_ins',
     message: 'There were too many wrong passwords (limits.failedSignIns).',
-    remedy: `Try again in ${counted(Math.ceil(secondsLeft / 60), 'minute')}, or sign in with an API token.`,
+    remedy: `Try again in ${wait}, or sign in with an API token.`,
     retryAfterSeconds: secondsLeft,
   });
 }

@@ -38,6 +38,11 @@ function section<Shape extends z.ZodRawShape>(
   return z.preprocess((value) => value ?? {}, z.strictObject(shape));
 }
 
+const proxyRangeSchema = cidrSchema.refine(
+  (range) => !range.endsWith('/0'),
+  'With this range anyone could claim any address. Give the range of your proxies.',
+);
+
 export const settingsSchema = section({
   host: z.string().min(1).default('127.0.0.1').describe('The address to listen on. Also `--host`.'),
   port: port.default(8080).describe("The API's port. Also `--port`."),
@@ -102,7 +107,7 @@ export const settingsSchema = section({
   signIn: section({
     lifetime: duration.default('24h').describe('How long a browser stays signed in.'),
     trustedProxies: z
-      .array(cidrSchema)
+      .array(proxyRangeSchema)
       .default([])
       .describe("Ranges of proxies whose `X-Forwarded-For` gives a browser's address."),
   }),

@@ -43,5 +43,7 @@ export function countAttempt(
 }
 
 export async function uncountAttempt(db: Db, key: string): Promise<void> {
-  await query(db, 'UPDATE sign_in_attempts SET count = count - 1 WHERE key = $1', [key]);
+  // A new window may have opened since it was counted.
+  const sql = 'UPDATE sign_in_attempts SET count = count - 1 WHERE key = $1 AND count > 0';
+  await query(db, sql, [key]);
 }

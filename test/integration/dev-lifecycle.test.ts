@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../../src/dev/embedded/ports.js';
+import { aBrowser } from '../support/browser.js';
 import { aShell } from '../support/cli.js';
 import { ANY_PORTS, familyOf, whenReady } from '../support/dev.js';
 import { eventually } from '../support/until.js';
@@ -32,6 +33,18 @@ test('npm start brings everything up, keeps it up, and Ctrl-C leaves nothing', a
     headers: { Authorization: `Bearer ${info.enrollmentToken}` },
   });
   expect((await fetch(info.temporalUiUrl)).status).toBe(200);
+
+  const browser = aBrowser(info.apiUrl);
+  expect(dev.stdout).toContain(info.signInUrl);
+  expect(await browser.follow(`${info.signInUrl}0`)).toBe('/sign-in?link=invalid');
+  expect(await browser.user()).toBeNull();
+  expect(await browser.follow(info.signInUrl)).toBe('/');
+  expect(await browser.user()).toMatchObject({ name: 'admin', role: 'admin' });
+  // Cookies ignore ports, so another dev on this host needs another name.
+  expect(browser.cookie).toMatch(`tidegate_${new URL(info.apiUrl).port}=`);
+  const code = new URL(info.signInUrl).searchParams.get('code');
+  browser.cookie = browser.cookie.replace(/=.*/, `=${code}`);
+  expect(await browser.user()).toBeNull();
 
   expect(await shell.run(['dev', ...flags])).toMatchObject({
     code: 1,
@@ -88,6 +101,7 @@ test('the demo starts again after kill -9, with the same agents and tokens', asy
   expect(second.info).toMatchObject({
     adminToken: first.info.adminToken,
     apiUrl: first.info.apiUrl,
+    signInUrl: first.info.signInUrl,
   });
   expect(second.info.enrollmentToken).not.toBe(first.info.enrollmentToken);
   const { items: agents } = await second.api.get('/agents?limit=1000');
