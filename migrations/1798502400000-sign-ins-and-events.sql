@@ -16,12 +16,15 @@ CREATE TABLE sign_in_attempts (
 -- The source of GET /events. Triggers, so that no writer can forget to tell.
 -- Arguments: the kind of resource, and the column that names it, if there is one.
 CREATE FUNCTION announce_change() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+  id text;
 BEGIN
   IF TG_NARGS = 1 THEN
     PERFORM pg_notify('tidegate_events', TG_ARGV[0]);
   ELSE
-    PERFORM pg_notify(
-      'tidegate_events', TG_ARGV[0] || '/' || (to_jsonb(coalesce(NEW, OLD)) ->> TG_ARGV[1]));
+    -- Only this column is read: the others can be large.
+    EXECUTE format('SELECT ($1).%I', TG_ARGV[1]) INTO id USING coalesce(NEW, OLD);
+    PERFORM pg_notify('tidegate_events', TG_ARGV[0] || '/' || id);
   END IF;
   RETURN NULL;
 END $$;
@@ -48,6 +51,7 @@ BEGIN
     ('deliveries', 'delivery', NULL),
     ('users', 'user', 'name'),
     ('api_tokens', 'user', 'user_name'),
+    ('sign_ins', 'user', 'user_name'),
     ('enrollment_tokens', 'enrollment_token', 'id'),
     ('audit_events', 'audit', NULL)
   ) AS each (name, kind, id) LOOP

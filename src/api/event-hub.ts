@@ -16,11 +16,17 @@ export class EventHub {
   private readonly gathered = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
   private doorbell: Doorbell | undefined;
+  private isClosed = false;
 
   constructor(private readonly databaseUrl: string) {}
 
   /** Returns the function that ends the subscription. */
   subscribe(listener: Listener): () => void {
+    // A request that was under way at the stop must not open a connection that nobody closes.
+    if (this.isClosed) {
+      listener.end();
+      return () => undefined;
+    }
     // A ring without a subject follows each connect, before which anything may have changed.
     this.doorbell ??= listen(this.databaseUrl, 'events', (subject) =>
       this.gather(subject ?? 'all'),
@@ -31,6 +37,7 @@ export class EventHub {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     for (const listener of this.listeners) listener.end();
     await this.doorbell?.close();
     clearTimeout(this.timer);

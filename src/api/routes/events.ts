@@ -6,6 +6,13 @@ import { changeEventSchema } from '../views/event.js';
 const HEARTBEAT_MS = 15_000;
 const MAX_UNREAD_BYTES = 256 * 1024;
 
+const HEADERS = {
+  'Content-Type': 'text/event-stream',
+  'X-Accel-Buffering': 'no',
+  // Or the socket of a stream that has ended stays open, and a stopping server waits for it.
+  Connection: 'close',
+};
+
 export const eventRoutes = [
   rawRoute({
     method: 'get',
@@ -15,10 +22,14 @@ export const eventRoutes = [
     status: 200,
     contentType: 'text/event-stream',
     response: changeEventSchema,
-    serve({ response, events, identify }) {
+    serve({ request, response, events, identify }) {
       // It left while it was being authenticated, and so no `close` will follow.
       if (response.destroyed) return Promise.resolve();
-      response.writeHead(200, { 'Content-Type': 'text/event-stream', 'X-Accel-Buffering': 'no' });
+      response.writeHead(200, HEADERS);
+      if (request.method === 'HEAD') {
+        response.end();
+        return Promise.resolve();
+      }
 
       const send = (text: string): void => {
         if (response.writableLength > MAX_UNREAD_BYTES) response.destroy();
@@ -34,7 +45,7 @@ export const eventRoutes = [
       const unsubscribe = events.subscribe({
         hear(changes) {
           send(changes.map((change) => `data: ${JSON.stringify(change)}\n\n`).join(''));
-          if (changes.some(({ kind }) => kind === 'user')) endUnlessAllowed();
+          if (changes.some(({ kind }) => kind === 'user' || kind === 'all')) endUnlessAllowed();
         },
         end: () => response.end(),
       });
