@@ -45,7 +45,10 @@ export async function agentFilter(db: Db, asked: AgentQuery): Promise<Filter> {
     .where(`${HEALTH} = ?`, asked.health)
     .where(`a.kind = 'collector' AND ${COLLECTOR_VERSION} = ?`, asked.collectorVersion)
     .where(`${IS_COLLECTOR} AND ${COLLECTOR_VERSION} = ANY(?)`, versions)
-    .where(`strpos(lower(${NAME}), lower(?)) > 0 OR starts_with(a.id::text, ?)`, asked.search)
+    .where(
+      `strpos(lower(${NAME}), lower(?)) > 0 OR starts_with(a.id::text, lower(?))`,
+      asked.search,
+    )
     .where('a.id = ANY(?::uuid[])', match && (await idsMatching(db, match, fleet)));
   if (configStatus === undefined) return filter;
 

@@ -31,7 +31,9 @@ export function readAgentGroups(
   { sample, byVersion }: Extras = {},
 ): Promise<AgentGroup[]> {
   const version = `CASE WHEN a.kind = 'collector' THEN ${COLLECTOR_VERSION} END`;
-  const ids = `(array_agg(id::text))[1:${sample === 'all' ? '' : sample}]`;
+  // Sorted, so that a sample stays the same from one read to the next.
+  const ids =
+    sample === 'all' ? 'array_agg(id::text)' : `(array_agg(id::text ORDER BY id))[1:${sample}]`;
   const alike = `fleet, claim, pin, "pinVersion", "pinUntil", variants, "retryAttempt",
     "admittedBy", "admissionAttempt", described, kind, type, "bridgeMode", capabilities, failures,
     "goodVersion", "flappingAttempt", "buildId", online, health, "reportedHash", "reportedState",
@@ -77,12 +79,17 @@ export interface HealthFailure {
 }
 
 /** Of agents that are online, by fleet and error text. */
-export function readHealthFailures(db: Db, fleet?: string): Promise<HealthFailure[]> {
+export function readHealthFailures(
+  db: Db,
+  sample: number,
+  fleet?: string,
+): Promise<HealthFailure[]> {
   return query(
     db,
-    `SELECT a.fleet, s.health_error AS error, count(*) AS count, (array_agg(a.id::text))[1:5] AS ids
+    `SELECT a.fleet, s.health_error AS error, count(*) AS count,
+       (array_agg(a.id::text ORDER BY a.id))[1:$2] AS ids
      FROM ${WITH_PRESENCE} WHERE ${ONLINE} AND NOT s.healthy AND ($1::text IS NULL OR a.fleet = $1)
      GROUP BY 1, 2`,
-    [fleet],
+    [fleet, sample],
   );
 }

@@ -6,12 +6,12 @@ import type { Db } from './database.js';
 import { readPage, type Page, type PageRequest } from './paging.js';
 
 const ORDERS = {
-  id: { column: 'a.id', of: ({ id }: AgentRecord) => id, shape: UUID_SHAPE },
+  id: { column: 'a.id', shape: UUID_SHAPE },
   name: {
-    // Names repeat, and the id makes the key unique.
-    column: `(${NAME} || ' ' || a.id) COLLATE "C"`,
-    of: ({ name, id }: AgentRecord) => `${name} ${id}`,
-    shape: /^[^\0]* [\da-f-]{36}$/,
+    // Names repeat, and the id makes the key unique. What parts them sorts before all text, so
+    // that "web 1" does not fall between two agents named "web".
+    column: `(lower(${NAME}) || chr(1) || a.id) COLLATE "C"`,
+    shape: /^[^\0]+[\da-f-]{36}$/,
   },
 };
 
@@ -21,6 +21,9 @@ export async function listAgents(
   page: PageRequest,
 ): Promise<Page<AgentRecord>> {
   const filter = await agentFilter(db, asked);
-  const key = ORDERS[asked.sort];
-  return readPage(db, { select: RECORD, from: WITH_ADMISSION, filter, key }, page);
+  const order = ORDERS[asked.sort];
+  // Postgres gives the position, since its lower case is not JavaScript's.
+  const select = `${RECORD}, ${order.column} AS position`;
+  const key = { ...order, of: ({ position }: AgentRecord & { position: string }) => position };
+  return readPage(db, { select, from: WITH_ADMISSION, filter, key }, page);
 }

@@ -65,12 +65,15 @@ export async function readAgentFailures(
   db: Db,
   asked: PageRequest & { fleet?: string },
 ): Promise<Page<FailureView>> {
-  const unhealthy = await readHealthFailures(db, asked.fleet);
+  const unhealthy = await readHealthFailures(db, SAMPLE, asked.fleet);
   const causes: Cause[] = [
     ...(await readConfigFailures(db, asked.fleet)),
     ...unhealthy.map((failure) => ({ ...failure, kind: 'health' as const, version: null })),
   ];
-  causes.sort((a, b) => b.count - a.count || a.error.localeCompare(b.error));
+  // No two causes tie, or pages would repeat one and skip another.
+  const keyOf = ({ error, fleet, kind, version }: Cause): string =>
+    JSON.stringify([error, fleet, kind, version]);
+  causes.sort((a, b) => b.count - a.count || keyOf(a).localeCompare(keyOf(b)));
 
   const page = pageThrough(causes, asked);
   const sampled = page.items.flatMap(({ ids }) => ids);
@@ -95,7 +98,10 @@ async function readConfigFailures(db: Db, fleet?: string): Promise<Cause[]> {
     version: alike[0]?.desired ?? null,
     error: alike[0]?.error ?? '',
     count: sizeOf(alike),
-    ids: alike.flatMap(({ ids }) => ids).slice(0, SAMPLE),
+    ids: alike
+      .flatMap(({ ids }) => ids)
+      .sort()
+      .slice(0, SAMPLE),
   }));
 }
 
