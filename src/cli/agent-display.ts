@@ -1,3 +1,4 @@
+import type { FailureView } from '../api/views/agent-totals.js';
 import type { AgentView, ComponentsView, EffectiveConfigView } from '../api/views/agent.js';
 import type { HealthNode } from '../domain/agent/health.js';
 import type { Explanation } from '../domain/offer/explain.js';
@@ -14,6 +15,15 @@ export const AGENT_COLUMNS: Columns<AgentView> = {
   STATE: stateOf,
   VERSION: versionOf,
   CONFIG: (agent) => agent.config.status,
+};
+
+export const FAILURE_COLUMNS: Columns<FailureView> = {
+  AGENTS: (failure) => failure.count,
+  KIND: (failure) => failure.kind,
+  FLEET: (failure) => failure.fleet,
+  VERSION: (failure) => failure.version,
+  EXAMPLE: (failure) => failure.agents[0]?.name,
+  ERROR: (failure) => failure.error,
 };
 
 function versionOf({ collectorVersion, outdated }: AgentView): string | null {

@@ -1,30 +1,17 @@
-import { Option, type Command } from 'commander';
+import type { Command } from 'commander';
 import type { AgentView, ComponentsView, EffectiveConfigView } from '../api/views/agent.js';
 import type { Explanation } from '../domain/offer/explain.js';
-import { AGENT_COLUMNS, printAgent, printComponents } from './agent-display.js';
+import { printAgent, printComponents } from './agent-display.js';
 import { printEffectiveConfig, printExplanation } from './agent-display.js';
+import { addAgentListCommands } from './agent-lists.js';
 import { path, type Api } from './client.js';
 import { connect } from './connect.js';
 import { Misuse } from './errors.js';
 import { withApprovalWait } from './held.js';
 import { agentIdOf } from './lookup.js';
-import { changeCommand, collect, listCommand, readCommand } from './options.js';
-import type { ChangeOptions, ListOptions, ReadOptions } from './options.js';
-import { confirm, pairsOf, present, presentList } from './output.js';
-import { explainOutdated } from './tracker.js';
-
-interface AgentFilters extends ListOptions {
-  fleet?: string;
-  unassigned?: boolean;
-  available?: boolean;
-  kind?: string;
-  online?: boolean;
-  offline?: boolean;
-  healthy?: boolean;
-  unhealthy?: boolean;
-  outdated?: boolean;
-  match?: string;
-}
+import { changeCommand, collect, readCommand } from './options.js';
+import type { ChangeOptions, ReadOptions } from './options.js';
+import { confirm, pairsOf, present } from './output.js';
 
 export function addAgentCommands(program: Command): void {
   const agents = program
@@ -32,18 +19,7 @@ export function addAgentCommands(program: Command): void {
     .summary('Look at agents, and act on one.')
     .description('Look at agents, and act on one. Name it by its id, or by a name only it has.');
 
-  listCommand(agents, 'list', 'List agents.')
-    .option('--fleet <fleet>', 'only members of this fleet')
-    .addOption(new Option('--unassigned', 'only agents without a fleet').conflicts('fleet'))
-    .addOption(new Option('--available', 'only those that a proposal could add').conflicts('fleet'))
-    .option('--kind <kind>', 'only this kind: collector, bridge, updater or unknown')
-    .option('--online', 'only agents that are online')
-    .addOption(new Option('--offline', 'only agents that are offline').conflicts('online'))
-    .option('--healthy', 'only healthy agents')
-    .addOption(new Option('--unhealthy', 'only unhealthy agents').conflicts('healthy'))
-    .option('--outdated', 'only collectors below the newest stable release')
-    .option('--match <selector>', 'only those that match, such as host.name=web-*,labels.env=prod')
-    .action(list);
+  addAgentListCommands(agents);
 
   readCommand(agents, 'show <agent>', 'Show an agent, with its health tree.').action(
     reading<AgentView>('', printAgent),
@@ -75,23 +51,6 @@ export function addAgentCommands(program: Command): void {
   withApprovalWait(changeCommand(agents, 'delete <agent>', "Delete an agent's record.")).action(
     remove,
   );
-}
-
-async function list(options: AgentFilters): Promise<void> {
-  const { fleet, kind, match, limit } = options;
-  const api = await connect();
-  const states = {
-    assigned: options.unassigned ? false : undefined,
-    available: options.available,
-    online: options.offline ? false : options.online,
-    healthy: options.unhealthy ? false : options.healthy,
-    outdated: options.outdated,
-  };
-  const page = await api.list<AgentView>('/agents', { fleet, kind, match, ...states }, limit);
-  // The API lists by id, in which people see no order.
-  if (!options.json) page.items.sort((a, b) => a.name.localeCompare(b.name));
-  presentList(options, page, 'agents', AGENT_COLUMNS);
-  if (options.outdated) await explainOutdated(api);
 }
 
 async function locate(agent: string): Promise<{ api: Api; resource: string }> {
