@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { AuditEventView, VerificationView } from '../api/views/audit.js';
 import { counted } from '../domain/text.js';
+import { writeExport } from './audit-export.js';
+import type { Api } from './client.js';
 import { connect } from './connect.js';
 import { Failure } from './errors.js';
 import { agentIdOf } from './lookup.js';
@@ -8,34 +10,51 @@ import { listCommand, readCommand, timeOf, type ListOptions, type ReadOptions } 
 import { presentList, print, printJson, shortTime } from './output.js';
 import { say } from './say.js';
 
-type Filter = 'fleet' | 'agent' | 'actor' | 'action' | 'subject' | 'outcome' | 'from' | 'to';
+type Filters = Partial<
+  Record<
+    'fleet' | 'agent' | 'actor' | 'action' | 'subject' | 'outcome' | 'search' | 'from' | 'to',
+    string
+  >
+>;
 
 export function addAuditCommands(program: Command): void {
-  const audit = program.command('audit').description('Read and verify the audit log.');
+  const audit = program.command('audit').description('Read, export and verify the audit log.');
 
-  listCommand(audit, 'list', 'List audit events, newest first.')
+  withFilters(listCommand(audit, 'list', 'List audit events, newest first.')).action(list);
+  withFilters(audit.command('export').description('Print audit events as CSV, newest first.'))
+    .option('-o, --output <path>', 'write them to this file')
+    .action(exportCsv);
+  readCommand(audit, 'verify', 'Look for edited or missing events. Exits 1 on a fault.').action(
+    verify,
+  );
+}
+
+function withFilters(command: Command): Command {
+  return command
     .option('--fleet <fleet>', 'only those that touch this fleet')
     .option('--agent <agent>', 'only those that touch this agent')
     .option('--actor <user>', 'only what this user did')
     .option('--action <action>', 'only this action, or a group such as rollout.*')
     .option('--subject <subject>', 'only those about this, such as rollout/ID')
     .option('--outcome <outcome>', 'only those that succeeded, or were refused')
+    .option('--search <text>', 'only those that hold this text, in any case')
     .option('--from <when>', 'a time in RFC 3339, a date, or a duration ago such as 2h')
-    .option('--to <when>', 'the end of the period, written likewise')
-    .action(list);
-  readCommand(audit, 'verify', 'Look for edited or missing events. Exits 1 on a fault.').action(
-    verify,
-  );
+    .option('--to <when>', 'the end of the period, written likewise');
 }
 
-async function list(options: ListOptions & Partial<Record<Filter, string>>): Promise<void> {
-  const { fleet, actor, action, subject, outcome, limit } = options;
+async function prepare(options: Filters): Promise<{ api: Api; query: Filters }> {
+  const { fleet, actor, action, subject, outcome, search } = options;
   const from = await timeOf(options.from, '--from', 'ago');
   const to = await timeOf(options.to, '--to', 'ago');
   const api = await connect();
   const agent = options.agent && (await agentIdOf(api, options.agent));
-  const query = { fleet, agent, actor, action, subject, outcome, from, to };
-  presentList(options, await api.list<AuditEventView>('/audit', query, limit), 'events', {
+  return { api, query: { fleet, agent, actor, action, subject, outcome, search, from, to } };
+}
+
+async function list(options: ListOptions & Filters): Promise<void> {
+  const { api, query } = await prepare(options);
+  const page = await api.list<AuditEventView>('/audit', query, options.limit);
+  presentList(options, page, 'events', {
     SEQ: (event) => event.seq,
     TIME: (event) => shortTime(event.time),
     ACTOR: (event) => event.actor,
@@ -44,6 +63,11 @@ async function list(options: ListOptions & Partial<Record<Filter, string>>): Pro
     SUBJECT: (event) => event.subject,
     REASON: reasonOf,
   });
+}
+
+async function exportCsv(options: Filters & { output?: string }): Promise<void> {
+  const { api, query } = await prepare(options);
+  await writeExport(await api.download('/audit/export', query, 'text/csv'), options.output);
 }
 
 async function verify(options: ReadOptions): Promise<void> {

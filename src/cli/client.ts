@@ -46,11 +46,16 @@ export class Api {
   }
 
   get<Answer>(resource: string, query: Query = {}): Promise<Answer> {
-    const search = new URLSearchParams();
-    for (const [key, value] of Object.entries(query)) {
-      if (value !== undefined) search.set(key, String(value));
-    }
-    return this.send('GET', search.size > 0 ? `${resource}?${search.toString()}` : resource);
+    return this.send('GET', withQuery(resource, query));
+  }
+
+  /** The text of a file as it arrives. It takes as long as it takes, and throws if it breaks off. */
+  async download(resource: string, query: Query, type: string): Promise<AsyncIterable<string>> {
+    const request = this.requestOf('GET');
+    const response = await this.reach(() => fetch(this.urlOf(withQuery(resource, query)), request));
+    const isFile = response.ok && response.headers.get('Content-Type')?.startsWith(type);
+    if (isFile && response.body) return textOf(response.body);
+    throw this.failureOf(response, parseObject(await this.reach(() => response.text())));
   }
 
   /** Undefined if there is no such thing. */
@@ -114,30 +119,46 @@ export class Api {
     body?: object,
     ifMatch?: string,
   ): Promise<{ response: Response; text: string }> {
-    const { url, token } = this.server;
+    const request = this.requestOf(method, body, ifMatch);
+    const signals = [AbortSignal.timeout(REQUEST_TIMEOUT_MS), this.signal ?? []].flat();
+    const signal = AbortSignal.any(signals);
+    return this.reach(async () => {
+      const response = await fetch(this.urlOf(resource), { ...request, signal });
+      return { response, text: await response.text() };
+    });
+  }
+
+  private urlOf(resource: string): string {
+    return `${this.url}/api/v1${resource}`;
+  }
+
+  private requestOf(method: string, body?: object, ifMatch?: string): RequestInit {
+    const { token } = this.server;
     // Checked here, since the error for an invalid header would quote the token.
     if (!/^[\x21-\x7e]+$/.test(token)) {
       throw new Misuse('The token is empty, or holds spaces or odd characters. Copy it again.');
     }
-    const signals = [AbortSignal.timeout(REQUEST_TIMEOUT_MS), this.signal ?? []].flat();
+    return {
+      method,
+      headers: {
+        Authorization: `Bearer ${token}`,
+        'Content-Type': 'application/json',
+        ...(ifMatch && { 'If-Match': ifMatch }),
+      },
+      body: body && JSON.stringify(body),
+      // Following would turn a POST into a GET, and send a config wherever the answer says.
+      redirect: 'manual',
+      signal: this.signal,
+    };
+  }
+
+  private async reach<Result>(attempt: () => Promise<Result>): Promise<Result> {
     try {
-      const response = await fetch(`${url}/api/v1${resource}`, {
-        method,
-        headers: {
-          Authorization: `Bearer ${token}`,
-          'Content-Type': 'application/json',
-          ...(ifMatch && { 'If-Match': ifMatch }),
-        },
-        body: body && JSON.stringify(body),
-        // Following would turn a POST into a GET, and send a config wherever the answer says.
-        redirect: 'manual',
-        signal: AbortSignal.any(signals),
-      });
-      return { response, text: await response.text() };
+      return await attempt();
     } catch (error) {
       this.signal?.throwIfAborted();
-      const cause = messageOf((error instanceof Error && error.cause) || error);
-      throw new Unreachable(`Cannot reach Tidegate at ${url} (${cause}).`, this.advice);
+      const message = `Cannot reach Tidegate at ${this.url} (${causeOf(error)}).`;
+      throw new Unreachable(message, this.advice);
     }
   }
 
@@ -157,6 +178,29 @@ export class Api {
   private get advice(): string[] {
     return this.server.advice ? [this.server.advice] : [];
   }
+}
+
+function withQuery(resource: string, query: Query): string {
+  const search = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    if (value !== undefined) search.set(key, String(value));
+  }
+  return search.size > 0 ? `${resource}?${search.toString()}` : resource;
+}
+
+async function* textOf(body: NonNullable<Response['body']>): AsyncIterable<string> {
+  try {
+    // The option keeps a byte order mark in the text.
+    yield* body.pipeThrough(new TextDecoderStream('utf-8', { ignoreBOM: true }));
+  } catch (error) {
+    throw new Unreachable(`The download broke off (${causeOf(error)}), and is not whole.`, [
+      'discard what arrived, and run the command again',
+    ]);
+  }
+}
+
+function causeOf(error: unknown): string {
+  return messageOf((error instanceof Error && error.cause) || error);
 }
 
 function parseObject(text: string): object | undefined {

@@ -21,7 +21,10 @@ const filters = {
   action: z.string().optional().describe('A trailing * matches a group.'),
   subject: z.string().optional().describe('Such as rollout/ID.'),
   outcome: outcomeSchema.optional(),
-  search: z.string().optional().describe('Text in any field but the agents, in any case.'),
+  search: z
+    .string()
+    .optional()
+    .describe('Text in the actor, action, subject, fleets, reason or change, in any case.'),
   from: timeSchema.optional(),
   to: timeSchema.optional(),
 };

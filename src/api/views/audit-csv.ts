@@ -16,8 +16,11 @@ const COLUMNS = [
   'hash',
 ] satisfies (keyof AuditEventView)[];
 
-/** Some spreadsheets trim a cell before they look for a formula in it. */
-const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
+/**
+ * Where a cell could start with a formula. A spreadsheet that splits at semicolons or tabs sees no
+ * quotes around our cells, and so also starts one inside them. Some trim a cell first.
+ */
+const BEFORE_FORMULA = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])|^(?=[\t\r\n])/g;
 
 /** Takes audit events, and gives a file in which a spreadsheet finds no formula. */
 export function auditCsv(): Stringifier {
@@ -36,5 +39,5 @@ export function auditCsv(): Stringifier {
 }
 
 function inert(text: string): string {
-  return FORMULA.test(text) ? `'${text}` : text;
+  return text.replace(BEFORE_FORMULA, "$1'");
 }
