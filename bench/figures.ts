@@ -13,7 +13,7 @@ export function median(numbers) {
 /** A figure is a name, a value and a unit. One without a unit is a count. */
 export function printFigures({ agents, rounds }, figures) {
   console.log(
-    `${agents} agents, ${rounds} deploys, ${availableParallelism()} cores, Node ${process.version}`,
+    `${agents} agents, ${rounds} rounds, ${availableParallelism()} cores, Node ${process.version}`,
   );
   for (const [name, value, unit] of figures) {
     const amount = unit ? `${value.toFixed(1).padStart(7)} ${unit}` : String(value).padStart(7);

@@ -8,42 +8,55 @@ import { startStack } from '../test/support/stack.js';
 import { stopwatch } from './figures.js';
 import { benchConfig } from './workload.js';
 
+const GENERATOR = new URL('./generator.ts', import.meta.url);
 const PATIENCE_MS = 180_000;
+/** A process may hold 20,000 files. */
+const PER_GATEWAY = 19_000;
 
 /** Reads `--agents` and `--rounds`, and ends the process if they make no sense. */
-export function readLoad(defaults) {
+export function readLoad(defaults, { gateways = 1 } = {}) {
   const { values } = parseArgs({
     options: { agents: { type: 'string' }, rounds: { type: 'string' } },
   });
   const agents = Number(values.agents ?? defaults.agents);
   const rounds = Number(values.rounds ?? defaults.rounds);
-  if (agents >= 1 && agents <= 19_000 && rounds >= 1) return { agents, rounds };
-  console.error('✗ Give --agents from 1 to 19000, which one gateway holds, and --rounds from 1.');
+  const most = gateways * PER_GATEWAY;
+  if (agents >= 1 && agents <= most && rounds >= 1) return { agents, rounds };
+  console.error(`✗ Give --agents from 1 to ${most}, and --rounds from 1.`);
   process.exit(2);
 }
 
 /** Its agents join the fleet `bench`, which is also the one meant where no other is named. */
 export async function startRig(agents) {
   const services = await startPrivateServices();
-  const stack = await startStack({ services, processes: ['api,worker', 'gateway'] });
+  const roles = Array(Math.ceil(agents / PER_GATEWAY)).fill('gateway');
+  const stack = await startStack({ services, processes: ['api,worker', ...roles] });
   const { api } = stack;
-  const gateway = stack.server('gateway');
+  const gateways = stack.servers.filter((server) => server.roles === 'gateway');
   const stats = async (fleet = 'bench') => (await api.get(`/fleets/${fleet}`)).stats;
-  const isEmpty = async (backlog) => (await gateway.metric(`tidegate_gateway_${backlog}`)) === 0;
-  let generator;
+  const generators = [];
+
+  async function isEmpty(backlog) {
+    const sizes = gateways.map((gateway) => gateway.metric(`tidegate_gateway_${backlog}`));
+    return (await Promise.all(sizes)).every((size) => size === 0);
+  }
 
   const rig = {
     stack,
-    gateway,
+    gateway: gateways[0],
     /** Returns how many seconds that took. */
     async connectAgents() {
       const { token } = await api.post('/enrollment-tokens', { name: 'bench' });
       await api.post('/fleets', { name: 'bench', rules: [{ match: { name: 'sim-*' } }] });
       console.error(`… connecting ${agents} agents`);
       const secondsSince = stopwatch();
-      const options = JSON.stringify({ url: gateway.opampUrl, token, count: agents });
-      generator = fork(new URL('./generator.ts', import.meta.url), [options]);
-      await once(generator, 'message', { signal: AbortSignal.timeout(PATIENCE_MS) });
+      for (const [index, { opampUrl: url }] of gateways.entries()) {
+        const count = Math.floor((agents + index) / gateways.length);
+        const options = { url, token, count, prefix: index > 0 ? `sim-${index}` : undefined };
+        const generator = fork(GENERATOR, [JSON.stringify(options)]);
+        generators.push(generator);
+        await once(generator, 'message', { signal: AbortSignal.timeout(PATIENCE_MS) });
+      }
       await until(async () => (await stats()).healthy === agents);
       const seconds = secondsSince();
       await rig.untilStored();
@@ -62,7 +75,7 @@ export async function startRig(agents) {
     untilStored: () =>
       until(async () => (await isEmpty('unwritten_reports')) && isEmpty('unwritten_documents')),
     async stop() {
-      generator?.kill();
+      for (const generator of generators) generator.kill();
       await stack.stop();
       await services.stop();
     },

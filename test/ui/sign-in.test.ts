@@ -117,7 +117,7 @@ test("a channel's test message is sent from the settings, and shows among the de
   await button(page, 'Send a test').click();
 
   await sees(page, 'Delivered.');
-  const [delivery] = await deliveries(stack.api, { event: 'test' });
+  const [delivery] = await deliveries(stack.api, { event: 'notification.test' });
   expect(delivery.state).toBe('delivered');
   await sees(page, delivery.title);
   await expectAccessible(page);
