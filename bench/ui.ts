@@ -92,8 +92,6 @@ function useAgentsPage(rollout) {
         search.fill('host.name=*-none').then(() => shows('No agent matches')),
       );
       await search.fill('');
-      await shows(/^51–100 of/);
-      await page.getByLabel('Previous page').click();
       await shows(/^1–50 of/);
     }
   });

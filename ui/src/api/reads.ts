@@ -98,6 +98,7 @@ export interface Paging<Item> {
 export function usePaged<Item>(path: string, query: Query = {}, limit = 25): Paging<Item> {
   const list = withQuery(path, query);
   const [trail, setTrail] = useState({ list, cursors: [] as string[] });
+  if (trail.list !== list) setTrail({ list, cursors: [] });
   const cursors = trail.list === list ? trail.cursors : [];
   const paged = { ...query, limit, cursor: cursors.at(-1) };
   const read = useRead<Page<Item>>(path, paged, { keepsLast: true });
