@@ -7,22 +7,27 @@ import { listCommand, type ListOptions } from './options.js';
 import { presentList } from './output.js';
 import { explainOutdated } from './tracker.js';
 
-interface AgentFilters extends ListOptions {
-  fleet?: string;
+/** These go to the API as they are typed. */
+const TEXT_FILTERS = [
+  'fleet',
+  'kind',
+  'type',
+  'health',
+  'configStatus',
+  'collectorVersion',
+  'enrollmentToken',
+  'search',
+  'match',
+] as const;
+
+interface AgentFilters extends ListOptions, Partial<Record<(typeof TEXT_FILTERS)[number], string>> {
   unassigned?: boolean;
   available?: boolean;
-  kind?: string;
-  type?: string;
   online?: boolean;
   offline?: boolean;
   healthy?: boolean;
   unhealthy?: boolean;
-  health?: string;
-  configStatus?: string;
-  collectorVersion?: string;
   outdated?: boolean;
-  search?: string;
-  match?: string;
   sort?: string;
 }
 
@@ -44,6 +49,7 @@ export function addAgentListCommands(agents: Command): void {
     )
     .option('--collector-version <version>', 'only collectors that report this version')
     .option('--outdated', 'only collectors below the newest stable release')
+    .option('--enrollment-token <id>', 'only those that connect with this token')
     .option('--search <text>', 'only those whose name holds this, or whose id starts with it')
     .option('--match <selector>', 'only those that match, such as host.name=web-*,labels.env=prod')
     .option('--sort <order>', 'by name or id (default: name, but id with --json)')
@@ -55,8 +61,7 @@ export function addAgentListCommands(agents: Command): void {
 }
 
 async function list(options: AgentFilters): Promise<void> {
-  const { fleet, kind, type, health, configStatus, collectorVersion, search, match } = options;
-  const texts = { fleet, kind, type, health, configStatus, collectorVersion, search, match };
+  const texts = Object.fromEntries(TEXT_FILTERS.map((name) => [name, options[name]]));
   const states = {
     assigned: options.unassigned ? false : undefined,
     available: options.available,

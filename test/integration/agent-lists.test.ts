@@ -154,6 +154,8 @@ test('the CLI filters and sorts agents, and lists their failures', async () => {
   expect(await namesOf('--health healthy --config-status applied')).toEqual(['older', 'Well']);
   expect(await namesOf('--type otelcol --search s')).toEqual(['refusing', 'stuck']);
   expect(await namesOf('--collector-version 0.159.0')).toEqual(['older']);
+  expect(await namesOf(`--enrollment-token ${fleet.tokenId} --limit 1`)).toEqual(['gone']);
+  expect(await namesOf(`--enrollment-token ${(await aFleet(stack)).tokenId}`)).toEqual([]);
   const byId = fleet.agents.toSorted((a, b) => (a.id < b.id ? -1 : 1));
   expect(await namesOf('--sort id')).toEqual(byId.map(({ hostName }) => hostName));
   expect((await shell.json(list)).items).toMatchObject(byId.map(({ id }) => ({ id })));

@@ -23,6 +23,8 @@ const SHORTEST_REST_MS = 600;
 /** A read rests this many times as long as it took, so that an open page cannot tire the server. */
 const REST_FACTOR = 8;
 const LONGEST_REST_MS = 10_000;
+/** People decide on what these say, and the server is slowest just when they do. */
+const URGENT = { addresses: /^\/(rollouts|proposals)\/[^/?]+$/, longestRestMs: 2000 };
 /** Some things change without a write, such as a gateway's lease that runs out. */
 const SWEEP_MS = 30_000;
 const REDIAL_MS = 3000;
@@ -88,7 +90,9 @@ function isFinal(query: Query): boolean {
 
 function hasRested(query: Query): boolean {
   const { fetchStatus, dataUpdatedAt, errorUpdatedAt } = query.state;
-  const earned = Math.min(LONGEST_REST_MS, REST_FACTOR * (readTimes.get(query) ?? 0));
+  const isUrgent = URGENT.addresses.test(String(query.queryKey[0]));
+  const longest = isUrgent ? URGENT.longestRestMs : LONGEST_REST_MS;
+  const earned = Math.min(longest, REST_FACTOR * (readTimes.get(query) ?? 0));
   const rested = Date.now() - Math.max(dataUpdatedAt, errorUpdatedAt);
   return fetchStatus === 'idle' && rested >= Math.max(SHORTEST_REST_MS, earned);
 }
