@@ -166,5 +166,9 @@ test("a fleet's settings save only what was edited", async () => {
   expect(Object.keys(rollout).sort()).toEqual(['maxFailed', 'waves']);
   expect(policy).toMatchObject({ maxFailed: 2, waves: expect.arrayContaining([{ size: 3 }]) });
   const [stored] = await stack.sql('SELECT export_tap FROM fleets WHERE name = $1', [fleet.name]);
-  expect(stored.export_tap).toEqual({ ...exportTap, endpoint: 'https://other.example.com' });
+  expect(stored.export_tap).toEqual({
+    ...exportTap,
+    endpoint: 'https://other.example.com',
+    changedAt: expect.any(String),
+  });
 });
