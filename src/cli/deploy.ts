@@ -60,9 +60,11 @@ async function typedPhrase(error: unknown, { confirm }: DeployOptions): Promise<
 export function addRevertCommand(fleets: Command): void {
   withWait(changeCommand(fleets, 'revert <fleet>', 'Undo the latest deploy or completed rollout.'))
     .option('--type <type>', 'the agent type, if the fleet serves several')
-    .action(async (fleet: string, options: DeployOptions & { type?: string }) =>
-      carryOut(await connect(), fleet, 'revert', { agentType: options.type }, options),
-    );
+    .option('--from <id>', 'refuse unless this version is still the default')
+    .action(async (fleet: string, options: DeployOptions & { type?: string; from?: string }) => {
+      const request = { agentType: options.type, from: options.from };
+      await carryOut(await connect(), fleet, 'revert', request, options);
+    });
 }
 
 function withWait(command: Command): Command {

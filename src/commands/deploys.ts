@@ -69,12 +69,24 @@ export async function deploy(
 }
 
 /** Returns to the default that the latest forward change replaced. A second call stays there. */
-export async function revert(tx: Tx, name: string, agentType?: string): Promise<Deployment> {
+export async function revert(
+  tx: Tx,
+  name: string,
+  { agentType, from }: { agentType?: string; from?: string },
+): Promise<Deployment> {
   const fleet = await lockFleet(tx.db, name);
   tx.authorize('operate', fleet, fleetScope(name));
   const defaults = await tx.db.findBy(Defaults, { fleet: name });
   const type = agentType ?? impliedType(defaults);
-  const earlier = defaults.find((served) => served.agentType === type)?.replacedVersion;
+  const served = defaults.find((each) => each.agentType === type);
+  if (served && from !== undefined && served.version !== from) {
+    throw conflict(
+      'default_changed',
+      `The ${type} default of fleet "${name}" is ${served.version}, not ${from}.`,
+      'See who changed it, and revert again if that one should go too.',
+    );
+  }
+  const earlier = served?.replacedVersion;
   if (!earlier) {
     throw conflict(
       'nothing_to_revert',

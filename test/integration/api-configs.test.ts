@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { SUPERVISOR_CAPABILITIES } from '../../src/dev/simulation/index.js';
 import { offerBytes } from '../../src/domain/config/offer-size.js';
 import { AgentCapability } from '../../src/opamp/protocol.js';
+import { aShellFor } from '../support/cli.js';
 import { aConfig, offersOf } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
 import { aRawAgent } from '../support/raw-agent.js';
@@ -266,6 +267,24 @@ describe('a revert', () => {
     }
 
     await fleet.shows(fleet.agents[0], { config: { running: second, status: 'applied' } });
+  });
+
+  test('with `from`, leaves a default that someone has deployed since', async () => {
+    const fleet = await aFleet(stack, { running: 'old' });
+    const bad = await fleet.deploy('bad');
+    const fix = await fleet.deploy('fix');
+    const shell = aShellFor(stack.api);
+
+    expect(await act(fleet, 'revert', { from: bad })).toMatchObject({
+      status: 409,
+      body: { code: 'default_changed' },
+    });
+    expect(await shell.run(`fleets revert ${fleet.name} --from ${bad}`)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(`is ${fix}, not ${bad}`),
+    });
+    expect((await fleet.get()).defaults.otelcol).toBe(fix);
+    expect((await act(fleet, 'revert', { from: fix })).body.version).toBe(bad);
   });
 
   test('is refused when there was no earlier default', async () => {

@@ -157,9 +157,11 @@ export const fleetRoutes = [
     permission: 'operate',
     action: 'fleet.revert',
     status: 200,
-    body: { agentType: agentTypeSchema.optional() },
+    body: {
+      agentType: agentTypeSchema.optional(),
+      from: z.string().optional().describe('Refuse unless this version is still the default.'),
+    },
     response: deploymentSchema,
-    handle: async ({ tx, params, body }) =>
-      deploymentOf(await revert(tx, params.fleet, body.agentType)),
+    handle: async ({ tx, params, body }) => deploymentOf(await revert(tx, params.fleet, body)),
   }),
 ];
