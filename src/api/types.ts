@@ -2,17 +2,15 @@
 
 export type { Authority, Role } from '../domain/access/authority.js';
 export type { HealthNode } from '../domain/agent/health.js';
-export type { AgentType } from '../domain/agent/types.js';
 export type { Coverage } from '../domain/build/coverage.js';
 export type { Union as BuildRequirements } from '../domain/build/union.js';
 export type { Entry as BundleEntry } from '../domain/config/entries.js';
 export type { Finding } from '../domain/config/finding.js';
 export type { FlagSpec, VariantSpec } from '../domain/flag/schema.js';
-export type { FleetSettings, Rule } from '../domain/fleet/schema.js';
+export type { Rule } from '../domain/fleet/schema.js';
 export type { Explanation } from '../domain/offer/explain.js';
 export type { Warning } from '../domain/offer/reach.js';
 export type { ConfigPolicy } from '../domain/proposal/change.js';
-export type { TargetState } from '../domain/rollout/model.js';
 export type { Policy, WaveSpec } from '../domain/rollout/policy.js';
 export type { ChangeWindow } from '../domain/rollout/windows.js';
 export type { Matcher, Selector } from '../domain/selector/schema.js';

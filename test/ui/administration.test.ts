@@ -92,3 +92,20 @@ test('the audit log is searched and verified, and exports what was found with no
 
   await sees(await open(page, 'Verify the chain'), 'The chain is whole');
 });
+
+test('a password is removed only on request, not by an empty form', async () => {
+  const user = { name: 'careful', password: 'a long enough password' };
+  await stack.api.post('/users', { ...user, role: 'viewer' });
+  const signIn = async () => (await stack.api.call('POST', '/sign-in', user)).status;
+  const page = await visit(stack.api);
+  await page.goto('/settings/users/careful');
+  const dialog = await open(page, 'Set password');
+
+  await field(dialog, 'Password').press('Enter');
+  await dialog.locator('input:invalid').waitFor();
+  expect(await signIn()).toBe(200);
+
+  await dialog.getByRole('checkbox').check();
+  await submit(dialog, 'Remove password');
+  expect(await signIn()).toBe(401);
+});

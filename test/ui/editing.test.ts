@@ -5,7 +5,7 @@ import { useStack } from '../support/stack.js';
 import { eventually } from '../support/until.js';
 import { button, card, confirm, editorText, field, link, open } from './support/steps.js';
 import { refusalOf, sees, seesState, submit, write } from './support/steps.js';
-import { expectAccessible, useBrowser } from './support/visitor.js';
+import { expectAccessible, expectNoSidewaysScroll, useBrowser } from './support/visitor.js';
 
 const stack = useStack();
 const visit = useBrowser(stack);
@@ -171,4 +171,30 @@ test("a fleet's settings save only what was edited", async () => {
     endpoint: 'https://other.example.com',
     changedAt: expect.any(String),
   });
+});
+
+test('two tabs show one edit, so that neither can lose what the other typed', async () => {
+  const { page, latestText } = await anEditor();
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await editorText(other);
+
+  await write(page, aConfig('first'));
+  await eventually(async () => expect(await editorText(other)).toBe(aConfig('first')));
+  await write(other, aConfig('second'));
+  await eventually(async () => expect(await editorText(page)).toBe(aConfig('second')));
+
+  await button(page, 'Save version').click();
+  await eventually(async () => expect(await latestText()).toBe(aConfig('second')));
+});
+
+test('the longest name of a fleet does not widen a phone’s page', async () => {
+  const { name } = await stack.api.post('/fleets', { name: 'w'.repeat(100) });
+  const page = await visit(stack.api, { screen: 'phone' });
+
+  for (const address of ['/fleets', `/fleets/${name}`, `/fleets/${name}/configs/-/new`]) {
+    await page.goto(address);
+    await sees(page, name);
+    await expectNoSidewaysScroll(page);
+  }
 });

@@ -74,7 +74,7 @@ test('an edit and its message outlast an expired sign-in', async () => {
   expect(items[0]).toMatchObject({ author: name, message: 'A careful edit' });
 });
 
-test('signing out asks about unsaved edits, and leaves none in the browser', async () => {
+test('signing out asks about unsaved edits, and leaves none in the browser or in another tab', async () => {
   const fleet = await aFleet(stack, { running: 'old' });
   const page = await visit(undefined, { refusals: [401] });
   await page.goto(`${fleet.path}/configs/main`);
@@ -83,11 +83,15 @@ test('signing out asks about unsaved edits, and leaves none in the browser', asy
   await button(page, 'Sign in').click();
   await write(page, aConfig('private'));
   expect(await page.evaluate('JSON.stringify(localStorage)')).toContain('private');
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await sees(other, 'private');
 
   const dialog = await open(page, 'Sign out');
   await button(dialog, 'Discard and sign out').click();
 
   await sees(page, 'Sign in to Tidegate');
+  await sees(other, 'Sign in to Tidegate');
   expect(await page.evaluate('JSON.stringify(localStorage)')).not.toContain('private');
   expect((await page.request.get('/api/v1/me')).status()).toBe(401);
 });

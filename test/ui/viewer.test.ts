@@ -68,3 +68,16 @@ test('a viewer can change nothing, is told why, and sees no secret', async () =>
   await expectAccessible(page);
   expect(changes).toEqual([]);
 });
+
+test('a viewer who becomes an operator gets the real text to edit, not the masked one', async () => {
+  const fleet = await aFleet(stack);
+  await fleet.save(WITH_SECRET);
+  const user = await stack.user('viewer');
+  const page = await visit(user);
+  await page.goto(`${fleet.path}/configs/main`);
+  await sees(page, 'REDACTED');
+
+  await stack.api.patch(`/users/${user.name}`, { role: 'operator' });
+
+  await sees(page, SECRET);
+});

@@ -61,7 +61,7 @@ function useAddress<Answer>(
   });
 }
 
-export async function get<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
+async function get<Answer>(path: string, signal?: AbortSignal): Promise<Answer> {
   return (await send<Answer>({ method: 'GET', path, signal })).data;
 }
 

@@ -3,7 +3,7 @@ import { Button } from '../kit/button';
 import { Notice } from '../kit/notice';
 import type { Draft } from '../session/drafts';
 
-export const BEHIND = 'Someone has saved since you began. Settle that first.';
+const BEHIND = 'Someone has saved since you began. Settle that first.';
 
 /** Why a draft cannot be saved as it stands, if it cannot. */
 export function draftRefusal(

@@ -83,7 +83,7 @@ function WavesEditor({ value, onChange }: Editor<WaveSpec[]>): ReactNode {
             />
             <TextField
               label="Soak of this wave"
-              placeholder="Soak: as below"
+              placeholder="Usual soak"
               value={wave.soak ?? ''}
               onChange={(soak) => update({ soak: soak || undefined })}
               hidesLabel

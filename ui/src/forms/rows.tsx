@@ -1,4 +1,4 @@
-import { Plus, X } from 'lucide-react';
+import { Plus, Trash2, X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Button, IconButton } from '../kit/button';
 import { isSame } from '../text';
@@ -32,7 +32,7 @@ export function Rows<Row extends object>(props: RowsProps<Row>): ReactNode {
           </div>
           <IconButton
             label={`Remove ${noun} ${index + 1}`}
-            icon={X}
+            icon={isFramed ? Trash2 : X}
             onClick={() => onChange(rows.toSpliced(index, 1))}
           />
         </div>

@@ -7,7 +7,7 @@ export type Counts = Record<string, number>;
 /** Those that have gone furthest come first, so that a bar fills from the left. */
 const ORDER = ['good', 'bad', 'warn', 'active', 'unknown', 'neutral'];
 
-export function rankOf(state: string): number {
+function rankOf(state: string): number {
   return ORDER.indexOf(signOf(state).tone) * 2 + (state === 'applying' ? 1 : 0);
 }
 

@@ -1,10 +1,10 @@
-import { useState, type ReactNode } from 'react';
+import { use, useState, type ReactNode } from 'react';
 import { useChange, type Outcomes } from '../api/changes';
 import type { Request } from '../api/client';
 import { Button, type Look } from './button';
-import { DialogButton, type OpenerProps } from './dialog';
+import { DialogButton, ObjectionContext, type OpenerProps } from './dialog-button';
 import { Form, TextField } from './fields';
-import { ErrorNotice } from './notice';
+import { ErrorNotice, Notice } from './notice';
 import { toast } from './toasts';
 
 interface ChangeFormProps<Answer> extends Outcomes<Answer>, Pick<Look, 'tone' | 'refusal'> {
@@ -23,6 +23,7 @@ interface ChangeFormProps<Answer> extends Outcomes<Answer>, Pick<Look, 'tone' | 
 export function ChangeForm<Answer = unknown>(props: ChangeFormProps<Answer>): ReactNode {
   const { request, verb, close, tone = 'primary', refusal, isWaiting, children } = props;
   const [reason, setReason] = useState('');
+  const objection = use(ObjectionContext);
   const change = useChange<Answer>({
     ...props,
     onAccepted() {
@@ -35,6 +36,19 @@ export function ChangeForm<Answer = unknown>(props: ChangeFormProps<Answer>): Re
     change.run({ ...request, body: { ...request.body, reason: reason.trim() || undefined } });
   }
 
+  // The news of the user's own change can arrive before its answer.
+  if (objection && !change.isBusy) {
+    return (
+      <>
+        <Notice tone="warn" isAlert>
+          {objection}
+        </Notice>
+        <div className="dialog-actions">
+          <Button onClick={close}>Back to the page</Button>
+        </div>
+      </>
+    );
+  }
   return (
     <Form onSubmit={submit}>
       {children}

@@ -1,7 +1,7 @@
 import * as Primitive from '@radix-ui/react-dialog';
 import { X } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { Button, IconButton, type Look } from './button';
+import { IconButton } from './button';
 
 interface DialogProps {
   title: string;
@@ -39,39 +39,5 @@ export function Dialog({ title, onClose, isWide, children }: DialogProps): React
         </Primitive.Overlay>
       </Primitive.Portal>
     </Primitive.Root>
-  );
-}
-
-export interface OpenerProps extends Look {
-  label: string;
-  /** Where several buttons have one label, what tells them apart for a screen reader. */
-  subject?: string;
-  title?: string;
-  isWide?: boolean;
-}
-
-/** A button whose dialog starts afresh each time that it opens. */
-export function DialogButton(
-  props: OpenerProps & { children: (close: () => void) => ReactNode },
-): ReactNode {
-  const { label, subject, title = label, isWide, children, ...look } = props;
-  const [isOpen, setOpen] = useState(false);
-  const close = (): void => setOpen(false);
-  return (
-    <>
-      <Button
-        {...look}
-        aria-haspopup="dialog"
-        aria-label={subject && `${label} ${subject}`}
-        onClick={() => setOpen(true)}
-      >
-        {label}
-      </Button>
-      {isOpen && (
-        <Dialog title={title} onClose={close} isWide={isWide}>
-          {children(close)}
-        </Dialog>
-      )}
-    </>
   );
 }

@@ -6,7 +6,7 @@ import { path, type Query } from '../api/client';
 import { usePaged } from '../api/reads';
 import { TextDiff } from '../code';
 import { Chips, Facts } from '../kit/card';
-import { DialogButton } from '../kit/dialog';
+import { DialogButton } from '../kit/dialog-button';
 import { Empty } from '../kit/loaded';
 import { Status } from '../kit/status';
 import { PagedTable, type Column } from '../kit/table';

@@ -1,6 +1,6 @@
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import { isSame } from '../text';
-import { keysUnder, recall, remember } from './storage';
+import { keysUnder, recall, remember, watch } from './storage';
 import { useUser } from './user';
 
 interface Stored<Value> {
@@ -24,7 +24,7 @@ export interface Draft<Value> {
 
 const folderOf = (user: string): string => `draft/${user}/`;
 
-/** An edit of `saved` that outlasts the page, the tab and the sign-in. */
+/** An edit of `saved` that outlasts the page, the tab and the sign-in. All tabs show the same. */
 export function useDraft<Value>(
   name: string,
   saved: Value,
@@ -33,6 +33,7 @@ export function useDraft<Value>(
   const key = folderOf(useUser().name) + name;
   const [state, setState] = useState(() => ({ key, draft: recall<Stored<Value>>(key) }));
   if (state.key !== key) setState({ key, draft: recall(key) });
+  useEffect(() => watch(key, () => setState({ key, draft: recall(key) })), [key]);
 
   const draft = state.draft && !isSame(state.draft.value, saved) ? state.draft : undefined;
   const { value, base } = draft ?? { value: saved, base: savedBase };
@@ -57,7 +58,6 @@ export function countDrafts(user: string): number {
   return keysUnder(folderOf(user)).length;
 }
 
-/** A config can hold secrets, so none stays behind a user who signs out. */
 export function forgetDrafts(user: string): void {
   for (const key of keysUnder(folderOf(user))) remember(key, undefined);
 }

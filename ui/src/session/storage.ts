@@ -16,10 +16,13 @@ export function recall<Value>(key: string): Value | undefined {
 export function remember(key: string, value: unknown): void {
   try {
     unstored.delete(key);
-    localStorage.removeItem(PREFIX + key);
-    if (value !== undefined) localStorage.setItem(PREFIX + key, JSON.stringify(value));
+    if (value === undefined) localStorage.removeItem(PREFIX + key);
+    else localStorage.setItem(PREFIX + key, JSON.stringify(value));
   } catch {
-    if (value !== undefined) unstored.set(key, value);
+    if (value === undefined) return;
+    // The older value must not come back after a reload.
+    remember(key, undefined);
+    unstored.set(key, value);
   }
 }
 
@@ -34,4 +37,13 @@ function storedKeys(): string[] {
   } catch {
     return [];
   }
+}
+
+/** Calls `listener` whenever another tab writes or removes the key. Returns how to stop. */
+export function watch(key: string, listener: () => void): () => void {
+  function hear(event: StorageEvent): void {
+    if (event.key === PREFIX + key) listener();
+  }
+  addEventListener('storage', hear);
+  return () => removeEventListener('storage', hear);
 }

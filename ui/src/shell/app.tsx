@@ -1,9 +1,9 @@
 import { useIsFetching } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { Outlet, ScrollRestoration } from 'react-router';
 import type { CallerView } from '#api';
 import { useLiveUpdates } from '../api/live';
-import { SIGN_IN, useRead } from '../api/reads';
+import { queryClient, SIGN_IN, useRead } from '../api/reads';
 import { Dialog } from '../kit/dialog';
 import { Loaded } from '../kit/loaded';
 import { Notice } from '../kit/notice';
@@ -24,6 +24,7 @@ export function App(): ReactNode {
     else setUser(current);
   }
   const isLive = useLiveUpdates(Boolean(current));
+  useFreshReadsFor(user);
 
   if (!user && signIn.data) return <SignInPage />;
   if (!user) {
@@ -58,6 +59,12 @@ export function App(): ReactNode {
       <ScrollRestoration />
     </UserContext>
   );
+}
+
+/** What is masked depends on the user's rights, even in a version, which is otherwise read once. */
+function useFreshReadsFor(user: CallerView | null | undefined): void {
+  const rights = user && JSON.stringify([user.role, user.owns]);
+  useEffect(() => (rights ? () => void queryClient.invalidateQueries() : undefined), [rights]);
 }
 
 /** Busy while something on it is read for the first time. Refreshes do not count. */

@@ -9,7 +9,8 @@ import { Button, IconButton } from '../kit/button';
 import { Dialog } from '../kit/dialog';
 import { toast } from '../kit/toasts';
 import logo from '../logo.svg';
-import { countDrafts, forgetDrafts } from '../session/drafts';
+import { countDrafts } from '../session/drafts';
+import { leaveNothingBehind, useSignOutInOtherTabs } from '../session/sign-out';
 import { useUser } from '../session/user';
 import { counted } from '../text';
 import { switchTheme } from './theme';
@@ -76,11 +77,9 @@ function WaitingCount({ list }: { list: string }): ReactNode {
 
 function SignOut({ user }: { user: string }): ReactNode {
   const [isAsking, setAsking] = useState(false);
+  useSignOutInOtherTabs();
   const change = useChange({
-    onDone() {
-      forgetDrafts(user);
-      location.assign('/');
-    },
+    onDone: () => leaveNothingBehind(user),
     onRefused: (error) => toast(error.message),
   });
   const signOut = (): void => change.run({ method: 'POST', path: '/sign-out' });

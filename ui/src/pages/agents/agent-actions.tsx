@@ -6,7 +6,7 @@ import { path, type Tagged } from '../../api/client';
 import { mergePatchOf } from '../../api/merge-patch';
 import { PairsEditor } from '../../forms/pairs-editor';
 import { ChangeForm, ConfirmButton } from '../../kit/change-form';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { Fieldset, TextField } from '../../kit/fields';
 import { useRefusal } from '../../session/user';
 import { MembershipButtons } from '../proposals/membership-buttons';

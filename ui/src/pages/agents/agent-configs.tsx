@@ -8,7 +8,7 @@ import { useRead } from '../../api/reads';
 import { Editor } from '../../code';
 import { Card } from '../../kit/card';
 import { ChangeForm } from '../../kit/change-form';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { isName, NAME_RULE, SelectField, TextField } from '../../kit/fields';
 import { Empty, Loaded, Previewed } from '../../kit/loaded';
 import { Time } from '../../kit/time';

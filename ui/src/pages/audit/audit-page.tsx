@@ -2,7 +2,7 @@ import { ShieldCheck } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { VerificationView } from '#api';
 import { usePreview } from '../../api/preview';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { Previewed } from '../../kit/loaded';
 import { Notice } from '../../kit/notice';
 import { PageHeader } from '../../kit/page-header';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { FleetView, VersionView } from '#api';
 import { path } from '../../api/client';
 import { useRead } from '../../api/reads';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { Loaded } from '../../kit/loaded';
 import { useRefusal } from '../../session/user';
 import { shortId } from '../../text';

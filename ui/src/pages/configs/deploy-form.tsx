@@ -47,6 +47,7 @@ export function DeployForm({ fleet, version, close }: DeliveryProps): ReactNode 
           hint={`Measured now, ${confirmation.measurement}.`}
           value={typed}
           onChange={setTyped}
+          autoFocus
         />
       )}
     </ChangeForm>

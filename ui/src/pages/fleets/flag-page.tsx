@@ -58,9 +58,10 @@ function FlagEditor({
   const unready = refusal ?? whyUnready(name, spec, flag ? [] : others);
 
   const address = flagPath({ fleet, name });
-  const request: Request = { method: 'PUT', path: address, body: spec, ifMatch: flag?.etag };
+  const ifMatch = draft.base ?? undefined;
+  const request: Request = { method: 'PUT', path: address, body: spec, ifMatch };
   const preview = usePreview<PreviewedFlagView>(
-    unready || !draft.isDirty ? undefined : dryRun(request),
+    unready || draftRefusal(draft) ? undefined : dryRun(request),
   );
   const unchecked = preview.isCurrent
     ? undefined
@@ -112,8 +113,8 @@ function FlagEditor({
         <Card title="Whom it reaches" hint="While it is enabled">
           {flag && !draft.isDirty ? (
             <FlagReach {...flag} />
-          ) : unready ? (
-            <p className="hint">{unready}</p>
+          ) : unready || draft.isBehind ? (
+            <p className="hint">{unready ?? draftRefusal(draft)}</p>
           ) : (
             <Previewed preview={preview}>{(data) => <FlagReach {...data} />}</Previewed>
           )}

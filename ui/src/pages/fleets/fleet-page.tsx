@@ -5,7 +5,7 @@ import type { FleetView } from '#api';
 import { path, type Tagged } from '../../api/client';
 import { useRead } from '../../api/reads';
 import { useSegment } from '../../kit/address';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { Loaded } from '../../kit/loaded';
 import { PageHeader, Tabs } from '../../kit/page-header';
 import { AgentPicker } from '../../parts/agent-picker';

@@ -5,7 +5,7 @@ import { dryRun, usePreview } from '../../api/preview';
 import { DraftConflict, draftRefusal } from '../../forms/draft-notice';
 import { Button } from '../../kit/button';
 import { Card } from '../../kit/card';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { Previewed } from '../../kit/loaded';
 import { MembershipPreview } from '../../parts/membership-preview';
 import { useDraft } from '../../session/drafts';

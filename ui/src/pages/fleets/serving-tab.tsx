@@ -65,10 +65,11 @@ function Defaults({ fleet }: { fleet: FleetView }): ReactNode {
               <ConfirmButton
                 label="Revert"
                 subject={agentType}
+                about={version}
                 tone="danger"
                 icon={Undo2}
                 refusal={refusal}
-                request={{ method: 'POST', path: revert, body: { agentType } }}
+                request={{ method: 'POST', path: revert, body: { agentType, from: version } }}
                 done="The earlier default is served again."
               >
                 <p>

@@ -1,7 +1,7 @@
 import { ArrowRightLeft, Minus, Plus } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { AgentView } from '#api';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { FleetField } from '../../parts/pickers';
 import { refusalFor, useUser } from '../../session/user';
 import { counted } from '../../text';
@@ -26,7 +26,12 @@ export function MembershipButtons({ agents }: { agents: AgentView[] }): ReactNod
   const refusal = mixed ?? refusalFor(user, 'govern', fleet);
   return (
     <>
-      <DialogButton label="Move" title={`Move ${who}`} icon={ArrowRightLeft} refusal={refusal}>
+      <DialogButton
+        label="Move"
+        title={`Move ${who} from ${fleet}`}
+        icon={ArrowRightLeft}
+        refusal={refusal}
+      >
         {(close) => <TransferForm from={fleet} agents={ids} close={close} />}
       </DialogButton>
       <DialogButton

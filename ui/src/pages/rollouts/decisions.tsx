@@ -1,13 +1,14 @@
 import { Check, Pause, Play, RotateCw, Undo2 } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { FleetView, ForecastView, RolloutView } from '#api';
 import { path, type Request } from '../../api/client';
 import { useRead } from '../../api/reads';
+import { LinkButton } from '../../kit/button';
 import { ActionButton, ChangeForm, ConfirmButton } from '../../kit/change-form';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { useVersionLabel } from '../../parts/links';
 import { useRefusal, useUser } from '../../session/user';
-import { counted, sum } from '../../text';
+import { counted, number, sum } from '../../text';
 
 interface DecisionProps {
   rollout: RolloutView;
@@ -33,7 +34,6 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
     <>
       {state === 'waiting_approval' && (
         <DialogButton
-          key={wave}
           label={`Approve wave ${wave}`}
           tone="primary"
           icon={Check}
@@ -86,6 +86,18 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
   );
 }
 
+/** A completed rollout cannot be rolled back, but the default that it set can be reverted. */
+export function WayBack({ rollout }: { rollout: RolloutView }): ReactNode {
+  const address = path`/fleets/${rollout.fleet}`;
+  const defaults = useRead<FleetView>(address).data?.defaults ?? {};
+  if (!rollout.fromVersion || !Object.values(defaults).includes(rollout.version)) return null;
+  return (
+    <LinkButton to={address} icon={Undo2}>
+      Revert on the fleet’s page
+    </LinkButton>
+  );
+}
+
 function useOwnRefusal({ fleet, requester }: RolloutView): string | undefined {
   const isReviewed = useRead<FleetView>(path`/fleets/${fleet}`).data?.approval.deploy;
   const isOwn = useUser().name === requester;
@@ -97,9 +109,9 @@ function ApprovalForm({
   forecast,
   close,
 }: DecisionProps & { close: () => void }): ReactNode {
-  // The wave that the user looked at, whatever the rollout does meanwhile.
-  const [wave] = useState(rollout.wave);
-  const agents = forecast?.waves.find(({ number }) => number === wave)?.agents;
+  const { wave } = rollout;
+  const following = forecast ? countFollowing(rollout, forecast) : 0;
+  const agents = forecast?.waves.find((each) => each.number === wave)?.agents;
   const { succeeded = 0, failed = 0 } = rollout.counts;
   return (
     <ChangeForm
@@ -113,9 +125,27 @@ function ApprovalForm({
         <strong>
           {agents === undefined ? 'the agents of the wave' : counted(agents, 'more agent')}
         </strong>{' '}
-        in {rollout.fleet}. So far it has succeeded on {counted(succeeded, 'agent')} and failed on{' '}
-        {failed}.
+        in {rollout.fleet}.
+        {following > 0 && (
+          <>
+            {' '}
+            If they stay healthy, <strong>{number(following)} more</strong> get it without another
+            approval.
+          </>
+        )}
+      </p>
+      <p>
+        So far it has succeeded on {counted(succeeded, 'agent')} and failed on {failed}.
       </p>
     </ChangeForm>
   );
+}
+
+/** The agents after the waiting wave and before the next approval. */
+function countFollowing({ wave, waves }: RolloutView, forecast: ForecastView): number {
+  const gate = waves.find((each) => each.number > wave && each.approval)?.number;
+  const ungated = forecast.waves.filter(
+    (each) => each.number > wave && each.number < (gate ?? Infinity),
+  );
+  return sum(ungated.map(({ agents }) => agents)) + (gate ? 0 : forecast.atPromotion);
 }

@@ -19,7 +19,7 @@ import {
   WorkflowLink,
 } from '../../parts/links';
 import { counted } from '../../text';
-import { Decisions, isGoingForward } from './decisions';
+import { Decisions, isGoingForward, WayBack } from './decisions';
 import { Targets } from './targets';
 import { Waves } from './waves';
 
@@ -37,6 +37,7 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
   const enabled = isGoingForward(rollout);
   const forecastRead = useRead<ForecastView>(path`/rollouts/${id}/forecast`, {}, { enabled });
   const forecast = enabled ? forecastRead.data : undefined;
+  const wayBack = state === 'completed' && <WayBack rollout={rollout} />;
   const lede = (
     <>
       {requester} started it in <FleetLink name={fleet} />, <Time at={createdAt} />.
@@ -55,7 +56,7 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
       </PageHeader>
       <Notice
         tone={signOf(state).tone}
-        actions={enabled && <Decisions {...{ rollout, forecast }} />}
+        actions={enabled ? <Decisions {...{ rollout, forecast }} /> : wayBack}
       >
         {reason}
       </Notice>

@@ -6,7 +6,7 @@ import { usePaged } from '../../api/reads';
 import { Button } from '../../kit/button';
 import { Card } from '../../kit/card';
 import { ChangeForm } from '../../kit/change-form';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { TextField } from '../../kit/fields';
 import { Empty } from '../../kit/loaded';
 import { Snippet } from '../../kit/snippet';

@@ -4,7 +4,7 @@ import type { EnrollmentTokenView, NewEnrollmentTokenView, Page } from '#api';
 import { usePaged, useRead } from '../../api/reads';
 import { Button } from '../../kit/button';
 import { Card, Chips, pairsOf } from '../../kit/card';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { Empty } from '../../kit/loaded';
 import { PagedTable, type Column } from '../../kit/table';
 import { ConnectionSteps, EnrollmentTokenForm } from '../../parts/token-form';

@@ -17,7 +17,9 @@ export function RoleField(field: Field<Role>): ReactNode {
   return <SelectField label="Role" options={ROLES} {...field} />;
 }
 
-export function PasswordField(field: Field<string> & { hint: string }): ReactNode {
+export function PasswordField(
+  field: Field<string> & { hint: string; required?: boolean },
+): ReactNode {
   return (
     <TextField
       label="Password"

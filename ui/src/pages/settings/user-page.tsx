@@ -7,7 +7,8 @@ import { useRead } from '../../api/reads';
 import { useSegment } from '../../kit/address';
 import { Card } from '../../kit/card';
 import { ChangeForm, ConfirmButton } from '../../kit/change-form';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
+import { CheckField } from '../../kit/fields';
 import { Loaded } from '../../kit/loaded';
 import { PageHeader } from '../../kit/page-header';
 import { AuditTable } from '../../parts/audit-table';
@@ -86,18 +87,27 @@ function RoleForm({ user, close }: FormProps): ReactNode {
 
 function PasswordForm({ user, close }: FormProps): ReactNode {
   const [password, setPassword] = useState('');
-  const body = { password: password || null };
+  const [removes, setRemoves] = useState(false);
+  const body = { password: removes ? null : password };
   return (
     <ChangeForm
       request={{ method: 'PATCH', path: path`/users/${user.name}`, body }}
-      verb={password ? 'Set password' : 'Remove password'}
+      verb={removes ? 'Remove password' : 'Set password'}
       done="Saved."
       close={close}
     >
-      <PasswordField
-        hint="At least 8 characters. Sign-ins with the old password end."
-        value={password}
-        onChange={setPassword}
+      {!removes && (
+        <PasswordField
+          hint="At least 8 characters. Sign-ins with the old password end."
+          value={password}
+          onChange={setPassword}
+          required
+        />
+      )}
+      <CheckField
+        label="No password: sign in with API tokens only"
+        value={removes}
+        onChange={setRemoves}
       />
     </ChangeForm>
   );

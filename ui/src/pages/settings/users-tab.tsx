@@ -6,7 +6,7 @@ import { path } from '../../api/client';
 import { usePaged } from '../../api/reads';
 import { Card } from '../../kit/card';
 import { ChangeForm } from '../../kit/change-form';
-import { DialogButton } from '../../kit/dialog';
+import { DialogButton } from '../../kit/dialog-button';
 import { TextField } from '../../kit/fields';
 import { PagedTable, type Column } from '../../kit/table';
 import { Time } from '../../kit/time';
