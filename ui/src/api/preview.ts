@@ -29,6 +29,7 @@ export function usePreview<Answer>(request: Request | undefined): Preview<Answer
   return { data, error, isCurrent };
 }
 
+/** A preview stores nothing, so it needs no precondition: the draft itself shows a conflict. */
 export function dryRun(request: Request): Request {
-  return { ...request, body: { ...request.body, dryRun: true } };
+  return { ...request, ifMatch: undefined, body: { ...request.body, dryRun: true } };
 }

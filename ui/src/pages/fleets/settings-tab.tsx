@@ -1,5 +1,5 @@
 import { Trash2 } from 'lucide-react';
-import { use, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { FleetView, UpdatedFleetView } from '#api';
 import { path, type Request } from '../../api/client';
@@ -11,7 +11,7 @@ import { PolicyEditor } from '../../forms/policy-editor';
 import { Button } from '../../kit/button';
 import { Card } from '../../kit/card';
 import { ChangeForm, ConfirmButton } from '../../kit/change-form';
-import { DialogButton, ObjectionContext } from '../../kit/dialog-button';
+import { DialogButton } from '../../kit/dialog-button';
 import { CheckField, Fieldset, TextField } from '../../kit/fields';
 import { Previewed } from '../../kit/loaded';
 import { Notice, Warnings } from '../../kit/notice';
@@ -81,7 +81,7 @@ interface SaveFormProps {
 }
 
 function SaveForm({ request, tapped, close, onSaved }: SaveFormProps): ReactNode {
-  const preview = usePreview<UpdatedFleetView>(use(ObjectionContext) ? undefined : dryRun(request));
+  const preview = usePreview<UpdatedFleetView>(dryRun(request));
   return (
     <ChangeForm request={request} close={close} onAccepted={onSaved} verb="Save" done="Saved.">
       <p>
