@@ -1,4 +1,5 @@
 import { randomBytes, scrypt, timingSafeEqual } from 'node:crypto';
+import pLimit from 'p-limit';
 import { monotonicFactory } from 'ulid';
 import { invalid } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
@@ -55,8 +56,16 @@ export async function hashPassword(password: string): Promise<string> {
   return ['scrypt', N, r, p, salt.toString('base64'), key.toString('base64')].join('$');
 }
 
+// Anyone can ask for a check. Of libuv's four threads, two stay free for files, compression and new
+// connections to Postgres, which would time out behind a burst of guesses.
+const inTurn = pLimit(2);
+
+export function isPasswordOf(hash: string | null, password: string): Promise<boolean> {
+  return inTurn(() => matches(hash, password));
+}
+
 /** It takes as long without a hash, so that the wait does not tell which names exist. */
-export async function isPasswordOf(hash: string | null, password: string): Promise<boolean> {
+async function matches(hash: string | null, password: string): Promise<boolean> {
   if (hash === null) return hashPassword(password).then(() => false);
   const [, N, r, p, salt = '', key = ''] = hash.split('$');
   const cost = { N: Number(N), r: Number(r), p: Number(p) };
