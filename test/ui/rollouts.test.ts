@@ -130,7 +130,7 @@ test.each(DECISIONS)('$verb works by keyboard alone, from the overview', async (
 
 test('a deploy that no build can run waits for the typed phrase', async () => {
   const fleet = await aFleet(stack, { agents: [WITHOUT_KAFKA, WITHOUT_KAFKA], running: 'old' });
-  await fleet.save(aKafkaConfig('kafka'));
+  const version = await fleet.save(aKafkaConfig('kafka'));
   const page = await visit(stack.api);
   await page.goto(fleet.path);
   await link(page, 'main').click();
@@ -148,6 +148,7 @@ test('a deploy that no build can run waits for the typed phrase', async () => {
   await submit(dialog, 'Deploy');
   await eventually(() => expect(fleet.everOffered('kafka')).toHaveLength(2));
 
+  await sees(card(page, 'Defaults'), version.slice(-6));
   await confirm(page, 'Revert otelcol', 'Revert');
   await eventually(() => expect(fleet.running('old')).toHaveLength(2));
 });
