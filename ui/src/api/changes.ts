@@ -3,7 +3,8 @@ import { useRef } from 'react';
 import { useNavigate } from 'react-router';
 import type { HeldChangeView } from '#api';
 import { toast } from '../kit/toasts';
-import { path, send, type ApiError, type Request } from './client';
+import { path, send, type ApiError, type Reply, type Request } from './client';
+import { deleteUnread } from './deletion';
 import { queryClient } from './reads';
 
 export interface Outcomes<Answer> {
@@ -37,7 +38,12 @@ export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Ch
   }
 
   const mutation = useMutation({
-    mutationFn: (request: Request) => send<Answer>({ ...request, idempotencyKey: keyFor(request) }),
+    mutationFn(request: Request) {
+      const idempotencyKey = keyFor(request);
+      const change = (): Promise<Reply<Answer>> => send({ ...request, idempotencyKey });
+      if (request.method === 'DELETE') return deleteUnread(queryClient, request.path, change);
+      return change();
+    },
     onSuccess({ status, data }) {
       const { done, onDone, onAccepted } = outcomes;
       unanswered.current = undefined;
@@ -55,16 +61,13 @@ export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Ch
       void queryClient.invalidateQueries({ queryKey: ['preview'] });
       outcomes.onRefused?.(error);
     },
-    onSettled: () => void refreshReads(),
+    onSettled: refreshReads,
   });
   return { run: mutation.mutate, isBusy: mutation.isPending, error: mutation.error };
 }
 
-/** Once a page that the change has led away from is gone: what it showed may have been deleted. */
 function refreshReads(): void {
-  setTimeout(() => {
-    void queryClient.invalidateQueries({
-      predicate: ({ queryKey }) => String(queryKey[0]).startsWith('/'),
-    });
-  }, 50);
+  void queryClient.invalidateQueries({
+    predicate: ({ queryKey }) => String(queryKey[0]).startsWith('/'),
+  });
 }

@@ -16,6 +16,11 @@ export interface Request {
   signal?: AbortSignal;
 }
 
+export interface Reply<Answer> {
+  status: number;
+  data: Answer;
+}
+
 export class ApiError extends Error {
   constructor(readonly problem: Pick<Problem, 'status' | 'code' | 'detail' | 'errors'>) {
     super(problem.detail);
@@ -41,7 +46,7 @@ export function withQuery(base: string, query: Query = {}): string {
   return search.size > 0 ? `${base}?${search.toString()}` : base;
 }
 
-export async function send<Answer>(request: Request): Promise<{ status: number; data: Answer }> {
+export async function send<Answer>(request: Request): Promise<Reply<Answer>> {
   const response = await exchange(request);
   const { status } = response;
   if (status === 204) return { status, data: undefined as Answer };

@@ -3,6 +3,7 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useState } from 'react';
 import type { Page } from '#api';
 import { ApiError, send, withQuery, type Query } from './client';
+import { isRetired } from './deletion';
 
 declare module '@tanstack/react-query' {
   interface Register {
@@ -44,7 +45,7 @@ interface Options {
 function useAddress<Answer>(
   address: string,
   read: (signal: AbortSignal) => Promise<Answer>,
-  { enabled, keepsLast, isFinal }: Options,
+  { enabled = true, keepsLast, isFinal }: Options,
 ): Read<Answer> {
   return useQuery({
     queryKey: [address],
@@ -55,7 +56,7 @@ function useAddress<Answer>(
       if (query) readTimes.set(query, performance.now() - start);
       return answer;
     },
-    enabled,
+    enabled: (query) => enabled && !isRetired(query),
     placeholderData: keepsLast ? keepPreviousData : undefined,
     staleTime: isFinal ? Infinity : 0,
   });
