@@ -64,6 +64,21 @@ test('a change that needs a reviewer opens its proposal, which can be rejected',
   expect(fleet.everOffered('new')).toEqual([]);
 });
 
+test('a proposal is withdrawn by its requester', async () => {
+  const fleet = await aFleet(stack, { agents: 1, running: 'old' });
+  await stack.api.patch(fleet.path, { approval: { deploy: true } });
+  const version = await fleet.save('new');
+  const requester = await stack.user('operator');
+  const { proposal } = await requester.post(`${fleet.path}/actions/deploy`, { version });
+  const page = await visit(requester);
+  await page.goto(`/proposals/${proposal.id}`);
+
+  await confirm(page, 'Withdraw');
+
+  await seesState(page, 'Cancelled');
+  expect(fleet.everOffered('new')).toEqual([]);
+});
+
 test('an agent is removed, becomes the member of a new fleet, and a rule takes in another', async () => {
   const [chosen, matched] = [uniqueName('chosen'), uniqueName('matched')];
   const fleet = await aFleet(stack, { agents: named(chosen, matched) });
