@@ -4,7 +4,7 @@ import { type AgentState, Reports } from './client/reports.js';
 import type { Conversation, Transport } from './client/transport.js';
 import { WebSocketTransport } from './client/websocket.js';
 import { decodeServerMessage, encodeAgentMessage } from './codec.js';
-import type { RemoteConfig, ServerMessage } from './messages.js';
+import type { PackageOffer, RemoteConfig, ServerMessage } from './messages.js';
 import { AgentCapability, ServerFlag } from './protocol.js';
 import { uidToText } from './uid.js';
 
@@ -35,6 +35,7 @@ interface ClientOptions extends ConnectionOptions {
   /** Sees every message first, also one that the agent's capabilities do not allow. */
   onMessage?: (message: ServerMessage) => void;
   onRemoteConfig?: (config: RemoteConfig) => void;
+  onPackages?: (offer: PackageOffer) => void;
   onRestart?: () => void;
   /** The client already uses the new uid. Persist it. */
   onNewUid?: (uid: Buffer) => void;
@@ -131,6 +132,9 @@ export class OpampClient {
     }
     if (message.remoteConfig && reports.can(AgentCapability.AcceptsRemoteConfig)) {
       options.onRemoteConfig?.(message.remoteConfig);
+    }
+    if (message.packages && reports.can(AgentCapability.AcceptsPackages)) {
+      options.onPackages?.(message.packages);
     }
     const flags = message.flags ?? 0;
     if (flags & ServerFlag.ReportFullState) reports.queueFullState();

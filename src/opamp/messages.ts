@@ -48,6 +48,46 @@ export interface AvailableComponents {
   components?: ComponentInventory;
 }
 
+export interface PackageFile {
+  url: string;
+  /** SHA-256. */
+  contentHash: Buffer;
+  /** Empty if the server has none. */
+  signature: Buffer;
+}
+
+export interface Package {
+  name: string;
+  type: 'top_level' | 'addon';
+  version: string;
+  hash: Buffer;
+  /** A rollback lacks it when only the host still has that version. */
+  file?: PackageFile;
+}
+
+export interface PackageOffer {
+  hash: Buffer;
+  packages: Package[];
+}
+
+export interface PackageStatus {
+  name: string;
+  status: 'installed' | 'pending' | 'installing' | 'failed' | 'downloading';
+  hasVersion: string;
+  hasHash: Buffer;
+  offeredVersion: string;
+  offeredHash: Buffer;
+  error: string;
+}
+
+export interface PackageStatuses {
+  /** Of the offer last received, whatever became of it. */
+  hash: Buffer;
+  packages: PackageStatus[];
+  /** About the offer as a whole. */
+  error: string;
+}
+
 /** An absent part is unchanged; a present one replaces the last whole. */
 export interface AgentMessage {
   instanceUid: Buffer;
@@ -59,6 +99,7 @@ export interface AgentMessage {
   health?: Health;
   effectiveConfig?: ConfigFile[];
   remoteConfigStatus?: RemoteConfigStatus;
+  packageStatuses?: PackageStatuses;
   availableComponents?: AvailableComponents;
   disconnect?: boolean;
 }
@@ -74,6 +115,7 @@ export interface ServerMessage {
   flags?: number;
   capabilities?: number;
   remoteConfig?: RemoteConfig;
+  packages?: PackageOffer;
   newInstanceUid?: Buffer;
   restart?: boolean;
   error?: ServerError;

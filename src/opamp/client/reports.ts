@@ -4,6 +4,7 @@ import type {
   AvailableComponents,
   ConfigFile,
   Health,
+  PackageStatuses,
   RemoteConfigStatus,
 } from '../messages.js';
 import { AgentCapability } from '../protocol.js';
@@ -14,6 +15,7 @@ export interface AgentState {
   /** Called when the config is due to be sent, so that no copy of it is kept in between. */
   effectiveConfig?: () => ConfigFile[];
   remoteConfigStatus?: RemoteConfigStatus;
+  packageStatuses?: PackageStatuses;
   availableComponents?: AvailableComponents;
 }
 
@@ -45,7 +47,10 @@ export class Reports {
       this.set({ remoteConfigStatus });
     }
 
-    const { availableComponents } = changes;
+    const { packageStatuses, availableComponents } = changes;
+    if (packageStatuses && this.can(AgentCapability.ReportsPackageStatuses)) {
+      this.set({ packageStatuses });
+    }
     if (availableComponents && this.can(AgentCapability.ReportsAvailableComponents)) {
       // The server asks for the inventory only if the hash is new to it.
       this.state.availableComponents = availableComponents;

@@ -2,6 +2,7 @@ import type { opamp } from '../generated/opamp.js';
 import type { AgentMessage, AvailableComponents, Health } from '../messages.js';
 import { readAttributes, writeAttributes } from './attributes.js';
 import { readConfigFiles, writeConfigFiles } from './config-files.js';
+import { readPackageStatuses, writePackageStatuses } from './packages.js';
 import {
   copyBytes,
   readBits,
@@ -42,6 +43,7 @@ export function readAgentMessage(wire: opamp.AgentToServer): AgentMessage {
       error: wire.remoteConfigStatus.errorMessage ?? '',
     };
   }
+  if (wire.packageStatuses) message.packageStatuses = readPackageStatuses(wire.packageStatuses);
   if (wire.availableComponents) {
     message.availableComponents = readComponents(wire.availableComponents);
   }
@@ -67,6 +69,7 @@ export function writeAgentMessage(message: AgentMessage): opamp.IAgentToServer {
       status: CONFIG_STATUSES.indexOf(remoteConfigStatus.status),
       errorMessage: remoteConfigStatus.error,
     },
+    packageStatuses: message.packageStatuses && writePackageStatuses(message.packageStatuses),
     availableComponents: availableComponents && writeComponents(availableComponents),
     agentDisconnect: message.disconnect ? {} : undefined,
   };

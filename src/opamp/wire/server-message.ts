@@ -1,6 +1,7 @@
 import { opamp } from '../generated/opamp.js';
 import type { RemoteConfig, ServerError, ServerMessage } from '../messages.js';
 import { readConfigFiles, writeConfigFiles } from './config-files.js';
+import { readPackageOffer, writePackageOffer } from './packages.js';
 import { copyBytes, readBits, readUint64, writeBits, writeUint64 } from './scalars.js';
 
 /** In the order of their numbers on the wire. */
@@ -20,6 +21,7 @@ export function readServerMessage(wire: opamp.ServerToAgent): ServerMessage {
       files: readConfigFiles(wire.remoteConfig.config),
     };
   }
+  if (wire.packagesAvailable) message.packages = readPackageOffer(wire.packagesAvailable);
   if (wire.agentIdentification) {
     message.newInstanceUid = copyBytes(wire.agentIdentification.newInstanceUid);
   }
@@ -35,6 +37,7 @@ export function writeServerMessage(message: ServerMessage): opamp.IServerToAgent
     flags: writeBits(message.flags),
     capabilities: writeBits(message.capabilities),
     remoteConfig: remoteConfig && writeRemoteConfig(remoteConfig),
+    packagesAvailable: message.packages && writePackageOffer(message.packages),
     agentIdentification: newInstanceUid && { newInstanceUid },
     command: message.restart ? { type: RESTART } : undefined,
     errorResponse: error && writeError(error),
