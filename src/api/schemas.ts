@@ -27,3 +27,7 @@ export function pageOf<Item extends z.ZodType>(
 export function timeOf(date: Date | null): string | null {
   return date?.toISOString() ?? null;
 }
+
+export const plannedWavesSchema = z
+  .array(z.object({ number: z.number(), agents: z.number(), approval: z.boolean() }))
+  .describe('As they would fall if nobody came or went.');

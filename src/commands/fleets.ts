@@ -14,6 +14,7 @@ import { Fleets, Versions } from '../store/entities/fleets.js';
 import { findFleets, getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership, lockUsers } from '../store/locks.js';
 import { dropExclusions } from '../store/movers.js';
+import { withdrawOrders } from '../store/package-orders.js';
 import { findExecuting } from '../store/proposals.js';
 import { listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
@@ -22,6 +23,7 @@ import { fleetScope, joinByRule, previewRules } from './membership.js';
 import { passReview } from './proposals/gate.js';
 import { fleetMotion } from './proposals/motions.js';
 import type { Tx } from './transaction.js';
+import { checkTargetChange } from './upgrades/target.js';
 
 export async function updateFleet(
   tx: Tx,
@@ -43,6 +45,7 @@ export async function updateFleet(
   };
   const warnings = [
     ...(fleet.exportTap === before.exportTap ? [] : await checkTapChange(tx, fleet)),
+    ...(await checkTargetChange(tx, before, settings.collector)),
     ...('approval' in patch || 'owners' in patch ? await warningsOnReviewers(tx, fleet) : []),
   ];
   const headers = changedHeaders(before.exportTap, fleet.exportTap);
@@ -84,6 +87,7 @@ export async function deleteFleet(tx: Tx, name: string): Promise<void> {
   await tx.db.update(Versions, { fleet: name }, { retired: true });
   await tx.db.delete(Fleets, { name });
   await dropExclusions(tx.db, name);
+  await withdrawOrders(tx.db, name);
   tx.touch('fleets', [name]);
   tx.audit('fleet.delete', fleetScope(name), {
     before: { ...settingsOf(fleet), rules: fleet.rules },

@@ -1,8 +1,9 @@
 import { forgiveFailure } from '../domain/agent/config-progress.js';
 import { updateLastGood } from '../domain/agent/last-good.js';
 import { follows } from '../domain/agent/sequence.js';
-import type { AgentStatus } from '../domain/agent/status.js';
+import type { Trial } from '../domain/agent/status.js';
 import { awaitsWord, beginTrial, recordSignOfLife, updateTrial } from '../domain/agent/trial.js';
+import { followUpgrade, suspectOf, updateUpgradeTrial } from '../domain/agent/upgrade-trial.js';
 import { defaultThatLiftsPin } from '../domain/offer/choose.js';
 import { resolve, type Resolution } from '../domain/offer/resolve.js';
 import { encodeServerMessage } from '../opamp/codec.js';
@@ -14,17 +15,16 @@ import type { Clock } from './clock.js';
 import type { Delivery } from './delivery.js';
 import { continuityOf, mayHaveLostOffer } from './full-state.js';
 import { takeConfigStatus, takeDescription, takeEffectiveConfig, takeHealth } from './intake.js';
+import { takePackageStatuses } from './packages.js';
 import type { Session } from './session.js';
 import type { Sessions } from './sessions.js';
+import { watchSoaks } from './soak.js';
 import { Tally } from './tally.js';
 import type { WriteBehind } from './write-behind.js';
 
 /** How long an offer waits for an agent that ignores our request for its full state or its build. */
 const PATIENCE_MS = 3000;
 const FLAPPING = { flips: 4, withinMs: 10 * 60_000 };
-/** A long soak is written down this often, which is the most that a crash can lose of it. */
-const SOAK_CHECKPOINT_MS = 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 interface ConversationOptions {
   catalog: Catalog;
@@ -47,10 +47,11 @@ export class Conversation {
     const { status } = session;
     const now = clock.now();
     const before = { ...status };
+    const upgradeBefore = status.upgrade && { ...status.upgrade };
     const owedFullState = session.owesFullState;
     const { needsFullState, isComplete } = continuityOf(session, message);
 
-    if (mayHaveLostOffer(session, message)) session.sentHash = undefined;
+    if (mayHaveLostOffer(session, message)) session.forgetSent();
     recordSignOfLife(status, now);
     const hasNews = this.record(session, message, isComplete, now);
     this.expectFullState(session, message, needsFullState);
@@ -58,7 +59,8 @@ export class Conversation {
     if (needsComponents && session.componentRequests === 1) this.expectBuild(session);
     // No sequence number was stored while we waited.
     const isInStepAgain = owedFullState && !session.owesFullState;
-    const hasChanged = hasNews || isInStepAgain || differs(before, status);
+    const hasChanged =
+      hasNews || isInStepAgain || differs(before, status) || differs(upgradeBefore, status.upgrade);
     if (session.isNew || hasChanged) writeBehind.mark(session);
     session.isNew = false;
     session.isArriving = false;
@@ -100,7 +102,7 @@ export class Conversation {
       updateTrial(status, now);
       this.options.writeBehind.mark(session);
     }
-    this.watchSoak(session);
+    watchSoaks(session, this.options.writeBehind, now);
   }
 
   /** Returns whether there is something to write that the status does not show. */
@@ -113,7 +115,7 @@ export class Conversation {
     if (hasGap) session.brokeSequence = !session.isNew;
     status.sequence = message.sequenceNum.toString();
 
-    const looksDifferent = takeDescription(session, message);
+    const looksDifferent = takeDescription(session, message, now);
     if (looksDifferent) {
       this.reconsider(session, now);
       this.noteFlip(session, earlier, now);
@@ -128,10 +130,15 @@ export class Conversation {
       takeConfigStatus(session, message.remoteConfigStatus, now);
     }
     if (message.effectiveConfig) takeEffectiveConfig(session, message.effectiveConfig, now);
+    if (message.packageStatuses) takePackageStatuses(session, message.packageStatuses);
 
     updateTrial(status, now);
+    updateUpgradeTrial(status, session.profile.serviceVersion, now);
     forgiveFailure(status);
-    updateLastGood(status, session.resolution?.hold !== undefined);
+    // A config is no less good for a new binary that falls over on it.
+    if (suspectOf(status, session.orders) !== 'version') {
+      updateLastGood(status, session.resolution?.hold !== undefined);
+    }
     if (status.failures !== failures || status.goodVersion !== goodVersion) {
       this.reconsider(session, now);
     }
@@ -166,6 +173,11 @@ export class Conversation {
     const plan = catalog.planOf(facts.fleet);
     const resolution = resolve(facts, plan, catalog);
     session.resolution = resolution;
+    const upgrade = session.orders?.upgrade ?? null;
+    if (followUpgrade(status, upgrade, session.profile.serviceVersion, now)) {
+      session.writtenUpgradeSoakMs = 0;
+      writeBehind.mark(session);
+    }
 
     // A hold or a pin that has lapsed must not come back when the agent's offer changes again.
     if (status.flappingAttempt !== null && resolution.attempt > status.flappingAttempt) {
@@ -211,36 +223,17 @@ export class Conversation {
     const { failures } = session.status;
     if (delivery.deliver(session, reply)) writeBehind.mark(session);
     if (session.status.failures !== failures) this.reconsider(session, clock.now());
-    this.watchSoak(session);
-  }
-
-  /** A soak ends only with a sign of life, so a socket is pinged when the time is up. */
-  private watchSoak(session: Session): void {
-    clearTimeout(session.soakTimer);
-    session.soakTimer = undefined;
-    const needed = session.orders?.soakMs;
-    const { soakedMs, seenAt } = session.status;
-    if (needed == null || soakedMs === null) return;
-
-    if (soakedMs < session.writtenSoakMs) session.writtenSoakMs = 0;
-    const isDone = soakedMs >= needed;
-    const isCheckpoint = isDone || soakedMs - session.writtenSoakMs >= SOAK_CHECKPOINT_MS;
-    if (isCheckpoint && session.writtenSoakMs < needed) this.options.writeBehind.mark(session);
-    if (isDone) return;
-
-    const silentMs = this.options.clock.now().getTime() - seenAt.getTime();
-    const leftMs = Math.min(Math.max(0, needed - soakedMs - silentMs), LONGEST_TIMER_MS - 1);
-    session.soakTimer = setTimeout(() => session.link.ping(), leftMs + 1);
+    watchSoaks(session, writeBehind, clock.now());
   }
 }
 
 /** What every heartbeat moves. None of it is worth a write by itself. */
 const MOVES_ALWAYS = new Set(['sequence', 'seenAt', 'soakedMs', 'cameUp', 'lastUnhealthyAt']);
 
-function differs(before: AgentStatus, after: AgentStatus): boolean {
+function differs<Part extends Trial>(before: Part | null, after: Part | null): boolean {
+  if (before === null || after === null) return before !== after;
   for (const key in after) {
-    const field = key as keyof AgentStatus;
-    if (before[field] !== after[field] && !MOVES_ALWAYS.has(key)) return true;
+    if (before[key] !== after[key] && !MOVES_ALWAYS.has(key)) return true;
   }
   return (before.soakedMs === null) !== (after.soakedMs === null);
 }

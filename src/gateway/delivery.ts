@@ -1,21 +1,25 @@
 import { can } from '../domain/agent/capabilities.js';
 import { recordFailure, recordOffer } from '../domain/agent/config-progress.js';
 import { expectRestart } from '../domain/agent/trial.js';
+import { expectConfig } from '../domain/agent/upgrade-trial.js';
 import { isLockedBridge } from '../domain/offer/eligibility.js';
 import type { Offer } from '../domain/offer/resolve.js';
 import { encodeServerMessage } from '../opamp/codec.js';
-import type { ServerMessage } from '../opamp/messages.js';
+import type { PackageOffer, ServerMessage } from '../opamp/messages.js';
 import { ServerCapability } from '../opamp/protocol.js';
 import type { Catalog } from './catalog.js';
 import type { Clock } from './clock.js';
 import type { GatewayMetrics } from './metrics.js';
 import type { Offers } from './offers.js';
+import { dueOrderOf, packageOfferOf } from './packages.js';
 import type { Session } from './session.js';
 
 export const CAPABILITIES =
   ServerCapability.AcceptsStatus |
   ServerCapability.OffersRemoteConfig |
-  ServerCapability.AcceptsEffectiveConfig;
+  ServerCapability.AcceptsEffectiveConfig |
+  ServerCapability.OffersPackages |
+  ServerCapability.AcceptsPackagesStatus;
 
 /** Room for the header, uid and flags around an offer. */
 const ENVELOPE_BYTES = 64;
@@ -35,7 +39,7 @@ interface DeliveryOptions {
   holdsLease: () => boolean;
 }
 
-/** The one path by which an offer or a command reaches an agent. The Bridge guard is here. */
+/** The one path by which an offer, a package or a command reaches an agent, past the Bridge guard. */
 export class Delivery {
   constructor(private readonly options: DeliveryOptions) {}
 
@@ -59,8 +63,11 @@ export class Delivery {
 
     const { failures } = status;
     const offer = this.takeOffer(session);
+    const packages = this.takePackage(session);
     if (reply) session.wasPrompted = Boolean(reply.flags);
-    if (reply || offer) link.send(encodeServerMessage({ ...envelope, ...reply }, offer));
+    if (reply || offer || packages) {
+      link.send(encodeServerMessage({ ...envelope, ...reply, packages }, offer));
+    }
     if (command) link.send(command);
     return restarts || offer !== undefined || status.failures !== failures;
   }
@@ -76,6 +83,15 @@ export class Delivery {
     status.restartSent = orders.restartAttempt;
     expectRestart(status);
     return true;
+  }
+
+  private takePackage(session: Session): PackageOffer | undefined {
+    const order = dueOrderOf(session);
+    if (!order || !this.options.holdsLease() || session.awaitsFullState) return undefined;
+    const { kind } = session.profile;
+    if (kind !== 'collector' && kind !== 'updater') return undefined;
+    session.sentPackage = order.hash;
+    return packageOfferOf(order);
   }
 
   private takeOffer(session: Session): Buffer | undefined {
@@ -100,6 +116,7 @@ export class Delivery {
     if (session.sentHash !== offer.content.hash) session.unansweredPolls = 0;
     session.sentHash = offer.content.hash;
     recordOffer(status, offer);
+    expectConfig(status);
     metrics.offers.inc();
     return encoded;
   }

@@ -5,6 +5,7 @@ import { recordConfigReport, type ConfigReport } from '../domain/agent/config-pr
 import { attributesOf, kindOf, profileOf } from '../domain/agent/profile.js';
 import type { AgentStatus } from '../domain/agent/status.js';
 import { recordHealth } from '../domain/agent/trial.js';
+import { recordNewVersion, suspectOf } from '../domain/agent/upgrade-trial.js';
 import { sha256 } from '../domain/hash.js';
 import type { AgentMessage, ConfigFile, Health, RemoteConfigStatus } from '../opamp/messages.js';
 import { cleanError, healthReportOf, healthTreeOf } from './health-tree.js';
@@ -13,7 +14,7 @@ import type { Session } from './session.js';
 // Records the parts of a message on its session. A part that only repeats changes nothing.
 
 /** Returns whether the agent now looks different to `resolve`. */
-export function takeDescription(session: Session, message: AgentMessage): boolean {
+export function takeDescription(session: Session, message: AgentMessage, now: Date): boolean {
   const { status, profile: before } = session;
   const { token } = session.link;
   const { description } = message;
@@ -27,6 +28,8 @@ export function takeDescription(session: Session, message: AgentMessage): boolea
   if (description && profile && profile.fingerprint !== before.fingerprint) {
     const attributes = attributesOf(description);
     if (profile.hostName !== before.hostName) session.previousHost = before.hostName;
+    const isUpgraded = profile.serviceVersion !== (before.serviceVersion ?? profile.serviceVersion);
+    if (isUpgraded) recordNewVersion(status, now);
     session.profile = profile;
     session.note({
       profile,
@@ -45,7 +48,12 @@ export function takeDescription(session: Session, message: AgentMessage): boolea
 export function takeHealth(session: Session, health: Health, now: Date): void {
   const { status } = session;
   const tree = healthTreeOf(health);
-  recordHealth(status, healthReportOf(tree, health.startTime), now);
+  recordHealth(
+    status,
+    healthReportOf(tree, health.startTime),
+    now,
+    suspectOf(status, session.orders),
+  );
 
   // The status row holds all of a report that has no components.
   const hash = Object.keys(tree.components).length > 0 ? sha256(JSON.stringify(tree)) : null;

@@ -23,8 +23,15 @@ export class Progress {
   }
 
   /** `written` is the status as it is stored now. */
-  noteNewsOf({ orders, resolution }: Session, written: AgentStatus): void {
+  noteNewsOf(session: Session, written: AgentStatus): void {
+    const { orders, resolution } = session;
     if (orders?.admittedBy) this.note(rolloutWorkflowId(orders.admittedBy));
+    if (orders?.upgrade) this.note(rolloutWorkflowId(orders.upgrade.rolloutId));
+    // An order outlasts its rollout, and only a change of its status is news.
+    if (orders?.package && written.install !== session.signalledInstall) {
+      session.signalledInstall = written.install;
+      this.note(rolloutWorkflowId(orders.package.rolloutId));
+    }
     if (!orders?.claim?.watched) return;
     // A proposal has many batches and no soak, so it is spared the steps on the way to a verdict.
     const isDecisive = written.appliedAt !== null || resolution?.failure || !written.connected;

@@ -1,6 +1,7 @@
 import type { News, Report } from '../commands/reports.js';
 import type { Grant } from '../commands/sessions.js';
 import type { Profile } from '../domain/agent/profile.js';
+import type { Install } from '../domain/agent/status.js';
 import { dependsOnBuild } from '../domain/offer/choose.js';
 import type { FleetPlan } from '../domain/offer/plan.js';
 import type { AgentFacts, Resolution } from '../domain/offer/resolve.js';
@@ -29,6 +30,8 @@ export class Session {
   uidBytes: Buffer;
   /** The last offer on this connection. */
   sentHash: string | undefined;
+  /** The hash of the last package on this connection. */
+  sentPackage: string | undefined;
   /** Polls that it has let pass without acknowledging that offer. */
   unansweredPolls = 0;
   /** Our last reply set a flag, which an agent answers before it has looked at the offer. */
@@ -56,6 +59,9 @@ export class Session {
 
   soakTimer: NodeJS.Timeout | undefined;
   writtenSoakMs = 0;
+  writtenUpgradeSoakMs = 0;
+  /** The last report on a package that its rollout was woken for. */
+  signalledInstall: Install | null = null;
   private unwritten: Unwritten | undefined;
 
   constructor(
@@ -115,6 +121,12 @@ export class Session {
     };
   }
 
+  /** It may have lost what we last sent, so that is due again. */
+  forgetSent(): void {
+    this.sentHash = undefined;
+    this.sentPackage = undefined;
+  }
+
   /** Later news of a kind replaces earlier news, so an outage cannot make this grow. */
   note(news: Unwritten): void {
     this.unwritten = { ...this.unwritten, ...news };
@@ -122,10 +134,12 @@ export class Session {
 
   /** A copy, so that the sequence number written is never ahead of the news written with it. */
   takeReport(): Report & Unwritten {
-    const report = { ...this.unwritten, status: { ...this.status } };
+    const upgrade = this.status.upgrade && { ...this.status.upgrade };
+    const report = { ...this.unwritten, status: { ...this.status, upgrade } };
     if (this.owesFullState) report.status.sequence = null;
     this.unwritten = undefined;
     this.writtenSoakMs = this.status.soakedMs ?? 0;
+    this.writtenUpgradeSoakMs = upgrade?.soakedMs ?? 0;
     return report;
   }
 

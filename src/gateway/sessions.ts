@@ -38,7 +38,7 @@ export class Sessions {
     if (old.transport === 'http' && link.transport === 'http') return;
 
     old.loseUid(session.uid, sequence);
-    session.sentHash = undefined;
+    session.forgetSent();
     session.status.transport = link.transport;
     // Nobody knows for how long the old socket had been dead.
     session.status.seenAt = this.clock.now();

@@ -1,4 +1,4 @@
-import type { Channel } from '../domain/notification/channel.js';
+import type { Channel, Endpoint } from '../domain/notification/channel.js';
 import { urlProblem } from '../domain/url.js';
 import { badSetting, readSecretFile } from './secret-file.js';
 
@@ -10,29 +10,39 @@ export interface Destination {
   secret: string | undefined;
 }
 
-/** Reads and checks a channel's files. `tidegate dev` does without https and without a secret. */
-export async function destinationOf(channel: Channel, isDev: boolean): Promise<Destination> {
-  return { url: await urlOf(channel, isDev), secret: await secretOf(channel, isDev) };
+/** An endpoint without a type is an executor's webhook. */
+type Target = Endpoint & Partial<Pick<Channel, 'type'>>;
+
+/** Reads and checks its files. `tidegate dev` does without https and without a secret. */
+export async function destinationOf(target: Target, isDev: boolean): Promise<Destination> {
+  return { url: await urlOf(target, isDev), secret: await secretOf(target, isDev) };
 }
 
-async function urlOf({ name, url = '', urlFile }: Channel, isDev: boolean): Promise<string> {
-  const text = urlFile ? await readSecretFile(urlFile, `The urlFile of channel "${name}"`) : url;
+function titleOf({ name, type }: Target): string {
+  return `${type ? 'channel' : 'executor'} "${name}"`;
+}
+
+async function urlOf(target: Target, isDev: boolean): Promise<string> {
+  const { url = '', urlFile } = target;
+  const title = titleOf(target);
+  const text = urlFile ? await readSecretFile(urlFile, `The urlFile of ${title}`) : url;
   const problem = urlProblem(text);
-  if (problem) throw badSetting(`The urlFile of channel "${name}" holds no usable URL.`, problem);
+  if (problem) throw badSetting(`The urlFile of ${title} holds no usable URL.`, problem);
   if (isDev || new URL(text).protocol === 'https:') return text;
   throw badSetting(
-    `The URL of channel "${name}" does not use https.`,
+    `The URL of ${title} does not use https.`,
     'Give an https URL. Only "tidegate dev" accepts http.',
   );
 }
 
-async function secretOf(channel: Channel, isDev: boolean): Promise<string | undefined> {
-  const { name, type, secretFile } = channel;
+async function secretOf(target: Target, isDev: boolean): Promise<string | undefined> {
+  const { type = 'webhook', secretFile } = target;
+  const title = titleOf(target);
   if (secretFile === undefined) {
     if (type !== 'webhook' || isDev) return undefined;
-    throw badSetting(`Channel "${name}" is a webhook, and so needs a secretFile.`, MAKE_A_SECRET);
+    throw badSetting(`The ${title} is a webhook, and so needs a secretFile.`, MAKE_A_SECRET);
   }
-  const what = `The secretFile of channel "${name}"`;
+  const what = `The secretFile of ${title}`;
   const secret = await readSecretFile(secretFile, what);
   if (Buffer.byteLength(secret) >= SHORTEST_SECRET) return secret;
   throw badSetting(

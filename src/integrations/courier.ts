@@ -1,5 +1,5 @@
 import type { Response } from 'undici';
-import type { Channel } from '../domain/notification/channel.js';
+import type { Channel, Endpoint } from '../domain/notification/channel.js';
 import type { Message, Outcome } from '../domain/notification/model.js';
 import { slackPayload } from '../domain/notification/slack.js';
 import { teamsPayload } from '../domain/notification/teams.js';
@@ -22,18 +22,60 @@ export interface Parcel {
   message: Message;
 }
 
-/** Makes one attempt at a delivery. */
+export interface Call {
+  deliveryId: string;
+  webhook: string;
+  payload: object;
+}
+
+interface CourierOptions {
+  channels: Channel[];
+  webhooks: Endpoint[];
+  isDev: boolean;
+  userAgent: string;
+}
+
+/** Makes one attempt at a delivery. Its methods reject only once `cancelled` has fired. */
 export class Courier {
   constructor(
     private readonly outbound: Outbound,
-    private readonly options: { channels: Channel[]; isDev: boolean; userAgent: string },
+    private readonly options: CourierOptions,
   ) {}
 
-  /** Rejects only once `cancelled` has fired. */
-  async send(parcel: Parcel, cancelled: AbortSignal): Promise<Outcome> {
+  async send(
+    { deliveryId, channel: name, message }: Parcel,
+    cancelled: AbortSignal,
+  ): Promise<Outcome> {
+    const channel = this.options.channels.find((each) => each.name === name);
+    if (!channel) {
+      const error = `This worker's settings have no channel "${name}".`;
+      return { kind: 'unavailable', status: null, error };
+    }
+    return this.attempt(channel, deliveryId, PAYLOADS[channel.type](message), cancelled);
+  }
+
+  async callExecutor(
+    { deliveryId, webhook, payload }: Call,
+    cancelled: AbortSignal,
+  ): Promise<Outcome> {
+    const endpoint = this.options.webhooks.find(({ name }) => name === webhook);
+    if (endpoint) return this.attempt(endpoint, deliveryId, payload, cancelled);
+    const error = `This worker's executors.webhooks have none named "${webhook}". Add it there.`;
+    return { kind: 'refused', status: null, error };
+  }
+
+  private async attempt(
+    endpoint: Endpoint,
+    deliveryId: string,
+    payload: object,
+    cancelled: AbortSignal,
+  ): Promise<Outcome> {
     const timeout = AbortSignal.timeout(TIMEOUT_MS);
+    const signal = AbortSignal.any([cancelled, timeout]);
     try {
-      return await outcomeOf(await this.post(parcel, AbortSignal.any([cancelled, timeout])));
+      return await outcomeOf(
+        await this.post(endpoint, deliveryId, JSON.stringify(payload), signal),
+      );
     } catch (error) {
       cancelled.throwIfAborted();
       const kind = error instanceof OutboundRefusal ? 'refused' : 'unavailable';
@@ -42,18 +84,18 @@ export class Courier {
     }
   }
 
-  private async post(parcel: Parcel, signal: AbortSignal): Promise<Response> {
-    const { channels, isDev, userAgent } = this.options;
-    const channel = channels.find(({ name }) => name === parcel.channel);
-    if (!channel) throw new Error(`This worker's settings have no channel "${parcel.channel}"`);
-
-    const { url, secret } = await destinationOf(channel, isDev);
-    const body = JSON.stringify(PAYLOADS[channel.type](parcel.message));
-    const attempt = { deliveryId: parcel.deliveryId, body, time: new Date(), secret };
+  private async post(
+    endpoint: Endpoint,
+    deliveryId: string,
+    body: string,
+    signal: AbortSignal,
+  ): Promise<Response> {
+    const { isDev, userAgent } = this.options;
+    const { url, secret } = await destinationOf(endpoint, isDev);
     const headers = {
       'content-type': 'application/json',
       'user-agent': userAgent,
-      ...webhookHeaders(attempt, channel.headerPrefix),
+      ...webhookHeaders({ deliveryId, body, time: new Date(), secret }, endpoint.headerPrefix),
     };
     return this.outbound.fetch({ url, method: 'POST', headers, body, signal });
   }

@@ -9,6 +9,7 @@ import { channelsSchema } from '../domain/notification/channel.js';
 import { cidrSchema } from '../domain/outbound.js';
 import { DEFAULT_EXPIRY } from '../domain/proposal/model.js';
 import { checkPollRate, releaseSettingsShape } from '../domain/release/settings.js';
+import { executorWebhooksSchema } from '../domain/upgrade/webhook.js';
 import { baseUrlSchema } from '../domain/url.js';
 import { parseInput } from '../domain/validation.js';
 
@@ -123,6 +124,7 @@ export const settingsSchema = section({
   }),
   releases: section(releaseSettingsShape).superRefine(checkPollRate),
   notifications: section({ channels: channelsSchema }),
+  executors: section({ webhooks: executorWebhooksSchema }),
   outbound: section({
     allowedCidrs: z
       .array(cidrSchema)

@@ -1,7 +1,7 @@
 import { columns } from './sql.js';
 
 // Fragments that the queries on agents share. The aliases are always the same: `a` the agent,
-// `s` its status, `g` its gateway, and `t` its place in a live rollout.
+// `s` its status, `g` its gateway, and `t` its place in a live config rollout.
 
 export const WITH_PRESENCE = `agents a
   JOIN agent_status s ON s.agent_id = a.id
@@ -9,9 +9,22 @@ export const WITH_PRESENCE = `agents a
 
 export const WITH_ADMISSION = `${WITH_PRESENCE}
   LEFT JOIN rollouts r ON r.fleet = a.fleet AND r.agent_type = a.type AND r.ended_at IS NULL
+    AND r.sort = 'config'
   LEFT JOIN rollout_targets t
     ON t.rollout_id = r.id AND t.agent_id = a.id AND t.attempt IS NOT NULL
       AND t.left_with IS NULL`;
+
+/** The admissions of agent `a` by its fleet's live rollouts: `lt`, each with its rollout `lr`. */
+export const LIVE_ADMISSIONS = `rollouts lr JOIN rollout_targets lt ON lt.rollout_id = lr.id
+  WHERE lr.fleet = a.fleet AND lr.agent_type = a.type AND lr.ended_at IS NULL
+    AND lt.agent_id = a.id AND lt.attempt IS NOT NULL AND lt.left_with IS NULL`;
+
+/** Of one of those: there is no verdict yet, forwards or backwards. */
+export const IS_OPEN = `CASE WHEN lr.state = 'rolling_back'
+  THEN lt.state NOT IN ('restored', 'rollback_failed', 'departed')
+  ELSE lt.state IN ('applying', 'soaking') END`;
+
+export const IS_AUTOMATIC = `lr.upgrade #>> '{settings,executor}' IS DISTINCT FROM 'manual'`;
 
 /** A gateway that dies cannot mark its agents offline, so its lease does. */
 export const ONLINE = 'coalesce(s.connected AND g.expires_at > now(), false)';

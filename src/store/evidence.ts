@@ -3,9 +3,11 @@ import type { Candidate } from '../domain/offer/eligibility.js';
 import type { Evidence } from '../domain/rollout/evidence.js';
 import type { Rollout } from '../domain/rollout/model.js';
 import type { Member } from '../domain/rollout/selection.js';
+import { IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
 import { EVIDENCE, FACTS, ONLINE, subjectColumns, WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
+import { findLiveRollout } from './rollouts.js';
 import { columns, propertiesOf, query, queryOne } from './sql.js';
 
 // What a rollout reads in order to choose agents and to judge them.
@@ -45,11 +47,27 @@ export function readMembers(
   );
 }
 
+/** An agent applies one rollout's change at a time. A wait for a person holds up no other. */
+const IS_BUSY_ELSEWHERE = `EXISTS (SELECT FROM ${LIVE_ADMISSIONS} AND lr.id <> $1 AND ${IS_OPEN}
+  AND (${IS_AUTOMATIC} OR (lt.state = 'soaking' AND lr.state <> 'rolling_back')))`;
+
+/** Of the agents that wait for their turn. */
+export async function countBusyElsewhere(db: Db, rolloutId: string): Promise<number> {
+  const { count } = await queryOne<{ count: number }>(
+    db,
+    `SELECT count(*) AS count FROM rollout_targets w JOIN agents a ON a.id = w.agent_id
+     WHERE w.rollout_id = $1 AND w.state = 'pending' AND ${IS_BUSY_ELSEWHERE}`,
+    [rolloutId],
+  );
+  return count;
+}
+
 export interface Entrant extends AgentFacts {
+  id: string;
   healthy: boolean | null;
   target: Pick<
     TargetRow,
-    'agentId' | 'attempt' | 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy'
+    'agentId' | 'attempt' | 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy' | 'installer'
   >;
 }
 
@@ -62,13 +80,13 @@ export function readEntrants(
 ): Promise<Entrant[]> {
   return query(
     db,
-    `SELECT ${FACTS}, s.healthy,
+    `SELECT a.id, ${FACTS}, s.healthy,
        json_build_object('agentId', w.agent_id, 'attempt', w.attempt,
          'fallbackVersion', w.fallback_version, 'fallbackHash', w.fallback_hash,
-         'baselineHealthy', w.baseline_healthy) AS target
+         'baselineHealthy', w.baseline_healthy, 'installer', w.installer) AS target
      FROM ${WITH_ADMISSION} JOIN rollout_targets w ON w.agent_id = a.id
      WHERE w.rollout_id = $1 AND w.wave = $2 AND w.state = 'pending' AND w.left_with IS NULL
-       AND ${ONLINE}
+       AND ${ONLINE} AND NOT ${IS_BUSY_ELSEWHERE}
      ORDER BY s.healthy IS FALSE, a.id LIMIT $3`,
     [rolloutId, wave, limit],
   );
@@ -79,35 +97,54 @@ export interface ObservedTarget extends TargetRow, Evidence, Candidate {
   isMember: boolean;
   /** A flag or the gate may send it somewhere other than its fallback. */
   isRouted: boolean | null;
+  /** The fleet's rollout of the other sort is changing it. */
+  isBusyElsewhere: boolean;
+  /** That one has admitted it and has no verdict, be it because it waits for a person. */
+  isAwaitedElsewhere: boolean;
 }
 
 const IS_MEMBER = 'coalesce(a.fleet = $2 AND a.type = $3 AND t.left_with IS NULL, false)';
 
-/** Leaves out the agents about which there can be no news, which in a large wave is most. */
-const WORTH_A_LOOK = {
-  forward: `t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
-    OR (t.state = 'pending' AND NOT (${ONLINE} AND ${IS_MEMBER}))
-    OR (t.state = 'succeeded'
-      AND (s.relapse IS NOT NULL OR s.healthy IS FALSE OR s.failures <> '[]'))`,
-  back: `t.attempt IS NOT NULL AND t.state <> 'restored'`,
+const HAS_NEWS = {
+  config: `s.relapse IS NOT NULL OR s.healthy IS FALSE OR s.failures <> '[]'`,
+  collector: `s.upgrade ->> 'relapse' IS NOT NULL OR s.healthy IS FALSE
+    OR s.upgrade ->> 'appliedAt' IS NULL`,
 };
 
-export function readObservedTargets(
+export type Direction = 'forward' | 'back';
+
+/** Leaves out the agents about which there can be no news, which in a large wave is most. */
+function worthALook({ sort }: Rollout, direction: Direction): string {
+  if (direction === 'back') return `t.attempt IS NOT NULL AND t.state <> 'restored'`;
+  return `t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
+    OR (t.state = 'pending' AND NOT (${ONLINE} AND ${IS_MEMBER}))
+    OR (t.state = 'succeeded' AND (${HAS_NEWS[sort]}))`;
+}
+
+/** `extras` are further columns. */
+export async function readObservedTargets<Row extends ObservedTarget = ObservedTarget>(
   db: Db,
   rollout: Rollout,
-  direction: keyof typeof WORTH_A_LOOK,
-): Promise<ObservedTarget[]> {
+  direction: Direction,
+  extras = 'NULL',
+): Promise<Row[]> {
+  const { id, fleet, agentType, sort } = rollout;
+  const other = sort === 'config' ? 'collector' : 'config';
+  const isAlone = !(await findLiveRollout(db, fleet, agentType, other));
+  const isAwaited = `EXISTS (SELECT FROM ${LIVE_ADMISSIONS} AND lr.id <> $1 AND ${IS_OPEN})`;
   return query(
     db,
-    `SELECT ${columns('t', propertiesOf(Targets))}, ${EVIDENCE}, s.capabilities,
+    `SELECT ${columns('t', propertiesOf(Targets))}, ${EVIDENCE}, s.capabilities, ${extras},
        ${columns('a', ['described', 'kind', 'bridgeMode'])},
-       ${IS_MEMBER} AS "isMember", a.variants <> '{}' OR a.pin_until IS NOT NULL AS "isRouted"
+       ${IS_MEMBER} AS "isMember", a.variants <> '{}' OR a.pin_until IS NOT NULL AS "isRouted",
+       ${isAlone ? 'false' : IS_BUSY_ELSEWHERE} AS "isBusyElsewhere",
+       ${isAlone ? 'false' : isAwaited} AS "isAwaitedElsewhere"
      FROM rollout_targets t
        LEFT JOIN agents a ON a.id = t.agent_id
        LEFT JOIN agent_status s ON s.agent_id = t.agent_id
        LEFT JOIN gateways g ON g.id = s.gateway_id
-     WHERE t.rollout_id = $1 AND (${WORTH_A_LOOK[direction]})`,
-    [rollout.id, rollout.fleet, rollout.agentType],
+     WHERE t.rollout_id = $1 AND (${worthALook(rollout, direction)})`,
+    [id, fleet, agentType],
   );
 }
 

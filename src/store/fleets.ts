@@ -66,7 +66,7 @@ export async function readPlans(db: Db, names?: string[]): Promise<Map<string, F
   const defaults = await db.findBy(Defaults, ofFleets);
   const rollouts = await db.find(Rollouts, {
     select: { id: true, fleet: true, agentType: true, version: true, policy: true },
-    where: { ...ofFleets, endedAt: IsNull(), state: In(FORWARD_STATES) },
+    where: { ...ofFleets, sort: 'config', endedAt: IsNull(), state: In(FORWARD_STATES) },
   });
   const moving = rollouts.map(({ policy, ...rollout }) => ({
     ...rollout,

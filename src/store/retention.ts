@@ -1,4 +1,4 @@
-import { ONLINE, PRESENCE_AT, WITH_ADMISSION } from './agent-sql.js';
+import { LIVE_ADMISSIONS, ONLINE, PRESENCE_AT, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
 import { query } from './sql.js';
 
@@ -21,9 +21,10 @@ export function removeLongOffline(
   return query(
     db,
     `DELETE FROM agents WHERE id IN (
-       SELECT a.id FROM ${WITH_ADMISSION}
+       SELECT a.id FROM ${WITH_PRESENCE}
          JOIN json_to_recordset($1) AS p("tokenId" text, ms bigint) ON p."tokenId" = a.token_id
-       WHERE NOT a.explicit AND NOT ${ONLINE} AND t.agent_id IS NULL AND a.claim IS NULL
+       WHERE NOT a.explicit AND NOT ${ONLINE} AND a.claim IS NULL
+         AND NOT EXISTS (SELECT FROM ${LIVE_ADMISSIONS})
          AND ${PRESENCE_AT} < now() - p.ms * interval '1 ms'
          AND (SELECT min(serving_since) FROM gateways WHERE expires_at > now())
            < now() - least(p.ms * interval '1 ms', interval '1 hour')

@@ -32,8 +32,13 @@ export async function lockRollout(
   return { rollout, fleet: await db.findOneBy(Fleets, { name: rollout.fleet }) };
 }
 
-export function findLiveRollout(db: Db, fleet: string, agentType: string): Promise<Rollout | null> {
-  return db.findOneBy(Rollouts, { fleet, agentType, endedAt: IsNull() });
+export function findLiveRollout(
+  db: Db,
+  fleet: string,
+  agentType: string,
+  sort: Rollout['sort'] = 'config',
+): Promise<Rollout | null> {
+  return db.findOneBy(Rollouts, { fleet, agentType, sort, endedAt: IsNull() });
 }
 
 export function saveRollout(db: Db, rollout: Rollout): Promise<void> {
@@ -42,7 +47,7 @@ export function saveRollout(db: Db, rollout: Rollout): Promise<void> {
 
 export function listRollouts(
   db: Db,
-  { fleet, state, live }: { fleet?: string; state?: string; live?: boolean },
+  { fleet, sort, state, live }: { fleet?: string; sort?: string; state?: string; live?: boolean },
   page: PageRequest,
 ): Promise<Page<Rollout>> {
   const listing = {
@@ -50,6 +55,7 @@ export function listRollouts(
     from: 'rollouts r',
     filter: new Filter()
       .where('r.fleet = ?', fleet)
+      .where('r.sort = ?', sort)
       .where('r.state = ?', state)
       .where('(r.ended_at IS NULL) = ?', live),
     key: { column: 'r.id', of: ({ id }: Rollout) => id },

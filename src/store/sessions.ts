@@ -1,5 +1,9 @@
 import type { Profile } from '../domain/agent/profile.js';
+import type { Trial } from '../domain/agent/status.js';
+import { revivedTrial } from '../domain/agent/upgrade-trial.js';
 import type { Assignment } from '../domain/offer/choose.js';
+import type { PackageOrder, UpgradeOrder } from '../domain/upgrade/model.js';
+import { IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
 import { ASSIGNMENT, ONLINE, WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Documents, Statuses } from './entities/agents.js';
@@ -15,6 +19,7 @@ export const PROFILE_PROPERTIES = [
   'type',
   'bridgeMode',
   'hostName',
+  'serviceVersion',
   'fingerprint',
 ] as const satisfies (keyof Profile)[];
 
@@ -59,7 +64,10 @@ export async function lockSessions(
       'storedEffectiveHash',
     ]),
     agent: pick<StoredSession['agent']>(row, AGENT_PROPERTIES),
-    status: pick<StatusRow>(row, statusProperties),
+    status: {
+      ...pick<StatusRow>(row, statusProperties),
+      upgrade: revivedTrial(row.upgrade as Trial | null),
+    },
   }));
 }
 
@@ -164,14 +172,30 @@ export interface Orders extends Assignment {
   soakMs: number | null;
   restartAttempt: number;
   restartRequestedAt: Date | null;
+  upgrade: UpgradeOrder | null;
+  /** For itself, or for the collector whose updater it is. */
+  package: PackageOrder | null;
 }
+
+const UPGRADE_ORDER = `SELECT json_build_object('rolloutId', lr.id, 'soakMs', lt.soak_ms,
+    'version', CASE WHEN lr.state = 'rolling_back' THEN lt.fallback_version ELSE lr.version END,
+    'attempt', coalesce(lr.rollback_attempt, lt.attempt),
+    'isOpen', ${IS_OPEN}, 'isAutomatic', ${IS_AUTOMATIC})
+  FROM ${LIVE_ADMISSIONS} AND lr.sort = 'collector'`;
+
+const PACKAGE_ORDER = `SELECT json_build_object('rolloutId', o.rollout_id, 'hash', o.hash,
+    'version', o.version, 'file', o.file)
+  FROM package_orders o JOIN agents c ON c.id = o.agent_id
+  WHERE o.installer = a.id AND c.fleet = o.fleet AND c.kind = 'collector'
+  ORDER BY o.attempt DESC LIMIT 1`;
 
 export async function readOrders(db: Db, agentIds: string[]): Promise<Orders[]> {
   if (agentIds.length === 0) return [];
   return query(
     db,
     `SELECT ${columns('a', ['id', 'fingerprint', 'restartAttempt', 'restartRequestedAt'])}, ${ASSIGNMENT},
-       s.session, t.soak_ms AS "soakMs"
+       s.session, t.soak_ms AS "soakMs",
+       (${UPGRADE_ORDER}) AS upgrade, (${PACKAGE_ORDER}) AS package
      FROM ${WITH_ADMISSION} WHERE a.id = ANY($1::uuid[])`,
     [agentIds],
   );

@@ -2,7 +2,7 @@ import { UUID_SHAPE } from '../domain/agent/id.js';
 import { distinct } from '../domain/collections.js';
 import type { Tallies, WaveTally } from '../domain/rollout/judge-wave.js';
 import { noTargets, type TargetState } from '../domain/rollout/model.js';
-import { NAME } from './agent-sql.js';
+import { COLLECTOR_VERSION, NAME } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
 import { query } from './sql.js';
@@ -26,12 +26,15 @@ export async function readTallies(db: Db, rolloutId: string): Promise<Tallies> {
 
 /** By wave: how long the agent that is furthest from the end of its soak still has to go. */
 export async function readSoakLeft(db: Db, rolloutId: string): Promise<Map<number, number>> {
+  const soakedMs = `CASE WHEN r.sort = 'config' THEN s.soaked_ms
+    ELSE (s.upgrade ->> 'soakedMs')::bigint END`;
   const rows = await query<{ wave: number; ms: number }>(
     db,
     `SELECT t.wave, greatest(0, max(
-         t.soak_ms - s.soaked_ms - extract(epoch FROM now() - s.seen_at) * 1000))::bigint AS ms
+         t.soak_ms - ${soakedMs} - extract(epoch FROM now() - s.seen_at) * 1000))::bigint AS ms
      FROM rollout_targets t JOIN agent_status s ON s.agent_id = t.agent_id
-     WHERE t.rollout_id = $1 AND t.state = 'soaking' AND s.connected AND s.soaked_ms IS NOT NULL
+       JOIN rollouts r ON r.id = t.rollout_id
+     WHERE t.rollout_id = $1 AND t.state = 'soaking' AND s.connected AND ${soakedMs} IS NOT NULL
      GROUP BY t.wave`,
     [rolloutId],
   );
@@ -79,6 +82,7 @@ export interface TargetListing {
   state: TargetState;
   error: string | null;
   fallback: string | null;
+  collectorVersion: string | null;
 }
 
 export function listTargets(
@@ -88,7 +92,8 @@ export function listTargets(
 ): Promise<Page<TargetListing>> {
   const listing = {
     select: `t.agent_id AS agent, ${NAME} AS name, t.wave, t.state,
-      coalesce(t.rollback_error, t.error) AS error, t.fallback_version AS fallback`,
+      coalesce(t.rollback_error, t.error) AS error, t.fallback_version AS fallback,
+      CASE WHEN a.kind = 'collector' THEN ${COLLECTOR_VERSION} END AS "collectorVersion"`,
     from: 'rollout_targets t LEFT JOIN agents a ON a.id = t.agent_id',
     filter: new Filter()
       .where('t.rollout_id = ?', rolloutId)
@@ -185,7 +190,7 @@ export async function returnToFallbacks(
      FROM rollout_targets t
        JOIN rollouts r ON r.id = t.rollout_id
        LEFT JOIN fleet_defaults d ON d.fleet = r.fleet AND d.agent_type = r.agent_type
-     WHERE t.rollout_id = $1 AND t.attempt IS NOT NULL AND a.id = t.agent_id
+     WHERE t.rollout_id = $1 AND r.sort = 'config' AND t.attempt IS NOT NULL AND a.id = t.agent_id
        AND a.fleet = r.fleet AND a.type = r.agent_type AND t.left_with IS NULL
        AND coalesce(a.id = ANY($3::uuid[]), true)
      RETURNING a.id`,

@@ -42,7 +42,8 @@ export function readCollectorVersions(
   return query(
     db,
     `SELECT ${COLLECTOR_VERSION} AS reported, count(*) AS agents FROM agents a
-     WHERE ${IS_COLLECTOR} AND ($1::text IS NULL OR a.fleet = $1) GROUP BY 1`,
+     WHERE ${IS_COLLECTOR} AND ($1::text IS NULL OR a.fleet = $1)
+     GROUP BY 1 ORDER BY 2 DESC, 1`,
     [fleet ?? null],
   );
 }

@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { Runtime, type LogLevel, type WorkerOptions } from '@temporalio/worker';
 import { deliveryActivities } from '../activities/delivery.js';
+import { errandActivities } from '../activities/errands.js';
 import { proposalActivities } from '../activities/proposal.js';
 import { rederiveActivities } from '../activities/rederive.js';
 import { releaseActivities } from '../activities/releases.js';
@@ -87,13 +88,19 @@ function mainWorker({ settings, database }: RoleContext, inspector: Inspector): 
 function outboundWorker(context: RoleContext, outbound: Outbound): WorkerOptions {
   const { settings, database, log, probes, publicUrl, isDev } = context;
   const { channels } = settings.notifications;
-  const courier = new Courier(outbound, { channels, isDev, userAgent: USER_AGENT });
+  const {
+    releases,
+    executors: { webhooks },
+  } = settings;
+  const userAgent = USER_AGENT;
+  const courier = new Courier(outbound, { channels, webhooks, isDev, userAgent });
   const shared = { database, metrics: probes.metrics, log };
   return {
     taskQueue: outboundQueueOf(settings.temporal.taskQueue),
     activities: {
       ...deliveryActivities({ ...shared, courier, publicUrl }),
-      ...releaseActivities({ ...shared, outbound, settings: settings.releases }),
+      ...releaseActivities({ ...shared, outbound, settings: releases }),
+      ...errandActivities({ database, courier, outbound, releases, publicUrl, userAgent }),
     },
     // They hold no connection while they wait, and a receiver that hangs must not hold up others.
     maxConcurrentActivityTaskExecutions: 200,

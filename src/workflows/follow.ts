@@ -10,6 +10,7 @@ import {
   workflowInfo,
   type ActivityInterfaceFor,
 } from '@temporalio/workflow';
+import { outboundQueueOf } from '../domain/notification/queue.js';
 import { SEARCH_ATTRIBUTES } from '../domain/rollout/standing.js';
 
 interface Position {
@@ -104,5 +105,17 @@ export function steps<Activities>(summary: string): ActivityInterfaceFor<Activit
     startToCloseTimeout: '2 minutes',
     heartbeatTimeout: '5 seconds',
     retry: { initialInterval: '200 milliseconds', maximumInterval: '3 seconds' },
+  });
+}
+
+/** These fail only when the worker or Postgres does. A server that is down is a result. */
+export function outboundSteps<Activities>(
+  startToCloseTimeout: '1 minute' | '5 minutes' | '30 minutes',
+): ActivityInterfaceFor<Activities> {
+  return proxyActivities<Activities>({
+    taskQueue: outboundQueueOf(workflowInfo().taskQueue),
+    startToCloseTimeout,
+    heartbeatTimeout: '5 seconds',
+    retry: { initialInterval: '500 milliseconds', maximumInterval: '30 seconds' },
   });
 }

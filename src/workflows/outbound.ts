@@ -1,10 +1,9 @@
-import { continueAsNew, proxyActivities, sleep, workflowInfo } from '@temporalio/workflow';
-import type { ActivityInterfaceFor } from '@temporalio/workflow';
+import { continueAsNew, sleep, workflowInfo } from '@temporalio/workflow';
 import type { DeliveryActivities } from '../activities/delivery.js';
 import type { ReleaseActivities } from '../activities/releases.js';
-import { outboundQueueOf } from '../domain/notification/queue.js';
 import type { DeliveryInput } from '../domain/notification/model.js';
 import type { PollInput } from '../domain/release/model.js';
+import { outboundSteps } from './follow.js';
 
 /** The attempts so far, and when the next is due, are in Postgres. */
 export async function deliveryWorkflow({ deliveryId }: DeliveryInput): Promise<void> {
@@ -25,16 +24,4 @@ export async function releasePollWorkflow({ since }: PollInput = {}): Promise<vo
     await sleep(waitMs);
     waitMs = await pollReleases({ since: failedAt }, retries);
   }
-}
-
-/** These fail only when the worker or Postgres does. A server that is down is a result. */
-function outboundSteps<Activities>(
-  startToCloseTimeout: '1 minute' | '30 minutes',
-): ActivityInterfaceFor<Activities> {
-  return proxyActivities<Activities>({
-    taskQueue: outboundQueueOf(workflowInfo().taskQueue),
-    startToCloseTimeout,
-    heartbeatTimeout: '5 seconds',
-    retry: { initialInterval: '500 milliseconds', maximumInterval: '30 seconds' },
-  });
 }

@@ -1,6 +1,7 @@
+import type { ErrandActivities } from '../activities/errands.js';
 import type { RolloutActivities } from '../activities/rollout.js';
 import { ROLLOUT_SIGNALS, type RolloutInput, type Standing } from '../domain/rollout/standing.js';
-import { follow, steps } from './follow.js';
+import { follow, outboundSteps, steps } from './follow.js';
 
 /** Far below Temporal's limits on events and signals, and quick to replay after a crash. */
 const LONGEST_HISTORY = 2000;
@@ -30,11 +31,19 @@ export async function rolloutWorkflow(input: RolloutInput): Promise<string> {
 
 type StepName = Exclude<keyof RolloutActivities, 'readRollout'>;
 
-/** In a summary, `#` stands for the wave's number. */
+/**
+ * In a summary, `#` stands for the wave's number. A step of an upgrade may leave an errand: to find
+ * packages, or to call the executor.
+ */
 function stepsOf(
   rolloutId: string,
 ): (name: StepName, summary: string) => (standing: Standing) => Promise<Standing> {
   return (name, summary) =>
-    ({ wave, epoch }) =>
-      steps<RolloutActivities>(summary.replace('#', String(wave)))[name]({ rolloutId, epoch });
+    async ({ wave, epoch }) => {
+      const activities = steps<RolloutActivities>(summary.replace('#', String(wave)));
+      const next = await activities[name]({ rolloutId, epoch });
+      if (next.errand === undefined) return next;
+      await outboundSteps<ErrandActivities>('5 minutes')[next.errand](rolloutId);
+      return { ...next, waitMs: 0 };
+    };
 }

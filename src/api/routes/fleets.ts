@@ -8,15 +8,19 @@ import { fleetSettingsSchema, fleetTag, rulesSchema } from '../../domain/fleet/s
 import type { Fleet } from '../../domain/fleet/schema.js';
 import { nameSchema } from '../../domain/names.js';
 import { configPolicySchema } from '../../domain/proposal/change.js';
+import { assertWebhookExists } from '../../domain/upgrade/webhook.js';
 import type { Db } from '../../store/database.js';
 import { getFleet, listFleets } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
+import { readNewestRelease } from '../../store/releases.js';
+import { readCollectorVersions } from '../../store/usage.js';
 import { changeRoute, readRoute, type Call } from '../route.js';
 import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
 import { deploymentOf, deploymentSchema, fleetSchema, fleetViewer } from '../views/fleet.js';
 import { proposedFleetSchema, updatedFleetSchema, type FleetView } from '../views/fleet.js';
 import { membershipPreviewOf, membershipPreviewSchema } from '../views/membership.js';
 import { proposalOf } from '../views/proposal.js';
+import { fleetCollectorsSchema } from '../views/upgrade.js';
 
 async function show(db: Db, fleet: Fleet, tag: Call<unknown>['tag']): Promise<FleetView> {
   tag(fleetTag(fleet));
@@ -47,6 +51,19 @@ export const fleetRoutes = [
     handle: async ({ db, params, tag }) => show(db, await getFleet(db, params.fleet), tag),
   }),
 
+  readRoute({
+    path: '/fleets/:fleet/collectors',
+    summary: "Count a fleet's collectors by version",
+    permission: 'read',
+    response: fleetCollectorsSchema,
+    async handle({ db, params }) {
+      const { name, collector } = await getFleet(db, params.fleet);
+      const running = await readCollectorVersions(db, name);
+      const versions = running.map(({ reported, agents }) => ({ version: reported, agents }));
+      return { target: collector.version, newest: await readNewestRelease(db), versions };
+    },
+  }),
+
   changeRoute({
     method: 'post',
     path: '/fleets',
@@ -64,6 +81,7 @@ export const fleetRoutes = [
     },
     response: z.union([proposedFleetSchema, membershipPreviewSchema]),
     async handle({ tx, body, tag, settings }) {
+      assertWebhookExists(body.collector.webhook, settings.executors.webhooks);
       if (body.dryRun) {
         const preview = await previewFleet(tx, body);
         return { ...membershipPreviewOf(preview), warnings: preview.warnings };
@@ -86,6 +104,7 @@ export const fleetRoutes = [
       owners: z.array(z.string()).nullable().optional(),
       approval: objectPatch,
       rollout: objectPatch,
+      collector: objectPatch,
       bridge: objectPatch,
       exportTap: objectPatch,
       rules: refused,
@@ -93,8 +112,9 @@ export const fleetRoutes = [
       dryRun: dryRunSchema,
     },
     response: updatedFleetSchema,
-    async handle({ tx, params, body, ifMatch, tag }) {
+    async handle({ tx, params, body, ifMatch, tag, settings }) {
       const { reason, dryRun, ...patch } = body as Record<string, unknown>;
+      assertWebhookExists(body.collector?.webhook, settings.executors.webhooks);
       const { fleet, warnings } = await updateFleet(tx, params.fleet, patch, ifMatch);
       // A dry run's tag would name settings that were never stored.
       return { ...(await show(tx.db, fleet, dryRun ? () => undefined : tag)), warnings };

@@ -1,9 +1,13 @@
 import { z } from 'zod';
 import { approveWave, pauseRollout, resumeRollout } from '../../commands/rollouts/decisions.js';
-import { retryFailed, rollBack } from '../../commands/rollouts/decisions.js';
+import { abandonRollout, retryFailed, rollBack } from '../../commands/rollouts/decisions.js';
 import { planRollout, startRollout } from '../../commands/rollouts/start.js';
 import type { Tx } from '../../commands/transaction.js';
-import { rolloutStateSchema, targetStateSchema, type Rollout } from '../../domain/rollout/model.js';
+import { planUpgrade, startUpgrade } from '../../commands/upgrades/start.js';
+import { DomainError } from '../../domain/errors.js';
+import { releaseVersionSchema } from '../../domain/release/version.js';
+import { rolloutSortSchema, rolloutStateSchema } from '../../domain/rollout/model.js';
+import { targetStateSchema, type Rollout } from '../../domain/rollout/model.js';
 import { policyOverridesSchema } from '../../domain/rollout/policy.js';
 import { getRollout, listRollouts } from '../../store/rollouts.js';
 import { listTargets } from '../../store/targets.js';
@@ -12,6 +16,7 @@ import { booleanQuery, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
 import { forecastOf, forecastSchema } from '../views/forecast.js';
 import { rolloutOf, rolloutPlanOf, rolloutPlanSchema } from '../views/rollout.js';
 import { rolloutSchema, targetSchema } from '../views/rollout.js';
+import { upgradePlanOf, upgradePlanSchema } from '../views/upgrade.js';
 
 function decisionRoute(
   name: string,
@@ -31,6 +36,17 @@ function decisionRoute(
   });
 }
 
+function needsOneVersion(): DomainError {
+  const message = 'A rollout moves a fleet to a config or to a collector version.';
+  return new DomainError({
+    kind: 'malformed',
+    code: 'invalid_request',
+    message,
+    remedy: 'Give either version or collectorVersion.',
+    errors: [{ message, path: 'version' }],
+  });
+}
+
 export const rolloutRoutes = [
   readRoute({
     path: '/rollouts',
@@ -38,6 +54,7 @@ export const rolloutRoutes = [
     permission: 'read',
     query: {
       fleet: z.string().optional(),
+      sort: rolloutSortSchema.optional(),
       state: rolloutStateSchema.optional(),
       live: booleanQuery,
       ...pageQuery,
@@ -87,21 +104,31 @@ export const rolloutRoutes = [
   changeRoute({
     method: 'post',
     path: '/rollouts',
-    summary: 'Roll a version out in waves',
+    summary: 'Roll a config or a collector version out in waves',
     permission: 'operate',
     action: 'rollout.start',
     status: 201,
     mayWait: true,
     body: {
       fleet: z.string(),
-      version: z.string(),
+      version: z.string().optional().describe('Of a config or a bundle. Give this or the next.'),
+      collectorVersion: releaseVersionSchema.optional(),
       policy: policyOverridesSchema.optional(),
       dryRun: dryRunSchema,
     },
-    response: z.union([rolloutSchema, rolloutPlanSchema]),
-    async handle({ tx, body, inspector, settings }) {
-      if (body.dryRun) return rolloutPlanOf(await planRollout(tx, body, inspector));
-      return rolloutOf(tx.db, await startRollout(tx, body, inspector), settings);
+    response: z.union([rolloutSchema, rolloutPlanSchema, upgradePlanSchema]),
+    async handle(call) {
+      const { tx, body, inspector, settings } = call;
+      const { version, collectorVersion, dryRun } = body;
+      if (version !== undefined && collectorVersion === undefined) {
+        const request = { ...body, version };
+        if (dryRun) return rolloutPlanOf(await planRollout(tx, request, inspector));
+        return rolloutOf(tx.db, await startRollout(tx, request, inspector), settings);
+      }
+      if (version !== undefined || collectorVersion === undefined) throw needsOneVersion();
+      const request = { ...body, collectorVersion };
+      if (dryRun) return upgradePlanOf(await planUpgrade(tx, request), { ...call, db: tx.db });
+      return rolloutOf(tx.db, await startUpgrade(tx, request), settings);
     },
   }),
 
@@ -122,4 +149,5 @@ export const rolloutRoutes = [
   decisionRoute('resume', 'Go on, accepting the failures so far', resumeRollout),
   decisionRoute('retry-failed', 'Admit the agents that failed again', retryFailed),
   decisionRoute('rollback', 'Return every admitted agent to what it had before', rollBack),
+  decisionRoute('abandon', 'End a rollout of a collector version where it stands', abandonRollout),
 ];

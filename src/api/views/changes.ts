@@ -1,16 +1,8 @@
 import { z } from 'zod';
-import { entriesOf, gapsWithin, isWithin } from '../../domain/release/compare.js';
-import type { Gap, PlacedEntry, Range } from '../../domain/release/compare.js';
-import { entryKindSchema, repoSchema } from '../../domain/release/model.js';
-import type { Section, Source } from '../../domain/release/model.js';
-import { rangeOf } from '../../domain/release/range.js';
+import { entriesOf, type Gap, type PlacedEntry, type Span } from '../../domain/release/compare.js';
+import { entryKindSchema, repoSchema, type Source } from '../../domain/release/model.js';
 import { judgeFor, type Judge } from '../../domain/release/relevance.js';
-import { GITHUB_API, type ReleaseSettings } from '../../domain/release/settings.js';
-import type { Usage } from '../../domain/release/usage.js';
-import type { Db } from '../../store/database.js';
-import { readReleasedVersions, readSectionHeads, readSections } from '../../store/releases.js';
-import { readTracker } from '../../store/releases.js';
-import { readCollectorVersions, readUsage } from '../../store/usage.js';
+import { siteOf, type ReleaseSettings } from '../../domain/release/settings.js';
 
 export const entrySchema = z
   .object({
@@ -59,35 +51,6 @@ export interface Lens {
   judge?: Judge;
 }
 
-/** What the changelogs say on a range, and what a fleet runs. */
-export interface Span extends Range {
-  source: Source;
-  sections: Section[];
-  gaps: Gap[];
-  usage: Usage | undefined;
-}
-
-export async function readSpan(db: Db, asked: Partial<Range> & { fleet?: string }): Promise<Span> {
-  const name = asked.fleet;
-  const usage = name === undefined ? undefined : await readUsage(db, name);
-  const fleet =
-    name === undefined ? undefined : { name, versions: await readCollectorVersions(db, name) };
-  const released = await readReleasedVersions(db);
-  const { gaps, ...range } = rangeOf(asked, { newest: released[0] ?? null, fleet });
-
-  const heads = await readSectionHeads(db);
-  const versions = heads
-    .map(({ version }) => version)
-    .filter((version) => isWithin(version, range));
-  return {
-    ...range,
-    source: (await readTracker(db)).source,
-    sections: await readSections(db, versions),
-    gaps: gapsWithin(heads, released, range),
-    usage: usage && { ...usage, gaps: [...usage.gaps, ...gaps] },
-  };
-}
-
 export function comparisonOf(
   span: Span,
   fleet: string | null,
@@ -118,8 +81,7 @@ export function unknownOf({ version, repo, why }: Gap): z.infer<typeof unknownSc
 
 export function entryOf(entry: PlacedEntry, { settings, source, judge }: Lens): EntryView {
   const { kind, version, repo, components, text, notes } = entry;
-  const { githubApiUrl } = settings;
-  const site = githubApiUrl === GITHUB_API ? 'https://github.com' : new URL(githubApiUrl).origin;
+  const site = siteOf(settings);
   const issues = source === 'samples' ? [] : entry.issues;
   const links = issues.map((issue) => `${site}/${settings[`${repo}Repo`]}/issues/${issue}`);
   return { kind, version, repo, components, text, notes, links, affects: judge?.(entry).affects };

@@ -9,6 +9,7 @@ import { reachSchema } from '../../domain/offer/reach.js';
 import { resolve } from '../../domain/offer/resolve.js';
 import { configStatus } from '../../domain/offer/standing.js';
 import { policyFrom, policyOverridesSchema, policySchema } from '../../domain/rollout/policy.js';
+import { collectorSettingsSchema } from '../../domain/upgrade/settings.js';
 import { readAgentGroups, type AgentGroup } from '../../store/agent-groups.js';
 import { Filter } from '../../store/paging.js';
 import type { Db } from '../../store/database.js';
@@ -24,7 +25,7 @@ const statsSchema = z
     inSync: z.number().describe('Members that have applied what they should run now.'),
     failing: z.number().describe('Members whose config status is degraded or failed.'),
   })
-  .describe('Bridges are left out.');
+  .describe('Bridges and updaters are left out.');
 
 export const fleetSchema = z
   .object({
@@ -34,6 +35,7 @@ export const fleetSchema = z
     approval: approvalSchema,
     rollout: policyOverridesSchema,
     policy: policySchema.describe('`rollout`, with the defaults filled in.'),
+    collector: collectorSettingsSchema,
     bridge: bridgeSettingsSchema,
     exportTap: exportTapSchema.nullable(),
     defaults: z.record(z.string(), z.string()).describe('Version id by agent type.'),
@@ -61,11 +63,13 @@ export type ProposedFleetView = z.infer<typeof proposedFleetSchema>;
 /** Reads what these fleets' views share, and returns the function that makes each. */
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
   const names = fleets.map(({ name }) => name);
-  const filter = new Filter().where('a.fleet = ANY(?)', names).where('a.kind <> ?', 'bridge');
+  const filter = new Filter()
+    .where('a.fleet = ANY(?)', names)
+    .where('a.kind <> ALL(?)', ['bridge', 'updater']);
   const groups = await readAgentGroups(db, filter);
   const surroundings = await readSurroundings(db, groups, { fleets: names });
 
-  return ({ name, owners, rules, approval, rollout, bridge, exportTap, createdAt }) => {
+  return ({ name, owners, rules, approval, rollout, collector, bridge, exportTap, createdAt }) => {
     const defaults = [...(surroundings.planOf({ fleet: name })?.defaults ?? [])];
     const members = groups.filter(({ fleet }) => fleet === name);
     return {
@@ -75,6 +79,7 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
       approval,
       rollout,
       policy: policyFrom(rollout),
+      collector,
       bridge,
       exportTap: maskedTap(exportTap),
       defaults: Object.fromEntries(defaults.map(([type, { version }]) => [type, version])),

@@ -1,11 +1,10 @@
 import { z } from 'zod';
+import { screen } from '../../commands/rollouts/screening.js';
 import { FORWARD_STATES, type Rollout } from '../../domain/rollout/model.js';
 import { waveKeys } from '../../domain/rollout/policy.js';
-import { Screening } from '../../domain/rollout/screening.js';
 import { planWaves } from '../../domain/rollout/selection.js';
 import type { Db } from '../../store/database.js';
 import { readMembers } from '../../store/evidence.js';
-import { readFleetSurroundings } from '../../store/fleets.js';
 
 export const forecastSchema = z
   .object({
@@ -20,15 +19,13 @@ export type ForecastView = z.infer<typeof forecastSchema>;
 
 export async function forecastOf(db: Db, rollout: Rollout): Promise<ForecastView> {
   if (!FORWARD_STATES.includes(rollout.state)) return { waves: [], atPromotion: 0 };
-  const { fleet, version, policy } = rollout;
   const ahead = rollout.waves.filter(({ state }) =>
     ['pending', 'waiting_approval'].includes(state),
   );
   const specs = ahead.map(({ spec }) => spec);
   const members = await readMembers(db, rollout, waveKeys(specs));
   const others = members.filter(({ taken }) => !taken);
-  const { plan, known } = await readFleetSurroundings(db, fleet, others, [version]);
-  const screening = new Screening(plan, known, { version, allowUnknown: policy.allowUnknown });
+  const screening = await screen(db, rollout, others);
 
   const admissible = others.filter((member) => !screening.skipOf(member));
   const earlier = members.filter(({ taken }) => taken);

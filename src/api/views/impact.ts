@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { distinct, groupBy } from '../../domain/collections.js';
 import type { ComponentPlace } from '../../domain/config/otelcol/places.js';
-import { entriesOf } from '../../domain/release/compare.js';
+import { entriesOf, type Span } from '../../domain/release/compare.js';
 import { judgeFor, type Relevance } from '../../domain/release/relevance.js';
 import type { Served } from '../../domain/release/usage.js';
 import type { Db } from '../../store/database.js';
 import { readDeliverables } from '../../store/versions.js';
 import type { Services } from '../route.js';
 import { entryOf, entrySchema, unknownOf, unknownSchema } from './changes.js';
-import type { EntryView, Span } from './changes.js';
+import type { EntryView } from './changes.js';
 
 const useSchema = z.object({
   component: z.string(),

@@ -1,18 +1,23 @@
 import { z } from 'zod';
-import { FORWARD_STATES, soakMsOf } from '../../domain/rollout/model.js';
+import { FORWARD_STATES, soakMsOf, type TargetCounts } from '../../domain/rollout/model.js';
 import type { RolloutPlan } from '../../commands/rollouts/start.js';
 import { coverageSchema } from '../../domain/build/coverage.js';
 import { reachSchema } from '../../domain/offer/reach.js';
 import { countsOf, totalsOf } from '../../domain/rollout/judge-wave.js';
-import { rolloutStateSchema, targetStateSchema } from '../../domain/rollout/model.js';
+import {
+  rolloutSortSchema,
+  rolloutStateSchema,
+  targetStateSchema,
+} from '../../domain/rollout/model.js';
 import { waveStateSchema, type Rollout, type Wave } from '../../domain/rollout/model.js';
 import { policySchema, waveSpecSchema } from '../../domain/rollout/policy.js';
 import { rolloutWorkflowId } from '../../domain/rollout/standing.js';
-import { clip } from '../../domain/text.js';
+import { clip, counted } from '../../domain/text.js';
 import type { Settings } from '../../server/settings.js';
 import type { Db } from '../../store/database.js';
 import { readFailures, readSoakLeft, readTallies, type FailureGroup } from '../../store/targets.js';
-import { timeOf, timeSchema } from '../schemas.js';
+import { plannedWavesSchema, timeOf, timeSchema } from '../schemas.js';
+import { upgradeOf, upgradeSchema } from './upgrade.js';
 import { workflowUrlOf } from './workflow.js';
 
 const countsSchema = z.record(targetStateSchema, z.number()).meta({ id: 'TargetCounts' });
@@ -36,8 +41,11 @@ export const rolloutSchema = z
     id: z.string(),
     fleet: z.string(),
     agentType: z.string(),
-    version: z.string(),
+    sort: rolloutSortSchema,
+    version: z.string().nullable().describe('Null in a rollout of a collector version.'),
     fromVersion: z.string().nullable().describe('The default when it started.'),
+    collectorVersion: z.string().nullable().describe('Null in a rollout of a config.'),
+    upgrade: z.union([upgradeSchema, z.null()]).describe('Likewise.'),
     state: rolloutStateSchema,
     reason: z.string().describe('Why it stands where it does.'),
     wave: z.number().describe('The wave that runs or is next, counted from 1.'),
@@ -63,7 +71,7 @@ export async function rolloutOf(
   rollout: Rollout,
   settings: Settings,
 ): Promise<RolloutView> {
-  const { id } = rollout;
+  const { id, upgrade } = rollout;
   const failures = await readFailures(db, id);
   const tallies = await readTallies(db, id);
   const isSoaking = FORWARD_STATES.includes(rollout.state) && totalsOf(tallies).soaking > 0;
@@ -83,10 +91,13 @@ export async function rolloutOf(
     id,
     fleet: rollout.fleet,
     agentType: rollout.agentType,
-    version: rollout.version,
-    fromVersion: rollout.fromVersion,
+    sort: rollout.sort,
+    version: upgrade ? null : rollout.version,
+    fromVersion: upgrade ? null : rollout.fromVersion,
+    collectorVersion: upgrade ? rollout.version : null,
+    upgrade: upgrade && upgradeOf(upgrade),
     state: rollout.state,
-    reason: reasonOf(rollout, failures),
+    reason: [reasonOf(rollout, failures), ...adviceOn(rollout, totalsOf(tallies))].join(' '),
     wave: Math.min(rollout.wave, waves.length),
     waves,
     counts: totalsOf(tallies),
@@ -109,6 +120,18 @@ function reasonOf(rollout: Rollout, [commonest]: FailureGroup[]): string {
   return `${reason} Error: ${JSON.stringify(clip(commonest.error, 200))}.`;
 }
 
+/** What an upgrade waits for outside Tidegate. */
+function adviceOn({ upgrade, state, version, endedAt }: Rollout, counts: TargetCounts): string[] {
+  if (upgrade === null || endedAt !== null) return [];
+  const trouble = upgrade.calls[0]?.error;
+  if (trouble) return [`${trouble} Trying again.`];
+  if (upgrade.settings.executor !== 'manual') return [];
+  if (state === 'rolling_back')
+    return ['Put each collector that is not restored back on its version.'];
+  if (counts.applying === 0) return [];
+  return [`Upgrade ${counted(counts.applying, 'collector')} to ${version} by hand.`];
+}
+
 /** The wave that was added to take the rest is not worth showing once there was no rest. */
 function wavesToShow({ waves, policy }: Rollout): Wave[] {
   const written = Math.max(1, policy.waves.length);
@@ -121,9 +144,7 @@ export const rolloutPlanSchema = z
     agentType: z.string(),
     version: z.string(),
     policy: policySchema,
-    waves: z
-      .array(z.object({ number: z.number(), agents: z.number(), approval: z.boolean() }))
-      .describe('As they would fall if nobody came or went.'),
+    waves: plannedWavesSchema,
     reach: reachSchema.omit({ warnings: true }),
     coverage: coverageSchema,
     warnings: reachSchema.shape.warnings,
@@ -145,6 +166,7 @@ export const targetSchema = z
     state: targetStateSchema,
     error: z.string().nullable(),
     fallback: z.string().nullable().describe('The version that a rollback returns it to.'),
+    collectorVersion: z.string().nullable().describe('What it reports now.'),
   })
   .meta({ id: 'Target' });
 

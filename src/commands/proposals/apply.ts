@@ -7,6 +7,7 @@ import { draftFlag, putFlag } from '../flags.js';
 import { deleteFleet, updateFleet } from '../fleets.js';
 import { startRollout } from '../rollouts/start.js';
 import type { Tx } from '../transaction.js';
+import { startUpgrade } from '../upgrades/start.js';
 
 /** Runs the command that filed an approved proposal once more. Returns what that started. */
 export async function applyChange(
@@ -22,6 +23,8 @@ export async function applyChange(
     }
     case 'rollout':
       return { rollout: (await startRollout(tx, change, inspector)).id };
+    case 'upgrade':
+      return { rollout: (await startUpgrade(tx, change)).id };
     case 'set_flag': {
       const { fleet, flag: name, after } = change;
       await putFlag(tx, await draftFlag(tx, { ...after, fleet, name }, inspector));

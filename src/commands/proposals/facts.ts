@@ -18,6 +18,7 @@ const PARTS_OF_A_FLEET = {
   fleet: (fleet: Fleet) => fleet.createdAt.toISOString(),
   rules: (fleet: Fleet) => fleet.rules,
   policy: (fleet: Fleet) => fleet.rollout,
+  collector: (fleet: Fleet) => fleet.collector,
   settings: (fleet: Fleet) => fleetTag({ ...fleet, rules: [] }),
 };
 

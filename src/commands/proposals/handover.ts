@@ -3,6 +3,7 @@ import type { Place, ProposalTarget } from '../../domain/proposal/model.js';
 import type { Mover } from '../../domain/proposal/placement.js';
 import { rolloutWorkflowId, type RolloutSignal } from '../../domain/rollout/standing.js';
 import { updateAgents } from '../../store/agents.js';
+import { readInstallers } from '../../store/package-orders.js';
 import { fleetScope } from '../membership.js';
 import type { Tx } from '../transaction.js';
 
@@ -28,7 +29,7 @@ export async function writePlaces(tx: Tx, moves: { agent: PlacedAgent }[]): Prom
     'variants',
     'claim',
   ]);
-  tx.touch('agents', ids);
+  tx.touch('agents', [...ids, ...(await readInstallers(tx.db, ids))]);
 }
 
 /** No gateway tells a rollout about an agent that is not its own any more. */

@@ -37,6 +37,20 @@ export function deliveryMotion(
   };
 }
 
+export function upgradeMotion(change: Of<'upgrade'>, impact: Impact, authority: Authority): Motion {
+  const { fleet } = change;
+  return {
+    change,
+    fleets: [fleet],
+    needs: { authority, fleets: [fleet] },
+    facts: [
+      { of: 'collector', fleet },
+      { of: 'policy', fleet },
+    ],
+    preview: { ...impact, comparisons: [] },
+  };
+}
+
 export async function flagMotion(db: Db, before: Flag | null, after: Flag): Promise<Motion> {
   const { fleet, name: flag } = after;
   const { preview, warnings } = await reachOfFlag(db, after);

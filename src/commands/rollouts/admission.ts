@@ -1,11 +1,14 @@
 import { contentFor, resolve } from '../../domain/offer/resolve.js';
 import { freeSlots, type Tallies } from '../../domain/rollout/judge-wave.js';
-import { soakMsOf, type Wave } from '../../domain/rollout/model.js';
-import type { Screening } from '../../domain/rollout/screening.js';
+import { currentWave, soakMsOf, type Wave } from '../../domain/rollout/model.js';
+import type { Screen, Screening } from '../../domain/rollout/screening.js';
+import { isUpgrade } from '../../domain/upgrade/model.js';
 import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
-import { readEntrants, type Entrant } from '../../store/evidence.js';
+import { readEntrants, type Entrant, type RolloutMember } from '../../store/evidence.js';
 import { insertAll, nextNumber, updateAll } from '../../store/sql.js';
-import { screen } from './screening.js';
+import { admitHosts } from '../upgrades/admission.js';
+import { turnAway } from './refusals.js';
+import { screenForConfig } from './screening.js';
 import type { StepContext } from './step.js';
 
 /** Records agents as a wave's. They are offered nothing until `admitWaiting` admits them. */
@@ -24,6 +27,7 @@ export async function enlist(
     rollbackError: null,
     accepted: false,
     leftWith: null,
+    installer: null,
     attempt: null,
     hash: null,
     fallbackVersion: null,
@@ -35,39 +39,44 @@ export async function enlist(
   await insertAll(tx.db, Targets, targets, 'replace');
 }
 
+/** At promotion, lists the collectors that no wave has taken. `late` is why, if nothing else is. */
+export function listLeftOut(
+  context: StepContext,
+  members: RolloutMember[],
+  screening: Screen,
+  late: string,
+): Promise<void> {
+  const { rollout } = context;
+  const lastRun = rollout.waves.findLast((wave) => wave.state === 'passed');
+  const skipped = members
+    .filter((member) => !member.taken && member.kind === 'collector')
+    .map((member) => ({
+      id: member.id,
+      listedIn: member.listedIn,
+      skipped: screening.skipOf(member)?.reason ?? late,
+    }));
+  return enlist(context, lastRun ?? currentWave(rollout), skipped);
+}
+
 /** Admits as many waiting agents as `maxConcurrent` allows. Returns whether there were any. */
 export async function admitWaiting(context: StepContext, tallies: Tallies): Promise<boolean> {
+  const { tx, rollout } = context;
   let admitted = false;
   for (const [wave, { counts }] of tallies) {
-    const slots = freeSlots(counts, context.rollout.policy);
+    const slots = freeSlots(counts, rollout.policy);
     if (slots === 0) continue;
-    const entrants = await readEntrants(context.tx.db, context.rollout.id, wave, slots);
+    const entrants = await readEntrants(tx.db, rollout.id, wave, slots);
     if (entrants.length === 0) continue;
-    const screening = await screen(context.tx, context.rollout, entrants);
-    const fit = await turnAwayUnfit(context, entrants, screening);
+    if (isUpgrade(rollout)) {
+      if (await admitHosts(tx, rollout, entrants)) admitted = true;
+      continue;
+    }
+    const screening = await screenForConfig(tx.db, rollout, entrants);
+    const fit = await turnAway(tx, rollout, entrants, (entrant) => screening.skipOf(entrant));
     if (fit.length > 0) await admit(context, fit, screening);
     admitted = true;
   }
   return admitted;
-}
-
-/** An agent can change while it waits for its turn. Returns those that may still be admitted. */
-async function turnAwayUnfit(
-  { tx, rollout }: StepContext,
-  entrants: Entrant[],
-  screening: Screening,
-): Promise<Entrant[]> {
-  const refusals = entrants.flatMap(({ target, ...agent }) => {
-    const error = screening.skipOf(agent)?.reason;
-    // The failure of one that waits for a retry stands.
-    const state = target.attempt === null ? ('skipped' as const) : ('failed' as const);
-    return error ? { rolloutId: rollout.id, agentId: target.agentId, state, error } : [];
-  });
-  await updateAll(tx.db, Targets, refusals, {
-    where: ['rolloutId', 'agentId'],
-    set: ['state', 'error'],
-  });
-  return entrants.filter((agent) => !screening.skipOf(agent));
 }
 
 async function admit(

@@ -5,11 +5,12 @@ import { countsOf, sizeOf, undecided } from '../../domain/rollout/judge-wave.js'
 import { currentWave, FORWARD_STATES, type Rollout } from '../../domain/rollout/model.js';
 import type { RolloutSignal } from '../../domain/rollout/standing.js';
 import { counted } from '../../domain/text.js';
+import { stillNeeded } from '../../domain/upgrade/model.js';
 import { lockRollout } from '../../store/rollouts.js';
 import { acceptFailures, readTallies, requeueFailures } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';
 import { notify } from './news.js';
-import { beginRollback, decide, pause, rolloutScope, unpause } from './transitions.js';
+import { beginRollback, breakOff, decide, pause, rolloutScope, unpause } from './transitions.js';
 
 // What people decide about a rollout. Each takes effect on commit, with Temporal up or down.
 
@@ -72,6 +73,8 @@ export function retryFailed(tx: Tx, id: string): Promise<Rollout> {
     }
     assertNotOwn(tx, rollout, fleet, 'retry the agents that failed');
     currentWave(rollout).waived = false;
+    // A package that was missing may be there now, and a wrong checksum may have been corrected.
+    if (rollout.upgrade) rollout.upgrade.packages = stillNeeded(rollout.upgrade, rollout.version);
     if (rollout.pauseCause === 'person') return;
     unpause(rollout, tx.signed(`Retry of ${counted(retried, 'agent')} asked for`));
   });
@@ -81,6 +84,25 @@ export function rollBack(tx: Tx, id: string): Promise<Rollout> {
   return decision(tx, id, 'rollback', (rollout) =>
     beginRollback(tx, rollout, tx.signed('Rolled back')),
   );
+}
+
+/** A deploy ends a config rollout. This is the way out of an upgrade that waits for ever. */
+export async function abandonRollout(tx: Tx, id: string): Promise<Rollout> {
+  const { rollout, fleet } = await lockRollout(tx.db, id);
+  tx.authorize('operate', fleet, rolloutScope(rollout));
+  if (rollout.endedAt !== null) throw wrongState(rollout, 'There is nothing left to abandon.');
+  if (rollout.sort === 'config') {
+    throw conflict(
+      'wrong_sort',
+      `Rollout ${id} is of a config, and would leave its agents without one.`,
+      'Roll it back, or supersede it with a deploy.',
+    );
+  }
+  const before = { state: rollout.state, wave: rollout.wave };
+  await breakOff(tx, rollout, `${tx.signed('Abandoned')} Each collector keeps the version it has.`);
+  await decide(tx, rollout, 'supersede');
+  tx.audit('rollout.abandon', rolloutScope(rollout), { before, after: { state: rollout.state } });
+  return rollout;
 }
 
 async function decision(
@@ -103,7 +125,11 @@ async function decision(
   return rollout;
 }
 
-function remedyOnceOver({ state, fleet }: Rollout): string {
+function remedyOnceOver({ state, fleet, upgrade }: Rollout): string {
+  if (upgrade && state === 'completed') {
+    return 'To undo it, turn on collector.allowDowngrade and roll out the earlier version.';
+  }
+  if (upgrade && state === 'rolling_back') return 'Wait for that to end, or abandon it.';
   if (state === 'completed') return `To undo it, revert fleet "${fleet}".`;
   if (state === 'rolling_back') return 'Wait for that to end, or supersede it with a deploy.';
   return 'Start a new rollout instead.';

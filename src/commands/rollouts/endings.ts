@@ -2,11 +2,11 @@ import { ineligibility } from '../../domain/offer/eligibility.js';
 import { resolve } from '../../domain/offer/resolve.js';
 import { ACCOUNTED_FOR, judgeRestoration } from '../../domain/rollout/judge-target.js';
 import { describeCounts, totalsOf } from '../../domain/rollout/judge-wave.js';
-import { currentWave } from '../../domain/rollout/model.js';
 import type { Screening } from '../../domain/rollout/screening.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import type { Judgement } from '../../domain/rollout/evidence.js';
 import { counted } from '../../domain/text.js';
+import { isUpgrade } from '../../domain/upgrade/model.js';
 import { readMemberFacts, updateAgents } from '../../store/agents.js';
 import { Targets } from '../../store/entities/rollouts.js';
 import { readMembers, readObservedTargets } from '../../store/evidence.js';
@@ -16,9 +16,12 @@ import { updateAll } from '../../store/sql.js';
 import { readTallies } from '../../store/targets.js';
 import { setDefault } from '../defaults.js';
 import type { Tx } from '../transaction.js';
-import { enlist } from './admission.js';
+import { hearDowngrades } from '../upgrades/hearing.js';
+import { promoteUpgrade } from '../upgrades/promotion.js';
+import { listLeftOut } from './admission.js';
+import type { Judged } from './hearing.js';
 import { waitsForWindow } from './review.js';
-import { screen } from './screening.js';
+import { screenForConfig } from './screening.js';
 import { runStep, type StepContext } from './step.js';
 import { end, rolloutScope } from './transitions.js';
 import { isSettled } from './waves.js';
@@ -30,23 +33,16 @@ export function promote(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'promote', async (context) => {
     if (!(await isSettled(context))) return;
     const { rollout, fleet } = context;
+    if (isUpgrade(rollout)) return promoteUpgrade(context, rollout);
     const members = await readMembers(tx.db, rollout, []);
     const leftOut = members.filter((member) => !member.taken);
-    const screening = await screen(tx, rollout, leftOut);
+    const screening = await screenForConfig(tx.db, rollout, leftOut);
     const changesSomeone = leftOut.some(
       (member) => member.online && screening.isReachedByPromotion(member),
     );
     if (changesSomeone && waitsForWindow(context, 'Promotion')) return;
 
-    const lastRun = rollout.waves.findLast((wave) => wave.state === 'passed');
-    const skipped = leftOut
-      .filter((member) => member.kind === 'collector')
-      .map((member) => ({
-        id: member.id,
-        listedIn: member.listedIn,
-        skipped: screening.skipOf(member)?.reason ?? LATE,
-      }));
-    await enlist(context, lastRun ?? currentWave(rollout), skipped);
+    await listLeftOut(context, leftOut, screening, LATE);
 
     // The rollout's own attempt is below every admission, so an agent on which it failed stays held.
     const { agentType, version, attempt } = rollout;
@@ -83,8 +79,9 @@ async function pinWithheld(
 export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
   return runStep(tx, step, 'verify_rollback', async (context) => {
     const { rollout } = context;
-    const targets = await followRouting(context, await readObservedTargets(tx.db, rollout, 'back'));
-    const judged = targets.map((target) => ({ target, ...judge(target, context) }));
+    const judged = isUpgrade(rollout)
+      ? await hearDowngrades(tx, rollout)
+      : await hearRestorations(context);
     const changes = judged
       .filter(({ target, state }) => state !== target.state)
       .map(({ target: { rolloutId, agentId }, state, error = null }) => ({
@@ -103,6 +100,12 @@ export function verifyRollback(tx: Tx, step: Step): Promise<Standing> {
     }
     if (judged.every(({ state }) => ACCOUNTED_FOR.includes(state))) await conclude(context);
   });
+}
+
+async function hearRestorations(context: StepContext): Promise<Judged[]> {
+  const observed = await readObservedTargets(context.tx.db, context.rollout, 'back');
+  const targets = await followRouting(context, observed);
+  return targets.map((target) => ({ target, ...judge(target, context) }));
 }
 
 /**

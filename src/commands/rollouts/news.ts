@@ -1,5 +1,5 @@
 import { rolloutNotice, type RolloutNews } from '../../domain/notification/notices.js';
-import type { Rollout } from '../../domain/rollout/model.js';
+import { subjectOf, type Rollout } from '../../domain/rollout/model.js';
 import { readCommonestRollbackError, readFailures } from '../../store/targets.js';
 import { readVersionName } from '../../store/versions.js';
 import type { Tx } from '../transaction.js';
@@ -13,9 +13,9 @@ export async function notify(
   rollout: Rollout,
   agents?: number,
 ): Promise<void> {
-  const config = await readVersionName(tx.db, rollout.version);
+  const name = rollout.upgrade ? subjectOf(rollout) : await readVersionName(tx.db, rollout.version);
   const error = await errorBehind(tx, news, rollout);
-  tx.raise(rolloutNotice(news, rollout, { config, agents, error }));
+  tx.raise(rolloutNotice(news, rollout, { name, agents, error }));
 }
 
 async function errorBehind(

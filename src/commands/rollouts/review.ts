@@ -1,13 +1,14 @@
-import { ineligibility } from '../../domain/offer/eligibility.js';
-import type { Judgement } from '../../domain/rollout/evidence.js';
-import { judgeTarget } from '../../domain/rollout/judge-target.js';
 import { breachOf, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { describeWindows, isOpen } from '../../domain/rollout/windows.js';
+import { counted } from '../../domain/text.js';
+import { isUpgrade } from '../../domain/upgrade/model.js';
 import { Targets } from '../../store/entities/rollouts.js';
-import { readObservedTargets, type ObservedTarget } from '../../store/evidence.js';
+import { countBusyElsewhere } from '../../store/evidence.js';
 import { updateAll } from '../../store/sql.js';
 import { readTallies } from '../../store/targets.js';
+import { hearUpgrades } from '../upgrades/hearing.js';
 import { admitWaiting } from './admission.js';
+import { hearTargets } from './hearing.js';
 import { notify } from './news.js';
 import type { StepContext } from './step.js';
 import { announce, beginRollback, pause } from './transitions.js';
@@ -31,10 +32,15 @@ export async function review(context: StepContext): Promise<Tallies | undefined>
   if (!(await admitWaiting(context, tallies))) {
     // Gateways signal only about admitted agents, so nobody tells us when a waiting one returns.
     context.recheckIn(2000);
+    const busy = await countBusyElsewhere(tx.db, rollout.id);
+    if (busy > 0)
+      context.holdup = `The fleet's other rollout is still changing ${counted(busy, 'agent')}.`;
     return tallies;
   }
   context.recheckIn(0);
-  return readTallies(tx.db, rollout.id);
+  const afterwards = await readTallies(tx.db, rollout.id);
+  // An admission can fail on the spot, and the next step has to act on that before all else.
+  return breachOf(afterwards, rollout.policy) ? undefined : afterwards;
 }
 
 /** If no window is open, says so as the rollout's reason. */
@@ -50,8 +56,8 @@ export function waitsForWindow({ tx, rollout }: StepContext, what: string): bool
 async function judgeTargets(context: StepContext): Promise<void> {
   const { tx, rollout } = context;
   const changes = [];
-  for (const target of await readObservedTargets(tx.db, rollout, 'forward')) {
-    const { state, error = null, recheckMs } = judge(target, context);
+  const judged = isUpgrade(rollout) ? await hearUpgrades(tx, rollout) : await hearTargets(context);
+  for (const { target, state, error = null, recheckMs } of judged) {
     if (recheckMs !== undefined) context.recheckIn(recheckMs);
     if (state === target.state) continue;
     const since = state === 'applying' ? tx.now : target.since;
@@ -61,16 +67,6 @@ async function judgeTargets(context: StepContext): Promise<void> {
     where: ['rolloutId', 'agentId'],
     set: ['state', 'error', 'since'],
   });
-}
-
-function judge(target: ObservedTarget, { rollout, fleet }: StepContext): Judgement {
-  const barred = target.isMember ? ineligibility(target, fleet.bridge) : undefined;
-  if (target.isMember && !barred) return judgeTarget(target, target, rollout.policy);
-  if (target.attempt === null) {
-    return { state: 'skipped', error: barred?.reason ?? 'It left the fleet before its turn.' };
-  }
-  if (target.state === 'succeeded') return { state: 'succeeded' };
-  return { state: barred ? 'unverified' : 'departed' };
 }
 
 async function actOnBreach(

@@ -1,6 +1,7 @@
 import type { Fleet } from '../../domain/fleet/schema.js';
 import { currentWave, type Rollout } from '../../domain/rollout/model.js';
 import type { Phase, Standing, Step } from '../../domain/rollout/standing.js';
+import { callDueInMs, errandOf } from '../../domain/upgrade/model.js';
 import { readVantage, type Vantage } from '../../store/evidence.js';
 import { lockRollout, saveRollout } from '../../store/rollouts.js';
 import { Pace } from '../pace.js';
@@ -16,6 +17,8 @@ export interface StepContext {
   vantage: Vantage;
   /** Asks for the next step within this time, even without a signal. */
   recheckIn: (millis: number) => void;
+  /** What the running wave waits for, if its tally does not show that. */
+  holdup?: string;
 }
 
 /** Runs one step of the workflow. Any step may run twice, or late, and then does no harm. */
@@ -38,7 +41,9 @@ export async function runStep(
   if (JSON.stringify(rollout) !== before) await saveRollout(tx.db, rollout);
 
   const movedOn = phaseOf(rollout) !== phase || rollout.wave !== waveBefore;
-  return standingOf(rollout, movedOn ? 0 : pace.waitMs);
+  const callDueMs = rollout.upgrade && callDueInMs(rollout.upgrade, tx.now);
+  if (callDueMs) pace.recheckIn(callDueMs);
+  return { ...standingOf(rollout, movedOn ? 0 : pace.waitMs), errand: errandOf(rollout, tx.now) };
 }
 
 export function standingOf(rollout: Rollout, waitMs = 0): Standing {

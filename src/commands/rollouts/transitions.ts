@@ -1,10 +1,17 @@
-import { currentWave, type PauseCause, type Rollout } from '../../domain/rollout/model.js';
+import {
+  currentWave,
+  subjectOf,
+  type PauseCause,
+  type Rollout,
+} from '../../domain/rollout/model.js';
 import { ROLLOUT_WORKFLOW, rolloutWorkflowId } from '../../domain/rollout/standing.js';
 import type { RolloutInput, RolloutSignal } from '../../domain/rollout/standing.js';
+import { isUpgrade } from '../../domain/upgrade/model.js';
 import { saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
 import { abandonUndecided, returnToFallbacks, skipUnadmitted } from '../../store/targets.js';
 import type { Scope, Tx } from '../transaction.js';
+import { sendBack, standDown } from '../upgrades/orders.js';
 import { notify } from './news.js';
 
 // The changes of state that people and the workflow share. They change `rollout` in place, under
@@ -29,12 +36,13 @@ export async function decide(tx: Tx, rollout: Rollout, signal: RolloutSignal): P
   tx.signal(rolloutWorkflowId(rollout.id), signal, { wave: rollout.wave });
 }
 
-export function startWorkflow(tx: Tx, { id, fleet, version }: Rollout): void {
+export function startWorkflow(tx: Tx, rollout: Rollout): void {
+  const { id, fleet } = rollout;
   tx.startWorkflow({
     workflowId: rolloutWorkflowId(id),
     name: ROLLOUT_WORKFLOW,
     payload: { rolloutId: id, fleet } satisfies RolloutInput,
-    summary: `Roll out version ${version} to fleet ${fleet}`,
+    summary: `Roll out ${subjectOf(rollout)} to fleet ${fleet}`,
   });
 }
 
@@ -60,15 +68,21 @@ export async function beginRollback(tx: Tx, rollout: Rollout, reason: string): P
   rollout.rollbackAttempt = await nextNumber(tx.db, 'attempts');
   await cancelWaves(tx, rollout, 'The rollout was rolled back before its turn.');
   tx.touch('fleets', [rollout.fleet]);
+  if (isUpgrade(rollout)) return sendBack(tx, rollout, rollout.rollbackAttempt);
   tx.touch('agents', await returnToFallbacks(tx.db, rollout.id, rollout.rollbackAttempt));
 }
 
 export async function supersede(tx: Tx, rollout: Rollout, version: string): Promise<void> {
-  await end(tx, rollout, 'superseded', `${tx.actor.name} made version ${version} the default.`);
+  await breakOff(tx, rollout, `${tx.actor.name} made version ${version} the default.`);
   rollout.supersededBy = version;
+  await decide(tx, rollout, 'supersede');
+}
+
+/** Ends it where it stands, and sends nobody back. */
+export async function breakOff(tx: Tx, rollout: Rollout, reason: string): Promise<void> {
+  await end(tx, rollout, 'superseded', reason);
   await cancelWaves(tx, rollout, 'The rollout was superseded before its turn.');
   await abandonUndecided(tx.db, rollout.id);
-  await decide(tx, rollout, 'supersede');
 }
 
 type Ending = 'completed' | 'rolled_back' | 'rollback_failed' | 'superseded';
@@ -79,6 +93,7 @@ export async function end(tx: Tx, rollout: Rollout, state: Ending, reason: strin
   rollout.reason = reason;
   rollout.endedAt = tx.now;
   tx.touch('fleets', [rollout.fleet]);
+  if (isUpgrade(rollout)) await standDown(tx, rollout);
   announce(tx, state, rollout);
   if (state !== 'superseded') await notify(tx, state, rollout);
 }

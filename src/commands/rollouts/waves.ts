@@ -2,11 +2,13 @@ import { after, later, toMillis } from '../../domain/duration.js';
 import { judgeWave, totalsOf, undecided, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { currentWave, type Rollout, type Wave } from '../../domain/rollout/model.js';
 import { waveKeys } from '../../domain/rollout/policy.js';
-import type { Screening } from '../../domain/rollout/screening.js';
+import type { Screen } from '../../domain/rollout/screening.js';
 import { selectWave } from '../../domain/rollout/selection.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import { counted } from '../../domain/text.js';
+import { describeImpact } from '../../domain/upgrade/impact.js';
 import { readMembers, type RolloutMember } from '../../store/evidence.js';
+import { readSpan } from '../../store/spans.js';
 import { readTallies } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';
 import { admitWaiting, enlist } from './admission.js';
@@ -27,7 +29,7 @@ export function openWave(tx: Tx, step: Step): Promise<Standing> {
     const members = await readMembers(tx.db, rollout, waveKeys([wave.spec]));
     const taken = members.filter((member) => member.taken);
     const others = members.filter((member) => !member.taken);
-    const screening = await screen(tx, rollout, others);
+    const screening = await screen(tx.db, rollout, others);
     const waiting = others.filter((member) => !screening.skipOf(member));
     if (waitsForReconnects(context, waiting)) return;
 
@@ -36,7 +38,7 @@ export function openWave(tx: Tx, step: Step): Promise<Standing> {
     if (hasEffect && wave.needsApproval && !wave.approvedBy) {
       return askForApproval(context, wave, reachOfApproval(rollout, selection, others, screening));
     }
-    if (selection.kind === 'nobody') return drop(context, wave);
+    if (selection.kind === 'nobody') return drop(context, wave, screening);
     if (waitsForWindow(context, `Wave ${wave.number}`)) return;
     if (selection.kind === 'offline') return awaitMembers(context, wave, selection.members);
     // Listed from the first wave on. A later wave still takes one whose build or flag has changed.
@@ -69,10 +71,10 @@ export async function isSettled(context: StepContext): Promise<boolean> {
   return open === 0;
 }
 
-async function conclude({ tx, rollout }: StepContext, tallies: Tallies): Promise<void> {
+async function conclude({ tx, rollout, holdup }: StepContext, tallies: Tallies): Promise<void> {
   const wave = currentWave(rollout);
   const verdict = judgeWave(wave, tallies);
-  rollout.reason = verdict.reason;
+  rollout.reason = holdup ? `${verdict.reason} ${holdup}` : verdict.reason;
   if (verdict.kind === 'unproven') {
     pause(rollout, 'no_evidence', verdict.reason);
     announce(tx, 'paused', rollout);
@@ -95,16 +97,13 @@ async function start(context: StepContext, wave: Wave, agents: { id: string }[])
 }
 
 /** After the last wave, promotion reaches the agents that no wave could admit. */
-function precedesSpread(rollout: Rollout, others: RolloutMember[], screening: Screening): boolean {
+function precedesSpread(rollout: Rollout, others: RolloutMember[], screening: Screen): boolean {
   if (rollout.wave < rollout.waves.length) return false;
   return others.some((member) => screening.isReachedInTheEnd(member));
 }
 
-/** Those that a flag routes or the gate withholds. */
-function skipsOf(
-  members: RolloutMember[],
-  screening: Screening,
-): { id: string; skipped: string }[] {
+/** Those that a flag routes, the gate withholds, or an upgrade leaves out. */
+function skipsOf(members: RolloutMember[], screening: Screen): { id: string; skipped: string }[] {
   return members.flatMap((member) => {
     const skip = screening.skipOf(member);
     const isListed = skip && skip.code !== 'ineligible' && skip.code !== 'unverifiable';
@@ -112,9 +111,10 @@ function skipsOf(
   });
 }
 
-function drop({ tx, rollout }: StepContext, wave: Wave): void {
+function drop({ tx, rollout }: StepContext, wave: Wave, { isMoot }: Screen): void {
   const isLast = wave.number === rollout.waves.length;
-  if (isLast && !wave.waived && !rollout.waves.some(({ state }) => state === 'passed')) {
+  const lacksEvidence = !isMoot && !rollout.waves.some(({ state }) => state === 'passed');
+  if (isLast && !wave.waived && lacksEvidence) {
     // Dropping every wave would promote without evidence. This one runs empty, and so pauses.
     wave.state = 'running';
     return;
@@ -131,7 +131,7 @@ function reachOfApproval(
   rollout: Rollout,
   selection: ReturnType<typeof selectWave>,
   others: RolloutMember[],
-  screening: Screening,
+  screening: Screen,
 ): number {
   if (rollout.wave === rollout.waves.length) {
     return others.filter((member) => screening.isReachedInTheEnd(member)).length;
@@ -145,7 +145,12 @@ async function askForApproval(context: StepContext, wave: Wave, agents: number):
   wave.state = 'waiting_approval';
   rollout.state = 'waiting_approval';
   rollout.reason = `Wave ${wave.number} waits for approval.`;
-  announce(tx, 'waiting_approval', rollout);
+  if (rollout.upgrade) {
+    // Configs and changelogs may have changed since the start.
+    const span = await readSpan(tx.db, { ...rollout.upgrade.range, fleet: rollout.fleet });
+    rollout.upgrade.impact = describeImpact(span);
+  }
+  announce(tx, 'waiting_approval', rollout, { impact: rollout.upgrade?.impact });
   await notify(tx, 'waiting_approval', rollout, agents);
 }
 

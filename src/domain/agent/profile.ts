@@ -20,6 +20,7 @@ export interface Profile {
   type: string;
   bridgeMode: BridgeMode | null;
   hostName: string | null;
+  serviceVersion: string | null;
   /** Tells a new description from a repeat, which then costs no write. */
   fingerprint: string | null;
 }
@@ -32,6 +33,7 @@ export function undescribedProfile(tokenType: string | null): Profile {
     type: tokenType ?? DEFAULT_AGENT_TYPE,
     bridgeMode: null,
     hostName: null,
+    serviceVersion: null,
     fingerprint: null,
   };
 }
@@ -59,6 +61,7 @@ export function profileOf(description: Description, circumstances: Circumstances
     type: tokenType ?? textAt(attributes, 'tidegate.agent.type') ?? DEFAULT_AGENT_TYPE,
     bridgeMode: isBridge ? bridgeModeOf(attributes) : null,
     hostName: textAt(attributes, 'host.name'),
+    serviceVersion: textAt(attributes, 'service.version'),
     fingerprint: digestOf(description).slice(0, 32),
   };
 }

@@ -52,7 +52,7 @@ export interface ConfigProgress {
   flappingAttempt: number | null;
 }
 
-/** Evidence on how the config that it should run now is doing. See `trial.ts`. */
+/** Evidence on how the config, or the version, that it should run now is doing. See `trial.ts`. */
 export interface Trial {
   trialHash: string | null;
   trialAttempt: number;
@@ -66,6 +66,25 @@ export interface Trial {
   relapseCountsAt: Date | null;
 }
 
+export function noTrial(): Trial {
+  return {
+    trialHash: null,
+    trialAttempt: 0,
+    appliedAt: null,
+    cameUp: false,
+    soakedMs: null,
+    relapse: null,
+    relapseCountsAt: null,
+  };
+}
+
+/** What an agent has made of the last package that it was offered. */
+export interface Install {
+  hash: string;
+  state: 'busy' | 'installed' | 'failed';
+  error: string;
+}
+
 export interface DocumentHashes {
   healthHash: string | null;
   effectiveHash: string | null;
@@ -77,6 +96,9 @@ export interface DocumentHashes {
 export interface AgentStatus extends Presence, HealthStatus, ConfigProgress, Trial, DocumentHashes {
   /** The last restart request that was passed on to it. */
   restartSent: number;
+  /** While a rollout of a collector version watches it. Its hash is that version. */
+  upgrade: Trial | null;
+  install: Install | null;
 }
 
 export function initialStatus(transport: Presence['transport'], now: Date): AgentStatus {
@@ -105,18 +127,14 @@ export function initialStatus(transport: Presence['transport'], now: Date): Agen
     offeredAttempt: 0,
     failures: [],
     flappingAttempt: null,
-    trialHash: null,
-    trialAttempt: 0,
-    appliedAt: null,
-    cameUp: false,
-    soakedMs: null,
-    relapse: null,
-    relapseCountsAt: null,
+    ...noTrial(),
     healthHash: null,
     effectiveHash: null,
     componentsHash: null,
     buildId: null,
     restartSent: 0,
+    upgrade: null,
+    install: null,
   };
 }
 

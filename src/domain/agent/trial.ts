@@ -1,5 +1,5 @@
 import { after } from '../duration.js';
-import { hasApplied, type AgentStatus } from './status.js';
+import { hasApplied, type AgentStatus, type Trial } from './status.js';
 
 // A trial gathers the evidence that a rollout judges. It is kept where reports arrive, one by one,
 // so that a crash between two batched writes still shows. These run for every message, and so
@@ -27,7 +27,7 @@ export function beginTrial(status: AgentStatus, hash: string, attempt: number, n
   status.trialAttempt = attempt;
   status.relapse = null;
   status.relapseCountsAt = null;
-  expectRestart(status);
+  startOver(status);
   // It has been sent something else since its last APPLIED, which may have frozen it.
   if (status.offeredHash !== null && status.offeredHash !== hash) return;
   status.cameUp = hasApplied(status, hash) && status.healthy === true;
@@ -41,45 +41,71 @@ export function awaitsWord(status: AgentStatus): boolean {
 
 /** After a restart that we asked for or were told of, the agent has to come up and soak anew. */
 export function expectRestart(status: AgentStatus): void {
-  status.appliedAt = null;
-  status.soakedMs = null;
-  status.cameUp = false;
+  startOver(status);
+  if (status.upgrade) startOver(status.upgrade);
+}
+
+function startOver(trial: Trial): void {
+  trial.appliedAt = null;
+  trial.soakedMs = null;
+  trial.cameUp = false;
 }
 
 /** Soak grows only up to a sign of life, so silence never adds to it. */
 export function recordSignOfLife(status: AgentStatus, now: Date): void {
-  if (status.soakedMs !== null) {
-    status.soakedMs += Math.max(0, now.getTime() - status.seenAt.getTime());
-    if (status.soakedMs >= COMING_UP_MS) status.cameUp = true;
-  }
+  const seenMs = Math.max(0, now.getTime() - status.seenAt.getTime());
+  addSoak(status, seenMs);
+  if (status.upgrade) addSoak(status.upgrade, seenMs);
   status.seenAt = now;
 }
 
-export function recordHealth(status: AgentStatus, report: HealthReport, now: Date): void {
+function addSoak(trial: Trial, seenMs: number): void {
+  if (trial.soakedMs === null) return;
+  trial.soakedMs += seenMs;
+  if (trial.soakedMs >= COMING_UP_MS) trial.cameUp = true;
+}
+
+/** What an illness counts against. */
+export type Suspect = 'config' | 'version' | 'either';
+
+export function recordHealth(
+  status: AgentStatus,
+  report: HealthReport,
+  now: Date,
+  suspect: Suspect = 'either',
+): void {
   const { startTime } = report;
   const restarted = startTime !== null && startTime !== (status.startTime ?? startTime);
-  const relapse = relapseIn(report, status, restarted);
-  const isLeaving = STOPPING.test(report.status);
-  if (relapse !== undefined && status.relapse === null) {
-    status.relapse = relapse;
-    status.relapseCountsAt = after(now, isLeaving ? ANNOUNCED_FAREWELL_MS : FAREWELL_MS);
-  }
-  // Once it is up again, the stop that it announced was no shutdown, and earns no longer wait.
-  if (status.relapseCountsAt !== null && report.healthy && !isLeaving) {
-    const soon = after(now, FAREWELL_MS);
-    if (soon < status.relapseCountsAt) status.relapseCountsAt = soon;
-  }
-  if (restarted) {
-    status.restarts += 1;
-    status.soakedMs = null;
-  }
+  const news = { ...report, restarted };
+  hearHealth(status, news, suspect !== 'version', now);
+  if (status.upgrade) hearHealth(status.upgrade, news, suspect !== 'config', now);
+  if (restarted) status.restarts += 1;
   if (!report.healthy) status.lastUnhealthyAt = now;
-  status.cameUp = report.healthy;
   status.healthy = report.healthy;
   status.healthStatus = report.status;
   status.healthError = report.error;
   status.startTime = startTime ?? status.startTime;
   if (hasAnnouncedShutdown(status)) excuseFarewell(status, now);
+}
+
+interface HealthNews extends HealthReport {
+  restarted: boolean;
+}
+
+function hearHealth(trial: Trial, news: HealthNews, isSuspect: boolean, now: Date): void {
+  const relapse = isSuspect ? relapseIn(news, trial) : undefined;
+  const isLeaving = STOPPING.test(news.status);
+  if (relapse !== undefined && trial.relapse === null) {
+    trial.relapse = relapse;
+    trial.relapseCountsAt = after(now, isLeaving ? ANNOUNCED_FAREWELL_MS : FAREWELL_MS);
+  }
+  // Once it is up again, the stop that it announced was no shutdown, and earns no longer wait.
+  if (trial.relapseCountsAt !== null && news.healthy && !isLeaving) {
+    const soon = after(now, FAREWELL_MS);
+    if (soon < trial.relapseCountsAt) trial.relapseCountsAt = soon;
+  }
+  if (news.restarted) trial.soakedMs = null;
+  trial.cameUp = news.healthy;
 }
 
 /** The upstream supervisor's last words. Over HTTP no goodbye follows, so these count as one. */
@@ -93,15 +119,11 @@ export function isShuttingDown(status: AgentStatus): boolean {
   return STOPPING.test(status.healthStatus) || hasAnnouncedShutdown(status);
 }
 
-function relapseIn(
-  report: HealthReport,
-  before: AgentStatus,
-  restarted: boolean,
-): string | undefined {
+function relapseIn(report: HealthNews, before: Trial): string | undefined {
   if (before.soakedMs === null) return undefined;
   if (!report.healthy && report.error !== '') return report.error;
   if (report.healthy) {
-    return restarted && before.cameUp ? 'Restarted again after it came up.' : undefined;
+    return report.restarted && before.cameUp ? 'Restarted again after it came up.' : undefined;
   }
   if (!before.cameUp && RESTARTING.test(report.status)) return undefined;
   return `Turned unhealthy${report.status && ` (${report.status})`}.`;
@@ -109,9 +131,17 @@ function relapseIn(
 
 /** Starts or stops the soak. Called once all parts of a message are recorded. */
 export function updateTrial(status: AgentStatus, now: Date): void {
-  const applied = hasApplied(status, status.trialHash);
-  status.appliedAt = applied ? (status.appliedAt ?? now) : null;
-  status.soakedMs = applied && status.healthy !== false ? (status.soakedMs ?? 0) : null;
+  settleTrial(status, hasApplied(status, status.trialHash), status.healthy, now);
+}
+
+export function settleTrial(
+  trial: Trial,
+  applied: boolean,
+  healthy: boolean | null,
+  now: Date,
+): void {
+  trial.appliedAt = applied ? (trial.appliedAt ?? now) : null;
+  trial.soakedMs = applied && healthy !== false ? (trial.soakedMs ?? 0) : null;
 }
 
 export function recordLeaving(status: AgentStatus, saidGoodbye: boolean, now: Date): void {
@@ -122,11 +152,19 @@ export function recordLeaving(status: AgentStatus, saidGoodbye: boolean, now: Da
 }
 
 function excuseFarewell(status: AgentStatus, now: Date): void {
-  if (status.relapseCountsAt !== null && now < status.relapseCountsAt) {
-    status.relapse = null;
-    status.relapseCountsAt = null;
-  }
+  excuseRestart(status, now);
+  if (status.upgrade) excuseRestart(status.upgrade, now);
   expectRestart(status);
+}
+
+/** Forgets a relapse that does not count yet. The soak starts again. */
+export function excuseRestart(trial: Trial, now: Date): void {
+  if (trial.relapseCountsAt !== null && now < trial.relapseCountsAt) {
+    trial.relapse = null;
+    trial.relapseCountsAt = null;
+  }
+  trial.soakedMs = null;
+  trial.cameUp = false;
 }
 
 export function recordReturn(status: AgentStatus, now: Date): void {

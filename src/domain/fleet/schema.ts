@@ -5,6 +5,8 @@ import type { ExportTap } from '../offer/tap.js';
 import { entityTag } from '../patch.js';
 import { policyOverridesSchema, type PolicyOverrides } from '../rollout/policy.js';
 import { ruleSelectorSchema } from '../selector/schema.js';
+import { collectorSettingsSchema, DEFAULT_COLLECTOR } from '../upgrade/settings.js';
+import type { CollectorSettings } from '../upgrade/settings.js';
 import { exportTapSchema, maskedTap, type StoredTap } from './export-tap.js';
 
 export const rulesSchema = z
@@ -32,6 +34,7 @@ export const fleetSettingsSchema = z.strictObject({
   owners: z.array(userNameSchema).max(100).default([]),
   approval: approvalSchema.prefault({}),
   rollout: policyOverridesSchema.default({}),
+  collector: collectorSettingsSchema.prefault({}),
   bridge: bridgeSettingsSchema.prefault({}),
   exportTap: exportTapSchema.nullable().default(null),
 });
@@ -40,6 +43,7 @@ export interface FleetSettings {
   owners: string[];
   approval: Approval;
   rollout: PolicyOverrides;
+  collector: CollectorSettings;
   bridge: BridgeSettings;
   exportTap: ExportTap | null;
 }
@@ -53,13 +57,17 @@ export interface Fleet extends FleetSettings {
 
 /** As anyone may read them, and so with the tap's header values masked. */
 export function settingsOf(fleet: FleetSettings): FleetSettings {
-  const { owners, approval, rollout, bridge, exportTap } = fleet;
-  return { owners, approval, rollout, bridge, exportTap: maskedTap(exportTap) };
+  const { owners, approval, rollout, collector, bridge, exportTap } = fleet;
+  return { owners, approval, rollout, collector, bridge, exportTap: maskedTap(exportTap) };
 }
 
-export function fleetTag({ owners, approval, rollout, bridge, rules, exportTap }: Fleet): string {
-  // Left out while off, so that a tag which a client holds outlasts an upgrade.
+export function fleetTag(fleet: Fleet): string {
+  const { owners, approval, rollout, bridge, rules, exportTap } = fleet;
+  // These two are left out while unused, so that a tag which a client holds outlasts an upgrade.
   const approvals = approval.membership || approval.deploy ? approval : undefined;
+  const isDefault = entityTag(fleet.collector) === entityTag(DEFAULT_COLLECTOR);
+  const collector = isDefault ? undefined : fleet.collector;
   // Not the tap's headers, which a reader could then guess against the tag.
-  return entityTag({ owners, approvals, rollout, bridge, rules, tap: exportTap?.changedAt });
+  const tap = exportTap?.changedAt;
+  return entityTag({ owners, approvals, rollout, collector, bridge, rules, tap });
 }

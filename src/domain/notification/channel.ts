@@ -7,9 +7,9 @@ export const DEFAULT_HEADER_PREFIX = 'X-Tidegate';
 
 export const channelTypeSchema = z.enum(['webhook', 'teams', 'slack']);
 
-const fieldsSchema = z.strictObject({
-  name: nameSchema.describe('Unique among the channels.'),
-  type: channelTypeSchema.describe('What it is sent.'),
+/** Something that Tidegate posts to: a channel, or an executor's webhook. */
+export const endpointShape = {
+  name: nameSchema.describe('Unique in its list.'),
   url: httpUrlSchema.optional().describe('Where to post. Give this or `urlFile`.'),
   urlFile: z.string().min(1).optional().describe('A file with the URL, for one that is a secret.'),
   secretFile: z
@@ -17,41 +17,54 @@ const fieldsSchema = z.strictObject({
     .min(1)
     .optional()
     .describe('A file with the key that signs a webhook, of at least 32 bytes.'),
-  events: z
-    .array(eventPatternSchema)
-    .nullish()
-    .transform((events) => events ?? [])
-    .describe('Names of events. A trailing `*` matches a group. Without any, it gets all.'),
-  minSeverity: severitySchema.default('info').describe('It gets no event below this.'),
   headerPrefix: z
     .string()
     .regex(/^[A-Za-z][A-Za-z0-9-]{0,63}$/, 'Use letters, digits and dashes, as in X-Acme.')
     .overwrite((prefix) => prefix.replace(/-$/, ''))
     .optional()
     .describe(`What a webhook's headers start with, in place of \`${DEFAULT_HEADER_PREFIX}\`.`),
+};
+
+export type Endpoint = z.output<z.ZodObject<typeof endpointShape>>;
+
+export function checkAddress({ url, urlFile }: Endpoint, context: z.RefinementCtx): void {
+  if ((url === undefined) !== (urlFile === undefined)) return;
+  context.addIssue({ code: 'custom', path: ['url'], message: 'Give either url or urlFile.' });
+}
+
+export function namedOnce(plural: string): (list: Endpoint[], context: z.RefinementCtx) => void {
+  return (list, context) => {
+    for (const [index, { name }] of list.entries()) {
+      if (list.findIndex((other) => other.name === name) === index) continue;
+      const message = `Two ${plural} are named "${name}". Rename one.`;
+      context.addIssue({ code: 'custom', path: [index, 'name'], message });
+    }
+  };
+}
+
+const fieldsSchema = z.strictObject({
+  ...endpointShape,
+  type: channelTypeSchema.describe('What it is sent.'),
+  events: z
+    .array(eventPatternSchema)
+    .nullish()
+    .transform((events) => events ?? [])
+    .describe('Names of events. A trailing `*` matches a group. Without any, it gets all.'),
+  minSeverity: severitySchema.default('info').describe('It gets no event below this.'),
 });
 
 export type Channel = z.output<typeof fieldsSchema>;
 
 const channelSchema = fieldsSchema.superRefine((channel, context) => {
-  const refuse = (key: keyof Channel, message: string): void =>
-    context.addIssue({ code: 'custom', path: [key], message });
-  if ((channel.url === undefined) === (channel.urlFile === undefined)) {
-    refuse('url', 'Give either url or urlFile.');
-  }
+  checkAddress(channel, context);
   for (const key of ['secretFile', 'headerPrefix'] as const) {
     if (channel.type === 'webhook' || channel[key] === undefined) continue;
-    refuse(key, 'Only a channel of type webhook has this. Remove it.');
+    const message = 'Only a channel of type webhook has this. Remove it.';
+    context.addIssue({ code: 'custom', path: [key], message });
   }
 });
 
 export const channelsSchema = z.preprocess(
   (value) => value ?? [],
-  z.array(channelSchema).superRefine((channels, context) => {
-    for (const [index, { name }] of channels.entries()) {
-      if (channels.findIndex((other) => other.name === name) === index) continue;
-      const message = `Two channels are named "${name}". Rename one.`;
-      context.addIssue({ code: 'custom', path: [index, 'name'], message });
-    }
-  }),
+  z.array(channelSchema).superRefine(namedOnce('channels')),
 );

@@ -20,8 +20,8 @@ const ROLLOUT_NEWS = {
 export type RolloutNews = keyof typeof ROLLOUT_NEWS;
 
 export interface RolloutFacts {
-  /** The name of the config or bundle. */
-  config: string;
+  /** The name of the config or bundle, or the collector with its version. */
+  name: string;
   /** How many the news is about. */
   agents?: number;
   /** What most of the failed agents said, redacted. */
@@ -29,23 +29,25 @@ export interface RolloutFacts {
 }
 
 export function rolloutNotice(news: RolloutNews, rollout: Rollout, facts: RolloutFacts): Notice {
-  const { id, fleet, version, wave, waves, requester } = rollout;
+  const { id, fleet, version, upgrade, wave, waves, requester } = rollout;
+  const subject = upgrade ? { collectorVersion: version } : { config: facts.name, version };
+  const isToDecide = news === 'started' || news === 'waiting_approval';
   const event = `rollout.${news}` as const;
   return {
     key: [event, id, ...occasionOf(news, rollout)].join('/'),
     event,
-    title: `Rollout of ${facts.config} to fleet ${fleet} ${ROLLOUT_NEWS[news]}`,
+    title: `Rollout of ${facts.name} to fleet ${fleet} ${ROLLOUT_NEWS[news]}`,
     summary: rolloutSummary(news, rollout, facts),
     path: `/rollouts/${id}`,
     fields: present({
       fleet,
       rollout: id,
-      config: facts.config,
-      version,
+      ...subject,
       wave: `${wave} of ${waves.length}`,
       requester,
       agents: facts.agents,
       error: facts.error,
+      impact: isToDecide ? upgrade?.impact : undefined,
     }),
   };
 }
@@ -60,10 +62,10 @@ function rolloutSummary(news: RolloutNews, rollout: Rollout, facts: RolloutFacts
   const { requester, wave, waves, reason } = rollout;
   const agents = counted(facts.agents ?? 0, 'agent');
   if (news === 'started') {
-    return `${requester} is rolling out ${facts.config} to ${agents}, in ${counted(waves.length, 'wave')}.`;
+    return `${requester} is rolling out ${facts.name} to ${agents}, in ${counted(waves.length, 'wave')}.`;
   }
   if (news !== 'waiting_approval') return reason;
-  return `${requester} is rolling out ${facts.config}. Approving wave ${wave} sends it to ${agents}.`;
+  return `${requester} is rolling out ${facts.name}. Approving wave ${wave} sends it to ${agents}.`;
 }
 
 const PROPOSAL_NEWS = {
@@ -87,6 +89,7 @@ export function proposalNotice(news: keyof typeof PROPOSAL_NEWS, proposal: Propo
       proposal: id,
       requester,
       agents: preview.agents,
+      impact: change.operation === 'upgrade' ? change.impact : undefined,
       reason: proposal.motive,
       reviewer: proposal.review?.reviewer,
       expires: isWaiting ? proposal.expiresAt.toISOString() : undefined,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { flagSpecSchema } from '../flag/schema.js';
 import { fleetSettingsSchema, rulesSchema } from '../fleet/schema.js';
 import { policySchema } from '../rollout/policy.js';
+import { collectorSettingsSchema } from '../upgrade/settings.js';
 
 // What a proposal would do, exactly. Everyone can read it, so it holds no secret.
 
@@ -44,6 +45,15 @@ export const changeSchema = z
     z.object({ operation: z.literal('deploy'), ...delivery, confirm: z.string().optional() }),
     z.object({ operation: z.literal('rollout'), ...delivery, policy: policySchema }),
     z.object({
+      operation: z.literal('upgrade'),
+      fleet,
+      collectorVersion: z.string(),
+      collector: collectorSettingsSchema,
+      range: z.object({ from: z.string(), to: z.string() }),
+      impact: z.string(),
+      policy: policySchema,
+    }),
+    z.object({
       operation: z.literal('set_flag'),
       fleet,
       flag: z.string(),
@@ -76,6 +86,7 @@ export const operationSchema = z.enum([
   ...membershipOperationSchema.options,
   'deploy',
   'rollout',
+  'upgrade',
   'set_flag',
   'update_agent',
   'delete_agent',

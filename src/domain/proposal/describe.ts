@@ -8,6 +8,8 @@ export function summaryOf(change: Change, agents: number): string {
       return `Deploy version ${change.version} to fleet ${change.fleet}`;
     case 'rollout':
       return `Roll out version ${change.version} to fleet ${change.fleet}`;
+    case 'upgrade':
+      return `Roll out collector ${change.collectorVersion} to fleet ${change.fleet}`;
     case 'set_flag':
       return `${change.before?.enabled ? 'Change' : 'Enable'} flag ${change.flag} of fleet ${change.fleet}`;
     case 'update_agent':

@@ -1,6 +1,6 @@
 /** Something that a proposal's reviewer takes as given. */
 export type Fact =
-  | { of: 'fleet' | 'rules' | 'settings' | 'policy' | 'flags'; fleet: string }
+  | { of: 'fleet' | 'rules' | 'settings' | 'policy' | 'collector' | 'flags'; fleet: string }
   | { of: 'default'; fleet: string; agentType: string }
   | { of: 'flag'; fleet: string; flag: string }
   | { of: 'agent' | 'offer'; agent: string };
@@ -21,6 +21,8 @@ export function describeChangeOf(fact: Fact): string {
       return `The ${fact.of} of fleet "${fact.fleet}" have changed.`;
     case 'policy':
       return `The rollout policy of fleet "${fact.fleet}" has changed.`;
+    case 'collector':
+      return `The collector settings of fleet "${fact.fleet}" have changed.`;
     case 'default':
       return `The ${fact.agentType} default of fleet "${fact.fleet}" has changed.`;
     case 'flag':

@@ -1,5 +1,6 @@
 import { CODE_REPOS, isSettled } from './model.js';
-import type { Entry, Repo, Section, SectionHead } from './model.js';
+import type { Entry, Repo, Section, SectionHead, Source } from './model.js';
+import type { Usage } from './usage.js';
 import { compareVersions, isNewer, minorOf, newestFirst, nextMinor } from './version.js';
 
 /** After `from`, up to and including `to`. */
@@ -87,4 +88,12 @@ function whyUnknown(heads: SectionHead[], repo: Repo, version: string): string {
   if (state === 'partial') return `The ${repo} changelog broke off within ${version}.`;
   if (isNewer(version, newest)) return `The ${repo} changelog, as last read, ends at ${newest}.`;
   return `What was read of the ${repo} changelog does not cover ${version}.`;
+}
+
+/** What the changelogs say on a range, and what a fleet runs. */
+export interface Span extends Range {
+  source: Source;
+  sections: Section[];
+  gaps: Gap[];
+  usage: Usage | undefined;
 }

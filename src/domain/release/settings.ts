@@ -25,6 +25,9 @@ export const releaseSettingsShape = {
   rawBaseUrl: baseUrlSchema
     .default('https://raw.githubusercontent.com')
     .describe('Where changelogs are read. For GitHub Enterprise Server, `https://HOST/raw`.'),
+  downloadBaseUrl: baseUrlSchema
+    .optional()
+    .describe("Where releases' assets are. By default, the site that `githubApiUrl` belongs to."),
   releasesRepo: repository
     .default('open-telemetry/opentelemetry-collector-releases')
     .describe('Its releases are tracked.'),
@@ -65,4 +68,14 @@ export function checkPollRate(settings: ReleaseSettings, context: z.RefinementCt
 /** Whether there is anything to poll. */
 export function isTracking({ offline, fixtures }: ReleaseSettings): boolean {
   return fixtures !== undefined || !offline;
+}
+
+export function siteOf({ githubApiUrl }: ReleaseSettings): string {
+  return githubApiUrl === GITHUB_API ? 'https://github.com' : new URL(githubApiUrl).origin;
+}
+
+/** Under this, each release has a folder named for its tag. */
+export function upstreamAssetsOf(settings: ReleaseSettings): string {
+  const site = settings.downloadBaseUrl ?? siteOf(settings);
+  return `${site}/${settings.releasesRepo}/releases/download`;
 }

@@ -62,6 +62,18 @@ function judgeOffline(target: Target, evidence: Evidence, policy: Policy): Judge
   });
 }
 
+/** An upgrade often stops the agent cleanly. Its goodbye then counts only after the grace. */
+export function awaitingReturn(
+  judgement: Judgement,
+  target: Target,
+  evidence: Evidence,
+  policy: Policy,
+): Judgement {
+  if (judgement.state !== 'departed' || target.state === 'departed') return judgement;
+  const deadline = graceDeadline(target.since, evidence, policy);
+  return byDeadline(deadline, evidence, target.state, judgement);
+}
+
 /** It is online, and has either not applied the config or is unhealthy on it. */
 function judgeUnproven(
   target: Target,

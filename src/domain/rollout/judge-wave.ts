@@ -73,7 +73,7 @@ export function judgeWave(wave: Wave, tallies: Tallies): Verdict {
   if (successes > 0 || wave.waived) return { kind: 'pass', reason };
   return {
     kind: 'unproven',
-    reason: `${reason} No success shows that the config works. Resume to go on anyway, or roll back.`,
+    reason: `${reason} No success shows that the change works. Resume to go on anyway, or roll back.`,
   };
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { toMillis } from '../duration.js';
+import type { Upgrade } from '../upgrade/model.js';
 import { waveSpecsOf, type Policy, type WaveSpec } from './policy.js';
 
 export const rolloutStateSchema = z.enum([
@@ -61,11 +62,17 @@ export interface Wave {
 
 export type PauseCause = 'person' | 'failures' | 'no_evidence';
 
+export const rolloutSortSchema = z.enum(['config', 'collector']);
+
 export interface Rollout {
   id: string;
   fleet: string;
   agentType: string;
+  sort: z.infer<typeof rolloutSortSchema>;
+  /** The id of a config's version, or a collector version. */
   version: string;
+  /** Null for a config. */
+  upgrade: Upgrade | null;
   /** The default when it started. */
   fromVersion: string | null;
   policy: Policy;
@@ -107,4 +114,9 @@ export function currentWave({ id, wave, waves }: Rollout): Wave {
 
 export function soakMsOf({ policy }: Rollout, wave: Wave): number {
   return toMillis(wave.spec.soak ?? policy.soak);
+}
+
+/** What it moves the fleet to, within a sentence. */
+export function subjectOf({ sort, version }: Pick<Rollout, 'sort' | 'version'>): string {
+  return sort === 'collector' ? `collector ${version}` : `version ${version}`;
 }

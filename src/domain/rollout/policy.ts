@@ -64,6 +64,9 @@ const DEFAULT_POLICY: Policy = {
   windows: [],
 };
 
+/** An install takes longer than a reload, and undoing one is a decision for a person. */
+export const UPGRADE_DEFAULTS: PolicyOverrides = { applyTimeout: '30m', onFailure: 'pause' };
+
 /** The defaults, overridden field by field; later layers win. */
 export function policyFrom(...layers: (PolicyOverrides | undefined)[]): Policy {
   return Object.assign({}, DEFAULT_POLICY, ...layers) as Policy;

@@ -8,16 +8,28 @@ import { fitFor, type FleetPlan, type Known } from '../offer/plan.js';
 import type { Warning } from '../offer/reach.js';
 import { contentFor, resolve, type AgentFacts } from '../offer/resolve.js';
 import { counted } from '../text.js';
+import type { UpgradeObstacle } from '../upgrade/screening.js';
 
 export interface Skip {
-  code: Withholding['code'] | 'ineligible' | 'claimed' | 'flagged' | 'unverifiable';
+  code:
+    Withholding['code'] | 'ineligible' | 'claimed' | 'flagged' | 'unverifiable' | UpgradeObstacle;
   reason: string;
+}
+
+type Screened = AgentFacts & { id: string };
+
+/** What waves ask, whichever sort of rollout they belong to. */
+export interface Screen {
+  skipOf(agent: Screened): Skip | undefined;
+  isReachedInTheEnd(agent: Screened): boolean;
+  /** There is nobody left whom it would change, so it may end without evidence. */
+  readonly isMoot?: boolean;
 }
 
 export type GatePin = Pick<Assignment, 'pin' | 'pinVersion'> & { pinUntil: PinRelease };
 
 /** Decides whom a rollout of one version may admit, and what its promotion leaves for the others. */
-export class Screening {
+export class Screening implements Screen {
   constructor(
     readonly plan: FleetPlan,
     readonly known: Known,

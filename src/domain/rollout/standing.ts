@@ -12,7 +12,11 @@ export interface Standing {
   epoch: number;
   /** How long to wait before the next step, unless a signal comes first. */
   waitMs: number;
+  /** Something to do outside Tidegate before the next step. */
+  errand?: Errand;
 }
+
+export type Errand = 'findPackages' | 'callExecutor';
 
 /** Names one step. It writes nothing if a decision has moved the epoch since. */
 export interface Step {

@@ -60,6 +60,7 @@ export const Agents = table<AgentRow>(
     identityKey: optional(text),
     givenName: optional(text),
     hostName: optional(text),
+    serviceVersion: optional(text),
     described: flag,
     fingerprint: optional(text),
     kind: text,
@@ -88,6 +89,7 @@ export const Agents = table<AgentRow>(
     indices: [
       { name: 'agents_instance_uid', columns: ['instanceUid'], unique: true },
       { name: 'agents_fleet', columns: ['fleet'] },
+      { name: 'agents_updaters', columns: ['id'], where: "kind = 'updater'" },
       { name: 'agents_identity', columns: ['identityKey'], where: 'identity_key IS NOT NULL' },
     ],
     foreignKeys: [
@@ -150,6 +152,8 @@ export const Statuses = table<StatusRow>(
     componentsHash: optional(text),
     buildId: optional(text),
     restartSent: bigint,
+    upgrade: optional(json),
+    install: optional(json),
   },
   { foreignKeys: [partOf('agent_status_agent', 'agentId', 'agents', 'id')] },
 );

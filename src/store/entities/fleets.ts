@@ -23,6 +23,7 @@ export const Fleets = table<Fleet>('fleets', {
   rules: json,
   approval: json,
   rollout: json,
+  collector: json,
   bridge: json,
   exportTap: optional(json),
   createdAt: time,

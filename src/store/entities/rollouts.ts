@@ -1,5 +1,6 @@
 import type { Target } from '../../domain/rollout/evidence.js';
 import type { Rollout } from '../../domain/rollout/model.js';
+import type { PackageOrder } from '../../domain/upgrade/model.js';
 import {
   bigint,
   flag,
@@ -20,7 +21,9 @@ export const Rollouts = table<Rollout>(
     id: key(text),
     fleet: text,
     agentType: text,
+    sort: text,
     version: text,
+    upgrade: optional(json),
     fromVersion: optional(text),
     policy: json,
     state: text,
@@ -41,7 +44,7 @@ export const Rollouts = table<Rollout>(
     indices: [
       {
         name: 'rollouts_one_live',
-        columns: ['fleet', 'agentType'],
+        columns: ['fleet', 'agentType', 'sort'],
         unique: true,
         where: 'ended_at IS NULL',
       },
@@ -57,6 +60,8 @@ export interface TargetRow extends Target {
   accepted: boolean;
   /** The proposal that took it out of the fleet, and so out of this rollout. */
   leftWith: string | null;
+  /** The agent that was sent its package. */
+  installer: string | null;
 }
 
 export const Targets = table<TargetRow>(
@@ -70,6 +75,7 @@ export const Targets = table<TargetRow>(
     rollbackError: optional(text),
     accepted: flag,
     leftWith: optional(text),
+    installer: optional(uuid),
     attempt: optional(bigint),
     hash: optional(text),
     fallbackVersion: optional(text),
@@ -83,5 +89,33 @@ export const Targets = table<TargetRow>(
       { name: 'rollout_targets_left', columns: ['leftWith'], where: 'left_with IS NOT NULL' },
     ],
     foreignKeys: [partOf('rollout_targets_rollout', 'rolloutId', 'rollouts', 'id')],
+  },
+);
+
+/** It outlasts its rollout, so that a rollback still reaches a host that was offline. */
+export interface PackageOrderRow extends PackageOrder {
+  /** The collector. */
+  agentId: string;
+  installer: string;
+  /** It holds only while the collector is a member of this. */
+  fleet: string;
+  attempt: number;
+}
+
+export const PackageOrders = table<PackageOrderRow>(
+  'package_orders',
+  {
+    agentId: key(uuid),
+    installer: uuid,
+    fleet: text,
+    rolloutId: text,
+    attempt: bigint,
+    hash: text,
+    version: text,
+    file: optional(json),
+  },
+  {
+    indices: [{ name: 'package_orders_installer', columns: ['installer'] }],
+    foreignKeys: [partOf('package_orders_agent', 'agentId', 'agents', 'id')],
   },
 );
