@@ -47,8 +47,8 @@ export function errandActivities(means: Means): ErrandActivities {
     };
     const cancelled = Context.current().cancellationSignal;
     const outcome = callees.length > 0 ? await courier.callExecutor(request, cancelled) : null;
-    const made = { ...call, agents: callees.map((callee) => callee.id) };
-    await runAsSystem(database, (tx) => recordCall(tx, id, made, outcome));
+    const agents = callees.map((callee) => callee.id);
+    await runAsSystem(database, (tx) => recordCall(tx, id, { call, agents, outcome }));
   }
 
   async function run(

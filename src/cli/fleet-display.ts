@@ -1,9 +1,12 @@
 import type { FleetView } from '../api/views/fleet.js';
 import type { MembershipPreviewView } from '../api/views/membership.js';
+import type { FleetCollectorsView } from '../api/views/upgrade.js';
 import { counted } from '../domain/text.js';
-import { pairsOf, print, printFields, printHeading, printTable, type Columns } from './output.js';
+import { pairsOf, print, printFields, printHeading, printTable } from './output.js';
+import type { Cell, Columns } from './output.js';
 import { policyFields } from './policy.js';
 import { oneLine } from './printable.js';
+import { executorText } from './rollout-display.js';
 import { say } from './say.js';
 
 export const FLEET_COLUMNS: Columns<FleetView> = {
@@ -16,7 +19,7 @@ export const FLEET_COLUMNS: Columns<FleetView> = {
   DEFAULTS: (fleet) => pairsOf(fleet.defaults),
 };
 
-export async function printFleet(fleet: FleetView): Promise<void> {
+export async function printFleet(fleet: FleetView, collectors: FleetCollectorsView): Promise<void> {
   const { formatSelector } = await import('../domain/selector/text.js');
   const { agents, online, healthy, inSync, failing } = fleet.stats;
   printFields({
@@ -35,6 +38,25 @@ export async function printFleet(fleet: FleetView): Promise<void> {
   }
   printHeading('Rollout policy');
   printFields(policyFields(fleet.policy), '  ');
+  printHeading('Collector');
+  printFields(collectorFields(fleet, collectors), '  ');
+}
+
+function collectorFields(
+  { collector }: FleetView,
+  { versions, newest }: FleetCollectorsView,
+): Record<string, Cell> {
+  const running = versions.map(({ version, agents }) => `${agents} on ${version ?? 'unknown'}`);
+  return {
+    Distribution: collector.distribution,
+    Target: collector.version,
+    Running: running.join(', '),
+    Newest: newest ?? undefined,
+    Executor: executorText(collector),
+    Packages: collector.packageUrl ?? undefined,
+    Checksums: collector.checksumUrl ?? undefined,
+    Downgrades: collector.allowDowngrade ? 'allowed' : 'refused',
+  };
 }
 
 function tapText({ endpoint, headers }: NonNullable<FleetView['exportTap']>): string {

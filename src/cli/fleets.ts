@@ -4,6 +4,8 @@ import type { MembershipPreviewView } from '../api/views/membership.js';
 import { counted } from '../domain/text.js';
 import { idsOfNamed } from './agent-choice.js';
 import { path } from './client.js';
+import { collectorOf, withCollectorOptions, withCollectorRemovals } from './collector-options.js';
+import type { CollectorOptions } from './collector-options.js';
 import { connect } from './connect.js';
 import { addRevertCommand } from './deploy.js';
 import { Misuse } from './errors.js';
@@ -22,7 +24,7 @@ import type { RuleOptions } from './rules.js';
 import { say } from './say.js';
 import { tapOf, withTapOptions, type TapOptions } from './tap.js';
 
-interface SettingOptions extends WaitOptions, PolicyOptions, TapOptions {
+interface SettingOptions extends WaitOptions, PolicyOptions, CollectorOptions, TapOptions {
   dryRun?: boolean;
   membershipApproval?: boolean;
   deployApproval?: boolean;
@@ -49,7 +51,8 @@ export function addFleetCommands(program: Command): void {
     .option('--dry-run', 'only show who would join');
   withSettingOptions(creating).action(create);
 
-  withSettingOptions(changeCommand(fleets, 'update <fleet>', 'Change the settings that you name.'))
+  const updating = changeCommand(fleets, 'update <fleet>', 'Change the settings that you name.');
+  withCollectorRemovals(withSettingOptions(updating))
     .option('--no-bridge-manage', 'lock its Bridges again')
     .option('--no-tap', 'remove the export tap')
     .addOption(new Option('--clear-owners', 'remove all owners').conflicts('owner'))
@@ -69,7 +72,7 @@ export function addFleetCommands(program: Command): void {
 }
 
 function withSettingOptions(command: Command): Command {
-  return withTapOptions(withPolicyOptions(withApprovalWait(command)))
+  return withTapOptions(withCollectorOptions(withPolicyOptions(withApprovalWait(command))))
     .option('--owner <user>', 'an owner; repeat it to name all of them', collect)
     .option('--membership-approval', 'changes to its membership wait for a second user')
     .option('--no-membership-approval', 'they do not')
@@ -89,7 +92,7 @@ async function show(name: string, options: ReadOptions): Promise<void> {
   const api = await connect();
   const fleet = await api.get<FleetView>(path`/fleets/${name}`);
   if (options.json) printJson(fleet);
-  else await printFleet(fleet);
+  else await printFleet(fleet, await api.get(path`/fleets/${name}/collectors`));
 }
 
 async function create(
@@ -165,6 +168,7 @@ interface Settings {
   owners?: string[];
   approval?: object;
   rollout?: object;
+  collector?: object;
   bridge?: object;
   exportTap?: object | null;
 }
@@ -174,6 +178,7 @@ async function settingsOf(options: SettingOptions): Promise<Settings> {
     owners: options.owner,
     approval: ifAnySet({ membership: options.membershipApproval, deploy: options.deployApproval }),
     rollout: await policyOf(options),
+    collector: ifAnySet(collectorOf(options)),
     bridge: ifAnySet({ manage: options.bridgeManage, configKey: options.bridgeConfigKey }),
     exportTap: await tapOf(options),
   };

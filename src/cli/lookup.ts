@@ -70,7 +70,10 @@ export async function findRollout(api: Api, idOrFleet: string): Promise<RolloutV
   if (ULID.test(idOrFleet)) return api.get(path`/rollouts/${idOrFleet}`);
   const live = await api.list<RolloutView>('/rollouts', { fleet: idOrFleet, live: true });
   if (live.total > 1) {
-    const next = live.items.map(({ id, agentType }) => `for ${agentType}, name it as ${id}`);
+    const next = live.items.map(
+      ({ id, agentType, sort }) =>
+        `for the ${sort === 'config' ? `${agentType} config` : 'upgrade'}, name it as ${id}`,
+    );
     throw new Failure(`Fleet "${idOrFleet}" has ${live.total} live rollouts.`, next);
   }
   const { items } =

@@ -8,7 +8,7 @@ import { hint } from './hint.js';
 import { print, printFields, printHeading, printTable, shortTime } from './output.js';
 import type { Cell, Columns } from './output.js';
 import { policyFields } from './policy.js';
-import { countsText } from './rollout-display.js';
+import { countsText, executorText } from './rollout-display.js';
 import { say } from './say.js';
 
 type Outline = Pick<ProposalPlanView, 'change' | 'preview' | 'batches'>;
@@ -105,7 +105,12 @@ function changeFields({ change, preview, batches }: Outline): Record<string, Cel
     Reaches: counted(preview.agents, 'agent'),
     Replaces: 'previous' in change ? change.previous : undefined,
     'Confirmed with': 'confirm' in change ? change.confirm : undefined,
-    ...(change.operation === 'rollout' && policyFields(change.policy)),
+    ...(change.operation === 'upgrade' && {
+      Executor: executorText(change.collector),
+      Packages: change.collector.packageUrl ?? undefined,
+      Impact: change.impact,
+    }),
+    ...('policy' in change && policyFields(change.policy)),
     'Unknown builds': 'policy' in change && change.policy.allowUnknown ? 'admitted' : undefined,
   };
 }

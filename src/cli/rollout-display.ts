@@ -1,4 +1,5 @@
 import type { RolloutPlanView, RolloutView, TargetView } from '../api/views/rollout.js';
+import type { UpgradeView } from '../api/views/upgrade.js';
 import { groupBy } from '../domain/collections.js';
 import { clip, counted } from '../domain/text.js';
 import { coverageText } from './coverage-display.js';
@@ -17,17 +18,35 @@ export const ROLLOUT_COLUMNS: Columns<RolloutView> = {
   STATE: (rollout) => rollout.state,
   WAVE: ({ wave, waves }) => `${wave}/${waves.length}`,
   AGENTS: (rollout) => countsText(rollout.counts),
-  VERSION: (rollout) => rollout.version,
+  VERSION: subjectOf,
   STARTED: (rollout) => shortTime(rollout.createdAt),
 };
 
-export const TARGET_COLUMNS: Columns<TargetView> = {
-  NAME: (target) => target.name,
-  ID: (target) => target.agent,
-  WAVE: (target) => target.wave,
-  STATE: (target) => target.state,
-  ERROR: (target) => target.error,
-};
+export function subjectOf({ version, collectorVersion }: RolloutView): string {
+  return version ?? `collector ${collectorVersion}`;
+}
+
+export function executorText({
+  executor,
+  webhook,
+}: Pick<UpgradeView, 'executor' | 'webhook'>): string {
+  return executor === 'webhook' ? `webhook ${webhook}` : executor;
+}
+
+export function targetColumns(sort: RolloutView['sort']): Columns<TargetView> {
+  const versions: Columns<TargetView> = {
+    HAD: (target) => target.fallback,
+    RUNS: (target) => target.collectorVersion,
+  };
+  return {
+    NAME: (target) => target.name,
+    ID: (target) => target.agent,
+    WAVE: (target) => target.wave,
+    STATE: (target) => target.state,
+    ...(sort === 'collector' && versions),
+    ERROR: (target) => target.error,
+  };
+}
 
 export function countsText(counts: Record<string, number>): string {
   return Object.entries(counts)
@@ -56,11 +75,17 @@ export function failureLinesOf(agents: { name: string; error: string }[]): strin
 }
 
 export function printRollout(rollout: RolloutView): void {
+  const { upgrade } = rollout;
   printFields({
     Rollout: rollout.id,
     Fleet: rollout.fleet,
-    Version: rollout.version,
-    Replaces: rollout.fromVersion,
+    ...(upgrade
+      ? {
+          Collector: `${upgrade.distribution} ${rollout.collectorVersion}`,
+          Executor: executorText(upgrade),
+          Impact: upgrade.impact,
+        }
+      : { Version: rollout.version, Replaces: rollout.fromVersion }),
     State: rollout.state,
     Reason: rollout.reason,
     Started: `${shortTime(rollout.createdAt)} by ${rollout.requester}`,
@@ -97,19 +122,36 @@ export function printPlan({
     ...policyFields(policy),
   });
   print();
+  printPlannedWaves(waves);
+  say.done('this was a dry run: nothing changed');
+}
+
+export function printPlannedWaves(waves: RolloutPlanView['waves']): void {
   printTable(waves, {
     WAVE: (wave) => wave.number,
     AGENTS: (wave) => wave.agents,
     APPROVAL: (wave) => wave.approval,
   });
-  say.done('this was a dry run: nothing changed');
 }
 
 /** What a person can do about a rollout that stands like this. */
-export function nextSteps({ id, fleet, state, wave, failures }: RolloutView): string[] {
+export function nextSteps(rollout: RolloutView): string[] {
+  const { id, fleet, state, wave, failures, counts, upgrade } = rollout;
+  const isByHand = upgrade?.executor === 'manual';
   const command = (verb: string, flags = ''): string =>
     `"${hint(`rollouts ${verb} ${id}${flags}`)}"`;
   switch (state) {
+    case 'running':
+      return isByHand && counts.applying > 0
+        ? [`upgrade the collectors that ${command('targets', ' --state applying')} lists`]
+        : [];
+    case 'rolling_back':
+      return isByHand
+        ? [
+            `put each collector of ${command('targets')} back on the version that it had`,
+            `or leave them as they are with ${command('abandon')}`,
+          ]
+        : [];
     case 'waiting_approval':
       return [`approve it with ${command('approve', ` --wave ${wave}`)}`];
     case 'paused':

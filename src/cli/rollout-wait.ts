@@ -4,8 +4,8 @@ import { path, type Api } from './client.js';
 import { Failure } from './errors.js';
 import { hint } from './hint.js';
 import type { ReadOptions } from './options.js';
-import { printJson } from './output.js';
-import { countsText, failureLines, nextSteps } from './rollout-display.js';
+import { print, printJson } from './output.js';
+import { countsText, failureLines, nextSteps, subjectOf } from './rollout-display.js';
 import { say } from './say.js';
 import { StatusLine, watch } from './watch.js';
 
@@ -13,6 +13,21 @@ interface Waiting extends ReadOptions {
   /** The end that counts as success. */
   goal: 'completed' | 'rolled_back';
   timeout: AbortSignal;
+}
+
+export async function followNewRollout(
+  api: Api,
+  rollout: RolloutView,
+  { json, wait, timeout }: Omit<Waiting, 'goal'> & { wait?: boolean },
+): Promise<void> {
+  const { id, fleet, sort } = rollout;
+  say.done(
+    `started rolling out ${sort === 'config' ? 'version ' : ''}${subjectOf(rollout)} to ${fleet}`,
+  );
+  if (!json) print(id);
+  if (wait) return awaitRollout(api, rollout, { goal: 'completed', timeout, json });
+  if (json) printJson(rollout);
+  say.next(`watch it with "${hint(`rollouts wait ${id}`)}"`);
 }
 
 /** Tells a rollout's story as it happens. Returns if it reaches the goal, and otherwise throws. */
@@ -28,17 +43,22 @@ export async function awaitRollout(api: Api, first: RolloutView, waiting: Waitin
 
   if (waiting.json) printJson(rollout);
   if (!hasStopped) throw timedOut(rollout);
-  const { id, state, reason, counts, fleet, version } = rollout;
+  const { id, state, reason, counts, fleet, upgrade } = rollout;
   if (state === 'completed' && waiting.goal === state) {
     // A person can wave a rollout through, and that is no word from an agent.
     if (counts.succeeded === 0) throw unconfirmed(rollout);
-    say.done(`rollout ${id} completed: ${countsText(counts)}; ${fleet} now serves ${version}`);
+    const outcome = upgrade
+      ? reason
+      : `${countsText(counts)}; ${fleet} now serves ${rollout.version}`;
+    say.done(`rollout ${id} completed: ${outcome}`);
     // The policy or a person has accepted these.
     failureLines(rollout.failures).forEach(say.warn);
     return;
   }
   if (state === 'rolled_back') {
-    say.done(`${counted(counts.restored, 'agent')} back on the config from before`);
+    say.done(
+      `${counted(counts.restored, 'agent')} back on the ${upgrade ? 'version' : 'config'} from before`,
+    );
     if (waiting.goal === state) return;
   }
   const headline = `Rollout ${id} ended as ${state}. ${reason}`;
@@ -67,9 +87,15 @@ class Narrator {
   tell(rollout: RolloutView): void {
     const { state, reason, wave, waves } = rollout;
     for (const each of waves) this.tellOfWave(each, rollout);
+    // These wait for something outside Tidegate, which the person watching has to know of.
+    const advice = state === 'waiting_approval' || state === 'paused' ? [] : nextSteps(rollout);
+    if (rollout.endedAt === null && advice.length > 0) {
+      this.once(`${state} ${wave}`, () => advice.forEach(say.next));
+    }
     if (state === 'waiting_approval') {
       this.once(`approval of ${wave}`, () => {
         say.warn(`wave ${wave} of ${waves.length} waits for approval`);
+        if (rollout.upgrade) say.warn(rollout.upgrade.impact);
         nextSteps(rollout).forEach(say.next);
       });
     } else if (state === 'rolling_back') {

@@ -7,21 +7,22 @@ import { hint } from './hint.js';
 import { findRollout, versionIdOf } from './lookup.js';
 import { changeCommand, listCommand, parseCount, readCommand, timeoutSignal } from './options.js';
 import type { ListOptions, ReadOptions, WaitOptions } from './options.js';
-import { present, presentList, print, printJson } from './output.js';
+import { present, presentList, printJson } from './output.js';
 import { policyOf, withPolicyOptions, type PolicyOptions } from './policy.js';
 import { nextSteps, printPlan, printRollout } from './rollout-display.js';
-import { ROLLOUT_COLUMNS, TARGET_COLUMNS } from './rollout-display.js';
-import { awaitRollout } from './rollout-wait.js';
+import { ROLLOUT_COLUMNS, targetColumns } from './rollout-display.js';
+import { awaitRollout, followNewRollout } from './rollout-wait.js';
 import { say } from './say.js';
+import { declareUpgrade, showImpact, withYes, type Asking } from './upgrades.js';
 
-type Decision = 'approve' | 'pause' | 'resume' | 'retry-failed' | 'rollback';
+type Decision = 'approve' | 'pause' | 'resume' | 'retry-failed' | 'rollback' | 'abandon';
 
 export function addRolloutCommands(program: Command): void {
   const rollouts = program
     .command('rollouts')
-    .summary('Move a fleet to a version in waves.')
+    .summary('Move a fleet to a config or a collector version in waves.')
     .description(
-      'Move a fleet to a version in waves. ' +
+      'Move a fleet to a config or a collector version in waves. ' +
         "Name a rollout by its id, or by its fleet for that fleet's live or latest one.",
     );
   const decision = (name: Decision, description: string): Command =>
@@ -31,16 +32,19 @@ export function addRolloutCommands(program: Command): void {
 
   withPolicyOptions(
     withWait(
-      changeCommand(rollouts, 'start', "Start a rollout. Flags override the fleet's policy."),
+      changeCommand(rollouts, 'start', "Roll out a config. Flags override the fleet's policy."),
     ),
   )
     .argument('<fleet>')
     .argument('<version>', "a version's id, or a config's name for its latest version")
     .addOption(new Option('--dry-run', 'only show how the waves would fall').conflicts('wait'))
     .action(start);
+  const upgrading = changeCommand(rollouts, 'upgrade', 'Roll out a collector version.');
+  declareUpgrade(withPolicyOptions(withWait(upgrading)));
   listCommand(rollouts, 'list', 'List rollouts, newest first.')
     .option('--fleet <fleet>', 'only those of this fleet')
     .option('--state <state>', 'only those in this state, such as waiting_approval')
+    .addOption(new Option('--sort <sort>', 'only those of this').choices(['config', 'collector']))
     .option('--live', 'only those that have not ended')
     .action(list);
   readCommand(rollouts, 'show <rollout>', 'Show a rollout, its waves and its failures.').action(
@@ -54,7 +58,7 @@ export function addRolloutCommands(program: Command): void {
     .option('--timeout <duration>', 'stop waiting after this long')
     .action(wait);
 
-  withWait(decision('approve', 'Approve the wave that waits.')).option(
+  withYes(withWait(decision('approve', 'Approve the wave that waits.'))).option(
     '--wave <number>',
     'refuse unless this is the wave that waits',
     parseCount,
@@ -63,6 +67,7 @@ export function addRolloutCommands(program: Command): void {
   withWait(decision('resume', 'Go on, accepting the failures so far.'));
   withWait(decision('retry-failed', 'Admit the agents that failed again.'));
   withWait(decision('rollback', 'Return every admitted agent to what it had before.'));
+  decision('abandon', 'End an upgrade where it stands. Each collector keeps its version.');
 }
 
 function withWait(command: Command): Command {
@@ -77,7 +82,7 @@ async function start(
   idOrConfig: string,
   options: WaitOptions & PolicyOptions & { dryRun?: boolean },
 ): Promise<void> {
-  const { dryRun, reason, json } = options;
+  const { dryRun, reason } = options;
   const timeout = await timeoutSignal(options.timeout, '--timeout');
   const policy = await policyOf(options);
   const api = await connect();
@@ -94,19 +99,15 @@ async function start(
     return present(options, answer, printPlan);
   }
 
-  say.done(`started rolling out version ${answer.version} to ${fleet}`);
-  if (!json) print(answer.id);
-  if (options.wait) return awaitRollout(api, answer, { goal: 'completed', timeout, json });
-  if (json) printJson(answer);
-  say.next(`watch it with "${hint(`rollouts wait ${answer.id}`)}"`);
+  await followNewRollout(api, answer, { ...options, timeout });
 }
 
 async function list(
-  options: ListOptions & { fleet?: string; state?: string; live?: boolean },
+  options: ListOptions & { fleet?: string; sort?: string; state?: string; live?: boolean },
 ): Promise<void> {
-  const { fleet, state, live, limit } = options;
+  const { fleet, sort, state, live, limit } = options;
   const api = await connect();
-  const page = await api.list<RolloutView>('/rollouts', { fleet, state, live }, limit);
+  const page = await api.list<RolloutView>('/rollouts', { fleet, sort, state, live }, limit);
   presentList(options, page, 'rollouts', ROLLOUT_COLUMNS);
 }
 
@@ -120,10 +121,10 @@ async function targets(
 ): Promise<void> {
   const { wave, state, limit } = options;
   const api = await connect();
-  const { id } = await findRollout(api, rollout);
+  const { id, sort } = await findRollout(api, rollout);
   const page = await api.list<TargetView>(path`/rollouts/${id}/targets`, { wave, state }, limit);
   if (!options.json) page.items.sort((a, b) => a.wave - b.wave);
-  presentList(options, page, 'targets', TARGET_COLUMNS);
+  presentList(options, page, 'targets', targetColumns(sort));
 }
 
 async function wait(rollout: string, { timeout, json }: WaitOptions): Promise<void> {
@@ -139,13 +140,17 @@ async function wait(rollout: string, { timeout, json }: WaitOptions): Promise<vo
 async function decide(
   decision: Decision,
   idOrFleet: string,
-  options: WaitOptions & { wave?: number },
+  options: WaitOptions & Asking & { wave?: number },
 ): Promise<void> {
   const { reason, json } = options;
-  const timeout = await timeoutSignal(options.timeout, '--timeout');
+  // A mistyped duration is refused before anything is decided.
+  await timeoutSignal(options.timeout, '--timeout');
   const api = await connect();
   const before = await findRollout(api, idOrFleet);
   const wave = decision === 'approve' ? (options.wave ?? waitingWaveOf(before)) : undefined;
+  if (before.state === 'waiting_approval' && wave === before.wave)
+    await showImpact(api, before, options);
+  const timeout = await timeoutSignal(options.timeout, '--timeout');
   const resource = path`/rollouts/${before.id}/actions/${decision}`;
   const rollout = await api.post<RolloutView>(resource, { wave, reason });
 

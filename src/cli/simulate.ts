@@ -17,6 +17,7 @@ interface SimulateOptions {
   transport?: 'websocket' | 'http';
   prefix?: string;
   attribute?: Record<string, string>;
+  packages?: boolean;
   heartbeat?: string;
   duration?: string;
   connectTimeout: string;
@@ -44,6 +45,7 @@ export function addSimulateCommand(program: Command): void {
     )
     .option('--prefix <text>', 'name the hosts sim-PREFIX-0001 and so on')
     .option('--attribute <key=value>', 'an attribute that all report; repeatable', collectPair)
+    .option('--packages', 'accept packages, and report their version without downloading them')
     .option('--heartbeat <duration>', 'between heartbeats, or polls over HTTP (default: 30s)')
     .option('--duration <duration>', 'stop this long after all have connected')
     .option('--connect-timeout <duration>', "how long to wait for the server's answer", '30s')
@@ -68,6 +70,7 @@ async function simulate(options: SimulateOptions): Promise<void> {
     count,
     prefix,
     attributes,
+    installs: options.packages ? () => 'install' : undefined,
     signal,
   }).catch((error) => {
     if (!signal.aborted) throw new Failure(`The agents cannot connect. ${messageOf(error)}`);

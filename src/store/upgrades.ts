@@ -5,7 +5,7 @@ import type { Rollout } from '../domain/rollout/model.js';
 import type { UpgradeEvidence } from '../domain/upgrade/judge.js';
 import type { ExecutorCall } from '../domain/upgrade/model.js';
 import { releaseOf, type Host } from '../domain/upgrade/screening.js';
-import type { Callee } from '../domain/upgrade/webhook.js';
+import { AGENTS_PER_CALL, type Callee } from '../domain/upgrade/webhook.js';
 import { NAME, ONLINE, PRESENCE_AT, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
 import { readObservedTargets, type Direction, type ObservedTarget } from './evidence.js';
@@ -99,25 +99,27 @@ export function readCallees(db: Db, rollout: Rollout, call: ExecutorCall): Promi
        t.fallback_version AS earlier
      FROM rollout_targets t JOIN agents a ON a.id = t.agent_id
      WHERE t.rollout_id = $1 AND a.fleet = $2 AND a.kind = 'collector' AND t.left_with IS NULL
-       AND t.attempt IS NOT NULL
+       AND t.attempt IS NOT NULL AND coalesce(a.id > $4::uuid, true)
        AND ($3::bigint IS NULL OR (t.attempt = $3 AND t.state = 'applying'))
-     ORDER BY 2, 1`,
-    [rollout.id, rollout.fleet, call.action === 'upgrade' ? call.attempt : null],
+     ORDER BY a.id LIMIT ${AGENTS_PER_CALL}`,
+    [rollout.id, rollout.fleet, call.action === 'upgrade' ? call.attempt : null, call.after],
   );
 }
 
-/** Fails those of one admission on which there is no news yet, and returns them. */
-export async function failAdmission(
+/** Fails those whom the executor has not been told of, and returns them. */
+export async function failUntold(
   db: Db,
   rolloutId: string,
-  attempt: number,
+  { attempt, after }: ExecutorCall,
   error: string,
 ): Promise<string[]> {
   const failed = await query<{ id: string }>(
     db,
     `UPDATE rollout_targets SET state = 'failed', error = $3
-     WHERE rollout_id = $1 AND attempt = $2 AND state = 'applying' RETURNING agent_id AS id`,
-    [rolloutId, attempt, error],
+     WHERE rollout_id = $1 AND attempt = $2 AND state = 'applying'
+       AND coalesce(agent_id > $4::uuid, true)
+     RETURNING agent_id AS id`,
+    [rolloutId, attempt, error, after],
   );
   return failed.map(({ id }) => id);
 }

@@ -55,6 +55,11 @@ export async function aFleet(stack, { agents = 0, running, token = {}, ...settin
       });
       return rolloutHandle(api, created);
     },
+    /** Rolls a collector version out, likewise. */
+    async upgrade(collectorVersion, policy = {}) {
+      const request = { fleet: name, collectorVersion, policy: { soak: '0s', ...policy } };
+      return rolloutHandle(api, await api.post('/rollouts', request));
+    },
     hasStats: (stats) =>
       eventually(async () => expect((await fleet.get()).stats).toMatchObject(stats)),
     /** Waits until the API shows these fields on the agent, and returns all of it. */

@@ -29,6 +29,7 @@ import { NotificationsTab } from './pages/settings/notifications-tab';
 import { SettingsPage } from './pages/settings/settings-page';
 import { UserPage } from './pages/settings/user-page';
 import { UsersTab } from './pages/settings/users-tab';
+import { CollectorTab } from './pages/upgrades/collector-tab';
 import { App } from './shell/app';
 import { BrokenPage, MissingPage } from './shell/mishaps';
 
@@ -49,6 +50,7 @@ const pages: RouteObject[] = [
       { path: 'flags', Component: FlagsTab },
       { path: 'members', Component: MembersTab },
       { path: 'rules', Component: RulesTab },
+      { path: 'collector', Component: CollectorTab },
       { path: 'build', Component: BuildTab },
       { path: 'audit', Component: FleetAuditTab },
       { path: 'settings', Component: SettingsTab },

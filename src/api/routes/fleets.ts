@@ -8,6 +8,7 @@ import { fleetSettingsSchema, fleetTag, rulesSchema } from '../../domain/fleet/s
 import type { Fleet } from '../../domain/fleet/schema.js';
 import { nameSchema } from '../../domain/names.js';
 import { configPolicySchema } from '../../domain/proposal/change.js';
+import { policyFrom, UPGRADE_DEFAULTS } from '../../domain/rollout/policy.js';
 import { assertWebhookExists } from '../../domain/upgrade/webhook.js';
 import type { Db } from '../../store/database.js';
 import { getFleet, listFleets } from '../../store/fleets.js';
@@ -57,10 +58,11 @@ export const fleetRoutes = [
     permission: 'read',
     response: fleetCollectorsSchema,
     async handle({ db, params }) {
-      const { name, collector } = await getFleet(db, params.fleet);
+      const { name, collector, rollout } = await getFleet(db, params.fleet);
       const running = await readCollectorVersions(db, name);
       const versions = running.map(({ reported, agents }) => ({ version: reported, agents }));
-      return { target: collector.version, newest: await readNewestRelease(db), versions };
+      const policy = policyFrom(UPGRADE_DEFAULTS, rollout);
+      return { target: collector.version, newest: await readNewestRelease(db), policy, versions };
     },
   }),
 

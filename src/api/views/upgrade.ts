@@ -106,6 +106,7 @@ export const fleetCollectorsSchema = z
   .object({
     target: z.string().nullable(),
     newest: z.string().nullable().describe('The newest stable release that is known.'),
+    policy: policySchema.describe("The fleet's `rollout`, with the defaults for an upgrade."),
     versions: z
       .array(z.object({ version: z.string().nullable(), agents: z.number() }))
       .describe('As its collectors report them, the commonest first.'),

@@ -1,10 +1,10 @@
 import { after } from '../../domain/duration.js';
 import type { Outcome } from '../../domain/notification/model.js';
-import { isUpgrade, isWanted, lookupOf } from '../../domain/upgrade/model.js';
+import { isUpgrade, isWanted, lookupOf, newCall } from '../../domain/upgrade/model.js';
 import type { ExecutorCall, PackageLookup, UpgradeRollout } from '../../domain/upgrade/model.js';
-import { callId, nextTryInMs } from '../../domain/upgrade/webhook.js';
+import { AGENTS_PER_CALL, callId, nextTryInMs } from '../../domain/upgrade/webhook.js';
 import { lockRollout, saveRollout } from '../../store/rollouts.js';
-import { failAdmission } from '../../store/upgrades.js';
+import { failUntold } from '../../store/upgrades.js';
 import { rolloutScope } from '../rollouts/transitions.js';
 import type { Tx } from '../transaction.js';
 
@@ -22,36 +22,45 @@ export function recordLookups(tx: Tx, id: string, results: PackageLookup[]): Pro
   });
 }
 
-/** `outcome` is null if the call concerned nobody any more, and was not made. */
-export function recordCall(
-  tx: Tx,
-  id: string,
-  made: ExecutorCall & { agents: string[] },
-  outcome: Outcome | null,
-): Promise<void> {
+interface MadeCall {
+  call: ExecutorCall;
+  agents: string[];
+  /** Null if the call concerned nobody any more, and was not made. */
+  outcome: Outcome | null;
+}
+
+export function recordCall(tx: Tx, id: string, made: MadeCall): Promise<void> {
   return amend(tx, id, async (rollout) => {
     const { upgrade } = rollout;
-    const { action, attempt, agents } = made;
-    const audit = (event: string, error?: string): void => {
-      const details = { action, call: callId(rollout, made), webhook: upgrade.settings.webhook };
-      tx.audit(event, { ...rolloutScope(rollout), agents }, { after: { ...details, error } });
-    };
-    if (outcome?.kind === 'delivered') audit('rollout.executor_called');
+    const { call, agents, outcome } = made;
+    if (outcome?.kind === 'delivered') auditCall(tx, 'rollout.executor_called', rollout, made);
+    const [due, ...later] = upgrade.calls;
+    if (!due || callId(rollout, due) !== callId(rollout, call)) return;
 
-    const [call] = upgrade.calls;
-    if (call?.attempt !== attempt) return;
-    if (outcome === null || outcome.kind === 'delivered') return void upgrade.calls.shift();
-
-    const error = `The executor could not be called. ${outcome.error}`;
-    const waitMs = nextTryInMs(++call.tries, outcome);
-    if (waitMs !== undefined) {
-      return void Object.assign(call, { error, dueAt: after(tx.now, waitMs).toISOString() });
+    if (outcome === null || outcome.kind === 'delivered') {
+      const rest = { ...newCall(call.action, call.attempt, tx.now), after: agents.at(-1) ?? null };
+      upgrade.calls = agents.length === AGENTS_PER_CALL ? [rest, ...later] : later;
+      return;
     }
-    upgrade.calls.shift();
-    audit('rollout.executor_failed', outcome.error);
-    if (action === 'rollback') upgrade.rollbackError = error;
-    else tx.touch('agents', await failAdmission(tx.db, id, attempt, error));
+    const error = `The executor could not be called. ${outcome.error}`;
+    const tries = due.tries + 1;
+    const waitMs = nextTryInMs(tries, outcome);
+    if (waitMs !== undefined) {
+      Object.assign(due, { tries, error, dueAt: after(tx.now, waitMs).toISOString() });
+      return;
+    }
+    upgrade.calls = later;
+    auditCall(tx, 'rollout.executor_failed', rollout, made);
+    if (call.action === 'rollback') upgrade.rollbackError = error;
+    else tx.touch('agents', await failUntold(tx.db, id, call, error));
   });
+}
+
+function auditCall(tx: Tx, event: string, rollout: UpgradeRollout, made: MadeCall): void {
+  const { call, agents, outcome } = made;
+  const { webhook } = rollout.upgrade.settings;
+  const details = { webhook, action: call.action, call: callId(rollout, call), ...outcome };
+  tx.audit(event, { ...rolloutScope(rollout), agents }, { after: details });
 }
 
 async function amend(

@@ -1,12 +1,14 @@
 import { messageOf } from '../../domain/errors.js';
 import type { AgentState } from '../../opamp/client.js';
-import type { AgentDescription, Health, RemoteConfigStatus } from '../../opamp/messages.js';
+import type { AgentDescription, Health, PackageOffer } from '../../opamp/messages.js';
+import type { RemoteConfigStatus } from '../../opamp/messages.js';
 import { AgentCapability } from '../../opamp/protocol.js';
 import { newUid } from '../../opamp/uid.js';
 import { type Behaviour, CRASH_ERROR, followComments, type Outcome } from './behaviour.js';
 import { type Build, BUILDS, type ComponentTypes, inventoryOf } from './builds.js';
 import { type CollectorConfig, localConfig, offeredConfig } from './collector-config.js';
 import type { ReceivedOffer } from './offers.js';
+import { type InstallOutcome, PACKAGE_CAPABILITIES, statusesOf } from './packages.js';
 import { healthOf, nowInNanoseconds, type PeerOptions, SimulatedPeer } from './peer.js';
 
 /** The upstream supervisor's, once everything that Tidegate uses is switched on. */
@@ -35,6 +37,8 @@ export interface SimulatedAgentOptions extends PeerOptions {
   applyAtOnce?: boolean;
   /** How long a crashing collector lasts after APPLIED, and each half of a crash loop. */
   crashDelayMs?: number;
+  /** With this it accepts packages, as Tidegate's own supervisor does. */
+  installs?: (version: string) => InstallOutcome;
 }
 
 const DEFAULT_APPLY_DELAY_MS = 20;
@@ -59,7 +63,8 @@ export class SimulatedAgent extends SimulatedPeer {
   private nextStep: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: SimulatedAgentOptions) {
-    super(options, { uid: newUid(), capabilities: SUPERVISOR_CAPABILITIES });
+    const capabilities = SUPERVISOR_CAPABILITIES | (options.installs ? PACKAGE_CAPABILITIES : 0);
+    super(options, { uid: newUid(), capabilities });
     const { build = BUILDS.contrib, components } = options;
     this.hostName = options.hostName ?? `sim-${this.id.slice(-8)}`;
     this.build = components ? { ...build, components } : build;
@@ -85,6 +90,24 @@ export class SimulatedAgent extends SimulatedPeer {
       this.report(this.comeUp());
       this.after(this.halfApplyDelayMs, () => this.settle());
     });
+  }
+
+  /** Restarts on another binary, as after an upgrade by hand. */
+  upgrade(version: string): void {
+    this.restarts++;
+    this.setAttributes({ 'service.version': version });
+    this.report(this.comeUp());
+  }
+
+  protected override onPackages(offer: PackageOffer): void {
+    const version = offer.packages[0]?.version ?? '';
+    const outcome = this.options.installs?.(version) ?? 'install';
+    if (outcome === 'install') this.upgrade(version);
+    const packageStatuses =
+      typeof outcome === 'object'
+        ? statusesOf(offer, 'failed', outcome.fail)
+        : statusesOf(offer, outcome === 'hang' ? 'downloading' : 'installed');
+    this.report({ packageStatuses });
   }
 
   protected describe(): AgentDescription {

@@ -4,7 +4,8 @@ import {
   OpampClient,
   RefusedError,
 } from '../../opamp/client.js';
-import type { AgentDescription, Attributes, Health, ServerMessage } from '../../opamp/messages.js';
+import type { AgentDescription, Attributes, Health } from '../../opamp/messages.js';
+import type { PackageOffer, ServerMessage } from '../../opamp/messages.js';
 import { ServerFlag } from '../../opamp/protocol.js';
 import { uidFromText, uidToText } from '../../opamp/uid.js';
 import { type ReceivedOffer, shareOffer } from './offers.js';
@@ -25,6 +26,8 @@ const DEFAULT_CONNECT_TIMEOUT_MS = 60_000;
 export abstract class SimulatedPeer {
   /** Every offer that arrived, also those that the capabilities rule out. */
   readonly offers: ReceivedOffer[] = [];
+  /** Every offer of packages, likewise. */
+  readonly packages: PackageOffer[] = [];
   /** Every restart command that arrived, likewise. */
   restartCommands = 0;
   fullStateRequests = 0;
@@ -102,6 +105,7 @@ export abstract class SimulatedPeer {
   protected abstract onStart(): AgentState;
   protected abstract onOffer(offer: ReceivedOffer): void;
   protected abstract onRestartCommand(): void;
+  protected onPackages?(offer: PackageOffer): void;
   protected onStop(): void {}
   protected onNewUid(): void {}
 
@@ -130,6 +134,7 @@ export abstract class SimulatedPeer {
       onMessage: (message) => this.record(message),
       onError: (error) => this.onError(error),
       onRemoteConfig: (config) => this.onOffer(shareOffer(config)),
+      onPackages: (offer) => this.onPackages?.(offer),
       onRestart: () => this.onRestartCommand(),
       onNewUid: (uid) => {
         this.uid = uid;
@@ -166,6 +171,7 @@ export abstract class SimulatedPeer {
 
   private record(message: ServerMessage): void {
     if (message.remoteConfig) this.offers.push(shareOffer(message.remoteConfig));
+    if (message.packages) this.packages.push(message.packages);
     if (message.restart) this.restartCommands++;
     if ((message.flags ?? 0) & ServerFlag.ReportFullState) this.fullStateRequests++;
     this.connecting?.settle();

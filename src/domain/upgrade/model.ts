@@ -57,6 +57,8 @@ export interface ExecutorCall {
   action: 'upgrade' | 'rollback';
   /** Of the admission, or of the rollback. */
   attempt: number;
+  /** A large batch takes several calls. The id of the last agent that has been named. */
+  after: string | null;
   tries: number;
   dueAt: string;
   /** Of the last try. */
@@ -64,7 +66,7 @@ export interface ExecutorCall {
 }
 
 export function newCall(action: ExecutorCall['action'], attempt: number, now: Date): ExecutorCall {
-  return { action, attempt, tries: 0, dueAt: now.toISOString(), error: null };
+  return { action, attempt, after: null, tries: 0, dueAt: now.toISOString(), error: null };
 }
 
 export function callDueInMs({ calls: [next] }: Upgrade, now: Date): number | undefined {

@@ -22,6 +22,9 @@ export function assertWebhookExists(name: unknown, webhooks: Endpoint[]): void {
   );
 }
 
+/** Keeps a call's body well below the megabyte at which many receivers stop. */
+export const AGENTS_PER_CALL = 1000;
+
 /** A collector that a call is about. */
 export interface Callee {
   id: string;
@@ -51,8 +54,8 @@ export function callPayload(
 }
 
 /** The same on every try, so that a receiver can tell a repeat. */
-export function callId({ id }: UpgradeRollout, { attempt }: ExecutorCall): string {
-  return `${id}-${attempt}`;
+export function callId({ id }: UpgradeRollout, { attempt, after }: ExecutorCall): string {
+  return [id, attempt, after].filter(Boolean).join('-');
 }
 
 const MOST_TRIES = 9;

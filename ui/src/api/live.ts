@@ -7,11 +7,11 @@ import { queryClient, readTimes } from './reads';
 /** By kind of event, the addresses whose answers it can change. */
 const AFFECTED: Record<ChangeEventView['kind'], RegExp> = {
   all: /^\//,
-  agent: /^\/agents|^\/fleets(\?|\/[^/]+$)|\/coverage$/,
+  agent: /^\/agents|^\/fleets(\?|\/[^/]+$)|\/(coverage|collectors)$/,
   fleet: /^\/(fleets|agents|sign-in)|\/coverage$/,
   rollout: /^\/(rollouts|agents)/,
   proposal: /^\/proposals/,
-  release: /^\/releases|\/impact/,
+  release: /^\/releases|\/impact|\/collectors$/,
   delivery: /^\/notifications/,
   user: /^\/(users|sign-in)/,
   enrollment_token: /^\/enrollment-tokens/,

@@ -1,7 +1,7 @@
 import { ExternalLink } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { ConfigView, VersionView } from '#api';
+import type { ConfigView, RolloutView, VersionView } from '#api';
 import { path } from '../api/client';
 import { useRead, type Read } from '../api/reads';
 import { LinkButton } from '../kit/button';
@@ -42,6 +42,12 @@ export function useVersion(id: string | null | undefined): Read<VersionView> {
 /** Such as `main@4F7K2Q`. */
 export function useVersionLabel(id: string | null | undefined): string {
   return `${useVersion(id).data?.name ?? ''}@${shortId(id ?? '')}`;
+}
+
+/** What a rollout moves its fleet to. */
+export function useSubject({ version, collectorVersion }: RolloutView): string {
+  const label = useVersionLabel(version);
+  return collectorVersion ? `Collector ${collectorVersion}` : label;
 }
 
 export function VersionLink({ id }: { id: string | null }): ReactNode {

@@ -4,7 +4,7 @@ import type { RolloutView } from '#api';
 import { path } from '../api/client';
 import { Status } from '../kit/status';
 import { Time } from '../kit/time';
-import { useVersionLabel } from './links';
+import { useSubject } from './links';
 
 export function RolloutList({ rollouts }: { rollouts: RolloutView[] }): ReactNode {
   return (
@@ -24,7 +24,7 @@ function Item(rollout: RolloutView): ReactNode {
         <span className="actions">
           <Link to={path`/rollouts/${id}`}>
             <strong>
-              {useVersionLabel(rollout.version)} to {fleet}
+              {useSubject(rollout)} to {fleet}
             </strong>
           </Link>
           <Status state={state} isBadge />

@@ -1,4 +1,3 @@
-import { Hand } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import type { RolloutPlanView, RolloutView } from '#api';
@@ -10,7 +9,7 @@ import { ChangeForm } from '../../kit/change-form';
 import { Previewed } from '../../kit/loaded';
 import { Warnings } from '../../kit/notice';
 import { CoverageBar } from '../../parts/coverage';
-import { counted, sum } from '../../text';
+import { PlannedWaves } from '../../parts/planned-waves';
 import type { DeliveryProps } from './deploy-form';
 
 export function RolloutForm({ fleet, version, close }: DeliveryProps): ReactNode {
@@ -38,28 +37,9 @@ export function RolloutForm({ fleet, version, close }: DeliveryProps): ReactNode
 }
 
 function Plan({ waves, policy, coverage, warnings }: RolloutPlanView): ReactNode {
-  const taking = waves.filter(({ agents, approval }) => agents > 0 || approval);
-  const agents = counted(sum(waves.map((wave) => wave.agents)), 'agent');
   return (
     <>
-      <p>
-        This takes it to <strong>{agents}</strong> in {counted(taking.length, 'wave')}. If too many
-        fail, it {policy.onFailure === 'rollback' ? 'rolls back' : 'pauses'} by itself.
-      </p>
-      <ol className="waves planned" aria-label="Planned waves">
-        {taking.map((wave) => (
-          <li key={wave.number} className="wave">
-            <span className="hint">Wave {wave.number}</span>
-            <strong>{counted(wave.agents, 'agent')}</strong>
-            <span className="hint">Soak {policy.waves[wave.number - 1]?.soak ?? policy.soak}</span>
-            {wave.approval && (
-              <span className="status hint">
-                <Hand aria-hidden /> On approval
-              </span>
-            )}
-          </li>
-        ))}
-      </ol>
+      <PlannedWaves waves={waves} policy={policy} />
       <CoverageBar coverage={coverage} />
       <Warnings warnings={warnings} />
     </>

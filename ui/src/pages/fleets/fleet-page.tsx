@@ -21,6 +21,7 @@ const TABS = {
   '/flags': 'Flags',
   '/members': 'Members',
   '/rules': 'Rules',
+  '/collector': 'Collector',
   '/build': 'Build',
   '/audit': 'Audit',
   '/settings': 'Settings',

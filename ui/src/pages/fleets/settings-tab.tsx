@@ -1,24 +1,23 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import type { FleetView, UpdatedFleetView } from '#api';
+import type { FleetView } from '#api';
 import { path, type Request } from '../../api/client';
 import { mergePatchOf } from '../../api/merge-patch';
-import { dryRun, usePreview } from '../../api/preview';
 import { DraftConflict, draftRefusal } from '../../forms/draft-notice';
 import { PairsEditor } from '../../forms/pairs-editor';
 import { PolicyEditor } from '../../forms/policy-editor';
 import { Button } from '../../kit/button';
 import { Card } from '../../kit/card';
-import { ChangeForm, ConfirmButton } from '../../kit/change-form';
+import { ConfirmButton } from '../../kit/change-form';
 import { DialogButton } from '../../kit/dialog-button';
 import { CheckField, Fieldset, TextField } from '../../kit/fields';
-import { Previewed } from '../../kit/loaded';
-import { Notice, Warnings } from '../../kit/notice';
+import { Notice } from '../../kit/notice';
 import { useDraft } from '../../session/drafts';
 import { useRefusal } from '../../session/user';
 import { counted, isSame } from '../../text';
 import { GovernanceFields } from './governance';
+import { SaveSettingsForm } from './save-settings';
 import { useFleet } from './use-fleet';
 
 type Settings = Pick<FleetView, 'owners' | 'approval' | 'bridge' | 'exportTap'> & {
@@ -62,34 +61,15 @@ export function SettingsTab(): ReactNode {
             tone="primary"
             refusal={refusal ?? draftRefusal(draft)}
           >
-            {(close) => <SaveForm {...{ request, tapped, close }} onSaved={draft.discard} />}
+            {(close) => (
+              <SaveSettingsForm {...{ request, tapped, close }} onSaved={draft.discard} />
+            )}
           </DialogButton>
           {draft.isDirty && <Button onClick={draft.discard}>Discard edits</Button>}
         </div>
         <DeleteFleet fleet={fleet} refusal={refusal} />
       </div>
     </div>
-  );
-}
-
-interface SaveFormProps {
-  request: Request;
-  /** How many agents get a new config, since the export tap changes. */
-  tapped: number;
-  close: () => void;
-  onSaved: () => void;
-}
-
-function SaveForm({ request, tapped, close, onSaved }: SaveFormProps): ReactNode {
-  const preview = usePreview<UpdatedFleetView>(dryRun(request));
-  return (
-    <ChangeForm request={request} close={close} onAccepted={onSaved} verb="Save" done="Saved.">
-      <p>
-        This changes {Object.keys(request.body ?? {}).join(', ')}.
-        {tapped > 0 && ` The export tap reaches up to ${counted(tapped, 'agent')} at once.`}
-      </p>
-      <Previewed preview={preview}>{({ warnings }) => <Warnings warnings={warnings} />}</Previewed>
-    </ChangeForm>
   );
 }
 

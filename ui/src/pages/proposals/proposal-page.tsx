@@ -16,6 +16,8 @@ import { FileDiffs } from '../../parts/diffs';
 import { AgentLink, FleetLink, VersionChange, VersionLink, WorkflowLink } from '../../parts/links';
 import { useAuditRefusal, useUser } from '../../session/user';
 import { counted, words } from '../../text';
+import { FleetImpact } from '../releases/impact-report';
+import { EXECUTORS } from '../upgrades/executors';
 import { POLICY_MEANINGS } from './policies';
 import { Review } from './review';
 import { Targets } from './targets';
@@ -30,7 +32,8 @@ export function ProposalPage(): ReactNode {
 }
 
 function Proposal({ proposal }: { proposal: ProposalView }): ReactNode {
-  const { summary, state, reason, advice, requester, createdAt, endedAt, result } = proposal;
+  const { summary, state, reason, advice, requester, createdAt, endedAt } = proposal;
+  const { change, result } = proposal;
   const rolloutLink = result?.rollout && (
     <LinkButton to={path`/rollouts/${result.rollout}`} tone="primary">
       Follow the rollout
@@ -62,6 +65,9 @@ function Proposal({ proposal }: { proposal: ProposalView }): ReactNode {
         <Preflight {...proposal} />
       </div>
       <Differences id={proposal.id} />
+      {change.operation === 'upgrade' && !endedAt && (
+        <FleetImpact fleet={change.fleet} {...change.range} isBrief />
+      )}
       {proposal.targets.length > 0 && <Targets proposal={proposal} />}
     </>
   );
@@ -87,6 +93,7 @@ function Terms({
   batches,
   digest,
 }: ProposalView): ReactNode {
+  const upgrade = change.operation === 'upgrade' ? change : undefined;
   const membership = 'configPolicy' in change ? change : undefined;
   return (
     <Card title="What is asked">
@@ -100,6 +107,10 @@ function Terms({
           Agent: 'agent' in change && <AgentLink id={change.agent} name={change.agentName} />,
           Config: membership && POLICY_MEANINGS[membership.configPolicy],
           Version: 'version' in change && change.version && <VersionLink id={change.version} />,
+          Collector: upgrade && `${upgrade.collector.distribution} ${upgrade.collectorVersion}`,
+          Executor: upgrade && EXECUTORS[upgrade.collector.executor].label,
+          Packages: upgrade?.collector.packageUrl,
+          Impact: upgrade?.impact,
           Waves: 'policy' in change && <Chips items={change.policy.waves.map(describeWave)} />,
           Soak: 'policy' in change && change.policy.soak,
           'Failures allowed':

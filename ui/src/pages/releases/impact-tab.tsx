@@ -1,16 +1,13 @@
 import { Boxes } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FleetView, ImpactView } from '#api';
-import { path } from '../../api/client';
-import { useAll, useRead } from '../../api/reads';
+import type { FleetView } from '#api';
+import { useAll } from '../../api/reads';
 import { useFilters } from '../../kit/address';
 import { Card } from '../../kit/card';
 import { Empty, Loaded } from '../../kit/loaded';
-import { Notice } from '../../kit/notice';
-import type { Tone } from '../../kit/status';
 import { FleetField } from '../../parts/pickers';
-import { counted } from '../../text';
-import { Entries, Unknowns } from './entries';
+import { UpgradeButton } from '../upgrades/upgrade-form';
+import { FleetImpact } from './impact-report';
 import { ReleaseField } from './release-parts';
 import { SnippetCard } from './snippet-card';
 
@@ -44,7 +41,20 @@ export function ImpactTab(): ReactNode {
                 onChange={(version) => setFilters({ to: version })}
               />
             </div>
-            <Impact {...{ fleet, from, to }} />
+            <FleetImpact {...{ fleet, from, to }}>
+              {(impact) => (
+                <>
+                  <div className="actions">
+                    <UpgradeButton
+                      label={`Roll out ${impact.to}`}
+                      fleet={fleet}
+                      version={impact.to}
+                    />
+                  </div>
+                  <SnippetCard version={impact.to} />
+                </>
+              )}
+            </FleetImpact>
           </>
         );
       }}
@@ -60,43 +70,4 @@ function NoFleets(): ReactNode {
       </Empty>
     </Card>
   );
-}
-
-function Impact({ fleet, ...range }: Record<'fleet' | 'from' | 'to', string>): ReactNode {
-  return (
-    <Loaded read={useRead<ImpactView>(path`/fleets/${fleet}/impact`, range)}>
-      {(impact) => (
-        <>
-          <Verdict {...impact} />
-          <Unknowns {...impact} />
-          <Entries title="In this fleet’s configs" entries={impact.affected} />
-          <Entries title="For everyone" entries={impact.everyone} />
-          <Entries
-            title="May apply"
-            hint="They name no component that Tidegate knows"
-            entries={impact.unrecognised}
-          />
-          <SnippetCard version={impact.to} />
-        </>
-      )}
-    </Loaded>
-  );
-}
-
-function Verdict(impact: ImpactView): ReactNode {
-  const { fleet, from, to, affected, everyone, unrecognised, unrelated, complete } = impact;
-  const changes = counted(affected.length, complete ? 'change' : 'known change');
-  const title = `From ${from} to ${to}: ${changes} to components that ${fleet} uses`;
-  return (
-    <Notice tone={toneOf(impact)} title={title}>
-      For everyone: {everyone.length}. May apply: {unrecognised.length}. About other components, and
-      not shown: {unrelated}.
-    </Notice>
-  );
-}
-
-function toneOf({ affected, everyone, unrecognised, complete }: ImpactView): Tone {
-  if (affected.length > 0) return 'warn';
-  if (!complete) return 'unknown';
-  return everyone.length + unrecognised.length > 0 ? 'active' : 'good';
 }

@@ -1,19 +1,26 @@
-import { Check, Pause, Play, RotateCw, Undo2 } from 'lucide-react';
+import { Ban, Check, Pause, Play, RotateCw, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FleetView, ForecastView, RolloutView } from '#api';
+import type { Executor, FleetView, ForecastView, RolloutView } from '#api';
 import { path, type Request } from '../../api/client';
 import { useRead } from '../../api/reads';
 import { LinkButton } from '../../kit/button';
 import { ActionButton, ChangeForm, ConfirmButton } from '../../kit/change-form';
 import { DialogButton } from '../../kit/dialog-button';
-import { useVersionLabel } from '../../parts/links';
+import { useSubject } from '../../parts/links';
 import { useRefusal, useUser } from '../../session/user';
 import { counted, number, sum } from '../../text';
+import { FleetImpact } from '../releases/impact-report';
 
 interface DecisionProps {
   rollout: RolloutView;
   forecast: ForecastView | undefined;
 }
+
+const WAYS_BACK: Record<Executor, string> = {
+  updater: 'at once returns',
+  webhook: 'calls the webhook to return',
+  manual: 'waits for you to return',
+};
 
 export function isGoingForward({ state }: RolloutView): boolean {
   return state === 'running' || state === 'waiting_approval' || state === 'paused';
@@ -24,7 +31,7 @@ function requestFor({ id }: RolloutView, action: string, body?: object): Request
 }
 
 export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
-  const { state, counts, wave } = rollout;
+  const { state, counts, wave, upgrade } = rollout;
   const refusal = useRefusal('operate', rollout.fleet);
   const ownRefusal = useOwnRefusal(rollout);
   const { failed = 0, pending = 0, skipped = 0 } = counts;
@@ -38,6 +45,7 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
           tone="primary"
           icon={Check}
           refusal={refusal ?? ownRefusal}
+          isWide={upgrade !== null}
         >
           {(close) => <ApprovalForm {...{ rollout, forecast, close }} />}
         </DialogButton>
@@ -78,11 +86,28 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
         done="Rolling back."
       >
         <p>
-          This ends the rollout, and at once returns <strong>{counted(admitted, 'agent')}</strong>{' '}
-          to what they ran before.
+          This ends the rollout, and {WAYS_BACK[upgrade?.executor ?? 'updater']}{' '}
+          <strong>{counted(admitted, 'agent')}</strong> to what they ran before.
         </p>
       </ConfirmButton>
+      {upgrade && <Abandon rollout={rollout} />}
     </>
+  );
+}
+
+export function Abandon({ rollout }: { rollout: RolloutView }): ReactNode {
+  return (
+    <ConfirmButton
+      label="Abandon"
+      icon={Ban}
+      refusal={useRefusal('operate', rollout.fleet)}
+      request={requestFor(rollout, 'abandon')}
+    >
+      <p>
+        This ends the rollout where it stands. Each collector keeps the version that it has, and the
+        fleet keeps its target.
+      </p>
+    </ConfirmButton>
   );
 }
 
@@ -90,7 +115,8 @@ export function Decisions({ rollout, forecast }: DecisionProps): ReactNode {
 export function WayBack({ rollout }: { rollout: RolloutView }): ReactNode {
   const address = path`/fleets/${rollout.fleet}`;
   const defaults = useRead<FleetView>(address).data?.defaults ?? {};
-  if (!rollout.fromVersion || !Object.values(defaults).includes(rollout.version)) return null;
+  const isServed = Object.values(defaults).some((version) => version === rollout.version);
+  if (!rollout.fromVersion || !isServed) return null;
   return (
     <LinkButton to={address} icon={Undo2}>
       Revert on the fleet’s page
@@ -109,7 +135,7 @@ function ApprovalForm({
   forecast,
   close,
 }: DecisionProps & { close: () => void }): ReactNode {
-  const { wave } = rollout;
+  const { fleet, wave, upgrade } = rollout;
   const following = forecast ? countFollowing(rollout, forecast) : 0;
   const agents = forecast?.waves.find((each) => each.number === wave)?.agents;
   const { succeeded = 0, failed = 0 } = rollout.counts;
@@ -121,11 +147,11 @@ function ApprovalForm({
       close={close}
     >
       <p>
-        This sends {useVersionLabel(rollout.version)} to{' '}
+        This sends {useSubject(rollout)} to{' '}
         <strong>
           {agents === undefined ? 'the agents of the wave' : counted(agents, 'more agent')}
         </strong>{' '}
-        in {rollout.fleet}.
+        in {fleet}.
         {following > 0 && (
           <>
             {' '}
@@ -137,6 +163,7 @@ function ApprovalForm({
       <p>
         So far it has succeeded on {counted(succeeded, 'agent')} and failed on {failed}.
       </p>
+      {upgrade && <FleetImpact fleet={fleet} {...upgrade.range} isBrief />}
     </ChangeForm>
   );
 }

@@ -11,15 +11,11 @@ import { signOf, Status } from '../../kit/status';
 import { Time } from '../../kit/time';
 import { AuditTable } from '../../parts/audit-table';
 import { VersionDiff } from '../../parts/diffs';
-import {
-  FleetLink,
-  useVersionLabel,
-  VersionChange,
-  VersionLink,
-  WorkflowLink,
-} from '../../parts/links';
+import { FleetLink, useSubject, VersionChange, VersionLink, WorkflowLink } from '../../parts/links';
 import { counted } from '../../text';
-import { Decisions, isGoingForward, WayBack } from './decisions';
+import { FleetImpact } from '../releases/impact-report';
+import { UpgradeCard } from '../upgrades/upgrade-card';
+import { Abandon, Decisions, isGoingForward, WayBack } from './decisions';
 import { Targets } from './targets';
 import { Waves } from './waves';
 
@@ -33,11 +29,16 @@ export function RolloutPage(): ReactNode {
 }
 
 function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
-  const { id, fleet, version, fromVersion, state, reason, requester, createdAt } = rollout;
+  const { id, fleet, version, fromVersion, upgrade, state, reason, requester, createdAt } = rollout;
   const enabled = isGoingForward(rollout);
   const forecastRead = useRead<ForecastView>(path`/rollouts/${id}/forecast`, {}, { enabled });
   const forecast = enabled ? forecastRead.data : undefined;
-  const wayBack = state === 'completed' && <WayBack rollout={rollout} />;
+  const afterwards =
+    state === 'completed' ? (
+      <WayBack rollout={rollout} />
+    ) : (
+      upgrade && state === 'rolling_back' && <Abandon rollout={rollout} />
+    );
   const lede = (
     <>
       {requester} started it in <FleetLink name={fleet} />, <Time at={createdAt} />.
@@ -47,7 +48,7 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
   return (
     <>
       <PageHeader
-        title={`${useVersionLabel(version)} to ${fleet}`}
+        title={`${useSubject(rollout)} to ${fleet}`}
         trail={[['/rollouts', 'Rollouts']]}
         badges={<Status state={state} isBadge />}
         lede={lede}
@@ -56,15 +57,19 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
       </PageHeader>
       <Notice
         tone={signOf(state).tone}
-        actions={enabled ? <Decisions {...{ rollout, forecast }} /> : wayBack}
+        actions={enabled ? <Decisions {...{ rollout, forecast }} /> : afterwards}
       >
         {reason}
       </Notice>
       <Waves rollout={rollout} forecast={forecast} />
       <Errors failures={rollout.failures} />
-      <Card title="What changes" hint={<VersionChange from={fromVersion} to={version} />} isFlush>
-        <VersionDiff from={fromVersion} to={version} />
-      </Card>
+      {version && (
+        <Card title="What changes" hint={<VersionChange from={fromVersion} to={version} />} isFlush>
+          <VersionDiff from={fromVersion} to={version} />
+        </Card>
+      )}
+      {upgrade && <UpgradeCard upgrade={upgrade} version={rollout.collectorVersion} />}
+      {upgrade && enabled && <FleetImpact fleet={fleet} {...upgrade.range} isBrief />}
       <div className="workbench">
         <Targets rollout={rollout} />
         <PolicyCard {...rollout} />
@@ -92,7 +97,8 @@ function Errors({ failures }: Pick<RolloutView, 'failures'>): ReactNode {
   );
 }
 
-function PolicyCard({ policy, supersededBy, endedAt }: RolloutView): ReactNode {
+function PolicyCard(rollout: RolloutView): ReactNode {
+  const { policy, upgrade, supersededBy, endedAt } = rollout;
   const windows = policy.windows.map(({ days, from, to, zone = 'UTC' }) =>
     [days?.join(','), `${from}–${to}`, zone].filter(Boolean).join(' '),
   );
@@ -104,9 +110,10 @@ function PolicyCard({ policy, supersededBy, endedAt }: RolloutView): ReactNode {
           'Failures allowed': `${policy.maxFailed} in a wave`,
           'On more': policy.onFailure === 'rollback' ? 'Roll back' : 'Pause',
           'At a time': policy.maxConcurrent,
-          'Apply timeout': policy.applyTimeout,
+          'Apply timeout': upgrade?.executor === 'manual' ? 'None' : policy.applyTimeout,
           'Offline grace': policy.offlineGrace,
-          'Unknown builds': policy.allowUnknown ? 'Admitted' : 'Not admitted',
+          'Unknown builds': !upgrade && (policy.allowUnknown ? 'Admitted' : 'Not admitted'),
+          'Impact when decided': !isGoingForward(rollout) && upgrade?.impact,
           Windows: windows.length > 0 && <Chips items={windows} />,
           'Superseded by': supersededBy && <VersionLink id={supersededBy} />,
           Ended: endedAt && <Time at={endedAt} isExact />,

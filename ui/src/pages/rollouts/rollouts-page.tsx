@@ -19,7 +19,8 @@ const STATES: RolloutView['state'][] = [
 export function RolloutsPage(): ReactNode {
   const empty = (
     <Empty icon={Waves} title="No rollouts">
-      A rollout takes a config to a fleet in waves. Start one from the config’s page.
+      A rollout takes a config or a collector version to a fleet in waves. Start one from the
+      config’s page, or from the fleet’s Collector tab.
     </Empty>
   );
   return (

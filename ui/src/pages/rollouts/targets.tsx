@@ -10,12 +10,16 @@ import { PagedTable, type Column } from '../../kit/table';
 import { AgentLink } from '../../parts/links';
 import { StateField } from '../../parts/pickers';
 
-const COLUMNS: Column<TargetView>[] = [
+const STANDING: Column<TargetView>[] = [
   { name: 'Agent', cell: ({ agent, name }) => <AgentLink id={agent} name={name} /> },
   { name: 'Wave', kind: 'number', cell: ({ wave }) => wave },
   { name: 'State', cell: ({ state }) => <Status state={state} /> },
-  { name: 'Note', kind: 'wide', cell: ({ error }) => error },
 ];
+const VERSIONS: Column<TargetView>[] = [
+  { name: 'Had', cell: ({ fallback }) => fallback },
+  { name: 'Runs', cell: ({ collectorVersion }) => collectorVersion },
+];
+const NOTE: Column<TargetView> = { name: 'Note', kind: 'wide', cell: ({ error }) => error };
 
 export function Targets({ rollout }: { rollout: RolloutView }): ReactNode {
   const [filters, setFilters] = useFilters(['state']);
@@ -33,7 +37,7 @@ export function Targets({ rollout }: { rollout: RolloutView }): ReactNode {
       <PagedTable
         label="Agents of the rollout"
         paging={paging}
-        columns={COLUMNS}
+        columns={[...STANDING, ...(rollout.upgrade ? VERSIONS : []), NOTE]}
         keyOf={({ agent }) => agent}
         empty={<Empty title={filters.state ? 'None in this state' : 'No wave has started'} />}
       />
