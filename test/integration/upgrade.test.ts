@@ -30,6 +30,7 @@ async function restore({ databaseUrl, sql }) {
     const insert = `INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`;
     await sql(insert, [JSON.stringify(rows)]);
   }
+  await sql(`UPDATE agents SET attributes = attributes || '{"service.version": "0.150.0"}'`);
   for (const sequence of Object.entries(stored.sequences))
     await sql('SELECT setval($1, $2)', sequence);
   await sql('UPDATE enrollment_tokens SET secret_hash = $1', [sha256(TOKEN)]);
@@ -46,6 +47,12 @@ const [collector, shipper] = ['otelcol', 'vector'].map((type) => {
 });
 const requirementsOf = async ({ id }) => (await stack.api.get(`/versions/${id}`)).requirements;
 const unions = async () => (await stack.api.get(`/fleets/${fleet}/requirements`)).items;
+
+test('the version that a stored agent reported is known before it says anything', async () => {
+  expect(await stack.sql('SELECT service_version FROM agents')).toEqual([
+    { service_version: '0.150.0' },
+  ]);
+});
 
 test('a database from before bundles and flags opens whole, and its agent is sent nothing', async () => {
   const agent = await aRawAgent(
@@ -66,9 +73,12 @@ test('a database from before bundles and flags opens whole, and its agent is sen
     kind: 'config',
     files: shipper.files,
   });
-  expect((await stack.api.get(`/rollouts/${tables.rollouts[0].id}`)).state).toBe(
-    'waiting_approval',
-  );
+  expect(body.collector).toMatchObject({ executor: 'manual', version: null });
+  expect(await stack.api.get(`/rollouts/${tables.rollouts[0].id}`)).toMatchObject({
+    sort: 'config',
+    version: tables.rollouts[0].version,
+    state: 'waiting_approval',
+  });
   expect(await stack.api.get('/audit/verify')).toMatchObject({ ok: true });
 });
 

@@ -6,9 +6,12 @@ import { aScript, hasBeenOffered, inRing, ring, successesByWave } from '../suppo
 import { scenarios } from '../support/scenarios.js';
 import { useStack } from '../support/stack.js';
 import { useTemporal } from '../support/temporal.js';
+import { installing, NEW, useChecksums } from '../support/upgrades.js';
 
 // Without upkeep, the latest run of a workflow is always the one that did the work.
-const scenario = scenarios(useStack({ settings: { upkeepInterval: '3650d' } }));
+const settings = { upkeepInterval: '3650d', outbound: { allowedCidrs: ['127.0.0.1/32'] } };
+const scenario = scenarios(useStack({ settings }));
+const mirror = useChecksums();
 const temporal = useTemporal();
 
 const GATED = { waves: [ring('a'), { approval: true }] };
@@ -49,6 +52,22 @@ scenario(
     await recordIfAsked('rolled-back', history);
   },
 );
+
+scenario("an upgrade's history has its errands, and no address", async (stack) => {
+  const packageUrl = `${mirror.origin}/a-telltale-value/{version}`;
+  const collector = { executor: 'updater', packageUrl };
+  const fleet = await aFleet(stack, { agents: [installing()], collector });
+  const rollout = await fleet.upgrade(NEW);
+  await rollout.reaches('completed');
+
+  const workflow = workflowOf(rollout);
+  expect(await workflow.result()).toBe('completed');
+
+  const history = await workflow.fetchHistory();
+  expect(payloadsOf(history)).toContain('findPackages');
+  expect(payloadsOf(history)).not.toContain('a-telltale-value');
+  await recordIfAsked('upgraded', history);
+});
 
 scenario('a history does not grow with the number of agents', async (stack) => {
   const agents = 80;

@@ -191,7 +191,13 @@ function onRollouts({ fleets: { main, waiting, paused }, versions, secondToken }
     ...on('POST /rollouts', { answer: WAITS, under: DEPLOY }, [
       { body },
       { what: 'a dry run', body: { ...body, dryRun: true }, answer: OK },
+      { what: 'of a collector version', body: { fleet: main.name, collectorVersion: '9.0.0' } },
     ]),
+    ...on('POST /rollouts/{id}/actions/abandon', {
+      what: 'of a config, which would skip its rollback',
+      params: [waiting.rollout.id],
+      answer: { status: 409, body: { code: 'wrong_sort' } },
+    }),
     ...on(
       'POST /rollouts/{id}/actions/approve',
       { ...own(waiting), body: { wave: 2 } },

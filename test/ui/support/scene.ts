@@ -40,7 +40,7 @@ export const BARE_PAGES = {
 };
 
 export function fleetPages(fleet) {
-  const tabs = ['flags', 'members', 'rules', 'build', 'audit', 'settings'];
+  const tabs = ['flags', 'members', 'rules', 'collector', 'build', 'audit', 'settings'];
   return {
     fleet: `/fleets/${fleet}`,
     ...Object.fromEntries(tabs.map((tab) => [`fleet-${tab}`, `/fleets/${fleet}/${tab}`])),
@@ -78,6 +78,7 @@ export async function setScene(stack) {
   await payments[1].stop();
   await api.post('/releases/actions/refresh', {});
   const [release] = (await api.get('/releases')).items;
+  const upgrade = await startUpgrade(operator, release.version);
 
   const pages = {
     ...BARE_PAGES,
@@ -91,6 +92,7 @@ export async function setScene(stack) {
     version: `/versions/${rollout.version}`,
     rollout: rollout.path,
     'rollout-failed': failed.path,
+    'rollout-upgrade': upgrade.path,
     proposal: `/proposals/${proposal.id}`,
     'releases-all': '/releases/all',
     'releases-compare': '/releases/compare',
@@ -123,6 +125,13 @@ async function rollOut(api, { name: fleet }, config) {
     api,
     await api.post('/rollouts', { fleet, version, policy, reason: config.message }),
   );
+}
+
+async function startUpgrade(api, collectorVersion) {
+  const request = { fleet: PAYMENTS.name, collectorVersion };
+  const upgrade = rolloutHandle(api, await api.post('/rollouts', request));
+  await until(async () => (await upgrade.get()).counts.applying > 0);
+  return upgrade;
 }
 
 /** A bundle, a flag, and a move that waits for a reviewer, which it returns. */

@@ -40,6 +40,33 @@ const files = fc.uniqueArray(fc.record({ key, body: bytes, contentType: text }),
 
 export const offer = fc.record({ hash: bytes, files });
 
+const packages = fc.record({
+  hash: bytes,
+  packages: fc.array(
+    fc.record(
+      {
+        name: key,
+        type: fc.constantFrom('top_level', 'addon'),
+        version: text,
+        hash: bytes,
+        file: fc.record({ url: text, contentHash: bytes, signature: bytes }),
+      },
+      { requiredKeys: ['name', 'type', 'version', 'hash'] },
+    ),
+    { maxLength: 2 },
+  ),
+});
+
+const packageStatus = fc.record({
+  name: key,
+  status: fc.constantFrom('installed', 'pending', 'installing', 'failed', 'downloading'),
+  hasVersion: text,
+  hasHash: bytes,
+  offeredVersion: text,
+  offeredHash: bytes,
+  error: text,
+});
+
 export const agentMessage = fc.record(
   {
     instanceUid: bytes,
@@ -52,6 +79,11 @@ export const agentMessage = fc.record(
     remoteConfigStatus: fc.record({
       hash: bytes,
       status: fc.constantFrom('unset', 'applied', 'applying', 'failed'),
+      error: text,
+    }),
+    packageStatuses: fc.record({
+      hash: bytes,
+      packages: fc.array(packageStatus, { maxLength: 2 }),
       error: text,
     }),
     availableComponents: fc.record(
@@ -69,6 +101,7 @@ export const serverMessage = fc.record(
     flags: bits,
     capabilities: bits,
     remoteConfig: offer,
+    packages,
     newInstanceUid: bytes,
     restart: fc.constant(true),
     error: fc.record(
