@@ -82,7 +82,7 @@ describe('known bytes', () => {
   });
 
   test('fields that the schema leaves out are skipped', () => {
-    const message = decodeAgentMessage(Buffer.concat([field(8, field(2, 'hash')), hex('10 07')]));
+    const message = decodeAgentMessage(Buffer.concat([field(12, field(2, 'hash')), hex('10 07')]));
     expect(message).toEqual({ instanceUid: hex(''), sequenceNum: 7n, capabilities: 0, flags: 0 });
   });
 
