@@ -237,7 +237,7 @@ scenario('the impact is there before the start, and again for whoever approves',
 
   const { upgrade } = await rollout.reaches('waiting_approval');
   expect(upgrade.range).toEqual({ from: OLD, to: NEW });
-  expect(upgrade.impact).toMatch(/1 breaking change and 0 deprecations .*\(receiver\/otlp\)/);
+  expect(upgrade.impact).toMatch(/1 breaking change and 0 deprecations \(receiver\/otlp\)/);
   const asked = (await auditTrail(stack.api, rollout)).at(-1);
   expect(asked).toMatchObject({
     action: 'rollout.waiting_approval',
@@ -269,7 +269,7 @@ scenario(
     const first = await held(operator, 'POST', '/rollouts', request(fleet, NEW));
     expect(first.filed).toMatchObject({
       operation: 'upgrade',
-      change: { collectorVersion: NEW, impact: expect.stringContaining('1 breaking change') },
+      change: { collectorVersion: NEW, impact: expect.stringContaining('1 other breaking change') },
     });
 
     const edit = await held(stack.api, 'PATCH', fleet.path, {

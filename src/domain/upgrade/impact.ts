@@ -22,14 +22,17 @@ export function describeImpact({ from, to, sections, gaps, usage }: Span): strin
   const named = distinct([...ours, ...deprecated].flatMap(({ affects }) => affects)).sort();
   const unknown = distinct(gaps.map(({ version }) => version)).length;
 
-  return [
+  const hasBlindSpots = Boolean(usage?.gaps.length);
+  const floor = unknown > 0 || hasBlindSpots ? 'at least ' : '';
+  const tally = `${counted(ours.length, 'breaking change')} and ${counted(deprecated.length, 'deprecation')}`;
+  const where = named.length > 0 ? ` (${listed(named)})` : '';
+
+  const sentences = [
     unknown > 0 && `The changelogs of ${counted(unknown, 'version')} are unknown.`,
-    `Known between ${from} and ${to}: ${counted(ours.length, 'breaking change')} and`,
-    `${counted(deprecated.length, 'deprecation')} in components that the fleet uses`,
-    named.length > 0 && `(${listed(named)})`,
-    `and ${counted(shared.length, 'breaking change')} that may apply to everyone.`,
-    Boolean(usage?.gaps.length) && 'The fleet may use more than was looked at.',
-  ]
-    .filter(Boolean)
-    .join(' ');
+    hasBlindSpots && 'Not all that the fleet runs is known.',
+    `Between ${from} and ${to}, the fleet's components have ${floor}${tally}${where}.`,
+    shared.length > 0 &&
+      `${counted(shared.length, 'other breaking change')} may apply to everyone.`,
+  ];
+  return sentences.filter(Boolean).join(' ');
 }
