@@ -7,17 +7,23 @@ import (
 	"path/filepath"
 
 	"github.com/google/uuid"
+	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/proto"
 )
 
 const (
-	uidFile          = "instance-uid"
+	stateFile        = "persistent_state.yaml"
 	remoteConfigFile = "remote-config.pb"
 	statusFile       = "remote-config-status.pb"
 	effectiveFile    = "effective.yaml"
 	candidateFile    = "candidate.yaml"
 	collectorLogFile = "agent.log"
 )
+
+// savedState has upstream's file name and key, since `tidegate updater` reads it.
+type savedState struct {
+	UID uuid.UUID `yaml:"instance_id"`
+}
 
 // storage is the directory whose contents outlast the process.
 type storage string
@@ -55,9 +61,11 @@ func (s storage) load(name string, into proto.Message) (found bool, err error) {
 }
 
 func (s storage) loadOrCreateUID() (uuid.UUID, error) {
-	text, err := os.ReadFile(s.path(uidFile))
+	text, err := os.ReadFile(s.path(stateFile))
 	if err == nil {
-		return uuid.ParseBytes(text)
+		var state savedState
+		err = yaml.Unmarshal(text, &state)
+		return state.UID, err
 	}
 	if !errors.Is(err, fs.ErrNotExist) {
 		return uuid.Nil, err
@@ -67,5 +75,9 @@ func (s storage) loadOrCreateUID() (uuid.UUID, error) {
 }
 
 func (s storage) saveUID(uid uuid.UUID) error {
-	return s.write(uidFile, []byte(uid.String()))
+	text, err := yaml.Marshal(savedState{UID: uid})
+	if err != nil {
+		return err
+	}
+	return s.write(stateFile, text)
 }
