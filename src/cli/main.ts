@@ -20,6 +20,7 @@ import { EXIT, reportFailure } from './report.js';
 import { addRolloutCommands } from './rollouts.js';
 import { addServerCommands } from './server.js';
 import { addSimulateCommand } from './simulate.js';
+import { addSuperviseCommand } from './supervise.js';
 import { addTokenCommands } from './tokens.js';
 import { addUserCommands } from './users.js';
 import { addValidateCommand } from './validate.js';
@@ -36,6 +37,9 @@ export function createProgram(): Command {
   addDevCommand(program);
   addServerCommands(program);
   addSimulateCommand(program);
+
+  program.commandsGroup('Run on a host:');
+  addSuperviseCommand(program);
 
   program.commandsGroup('Work offline:');
   addValidateCommand(program);

@@ -21,8 +21,8 @@ export interface Adapter {
   /** Its `service.name`. */
   name: string;
   runArgs(config: ConfigSet): string[] | Promise<string[]>;
-  /** Rejects with the validator's own words. */
-  validate(config: ConfigSet, ask: Ask): Promise<void>;
+  /** Rejects with the validator's own words. `agentArgs` are those after `--`. */
+  validate(config: ConfigSet, ask: Ask, agentArgs?: string[]): Promise<void>;
   /** Makes it read the same files again. Without one, it is restarted. */
   reloadSignal?: NodeJS.Signals;
   /** A line of its output that says that a start or a reload has succeeded. */

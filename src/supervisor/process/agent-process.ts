@@ -1,0 +1,115 @@
+import { once } from 'node:events';
+import type { Readable, Writable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
+import { stripVTControlCharacters } from 'node:util';
+import type { StateDirectory } from '../state.js';
+import { within } from '../within.js';
+import { signalGroup } from './group.js';
+import { describeExit, lastWords } from './last-words.js';
+import { recordProcess } from './orphan.js';
+import { spawnHeld, type HeldProcess, type Launch } from './spawn.js';
+
+const KEPT_LINES = 200;
+const LONGEST_LINE = 4096;
+const LAST_OUTPUT_MS = 2000;
+
+type Stream = 'stdout' | 'stderr';
+
+/** One life of the agent. Its output passes through to ours. */
+export class AgentProcess {
+  readonly startedAt = Date.now();
+  /** Settles once its output is read, with how it ended: "exited with code 1". */
+  readonly ended: Promise<string>;
+  /** Hears each line of its output. */
+  onLine: ((line: string) => void) | undefined;
+  private recent: Record<Stream, string[]> = { stdout: [], stderr: [] };
+  private readonly silent: Promise<unknown>;
+  private isStopping = false;
+
+  private constructor(
+    private readonly held: HeldProcess,
+    readonly launch: Launch,
+  ) {
+    this.silent = Promise.all([
+      this.follow('stdout', held.stdout, process.stdout),
+      this.follow('stderr', held.stderr, process.stderr),
+    ]);
+    this.ended = this.awaitEnd();
+  }
+
+  static async start(launch: Launch, state: StateDirectory): Promise<AgentProcess> {
+    const held = await spawnHeld(launch);
+    const started = new AgentProcess(held, launch);
+    try {
+      await recordProcess(state, held.pid);
+    } catch (error) {
+      await started.stop(0);
+      throw error;
+    }
+    held.release();
+    return started;
+  }
+
+  get isAlive(): boolean {
+    const { exitCode, signalCode } = this.held.child;
+    return exitCode === null && signalCode === null;
+  }
+
+  signal(name: NodeJS.Signals): void {
+    this.held.child.kill(name);
+  }
+
+  /** What it said since it started, or since `forgetOutput`. */
+  lastWords(): string {
+    const { stdout, stderr } = this.recent;
+    return lastWords((stderr.length > 0 ? stderr : stdout).join('\n'), [this.launch.cwd]);
+  }
+
+  forgetOutput(): void {
+    this.recent = { stdout: [], stderr: [] };
+  }
+
+  async stop(patienceMs: number): Promise<void> {
+    if (this.isAlive) {
+      this.isStopping = true;
+      signalGroup(this.held.pid, 'SIGTERM');
+      // A wrapper script ends at once, while the agent behind it still drains its queues.
+      await within(patienceMs, Promise.all([this.ended, this.silent]));
+      signalGroup(this.held.pid, 'SIGKILL');
+      await within(LAST_OUTPUT_MS, this.silent);
+    }
+    await this.ended;
+  }
+
+  private async awaitEnd(): Promise<string> {
+    const { child, pid } = this.held;
+    if (this.isAlive) await once(child, 'exit');
+    if (!this.isStopping) signalGroup(pid, 'SIGKILL');
+    await within(LAST_OUTPUT_MS, this.silent);
+    return describeExit(child.exitCode, child.signalCode);
+  }
+
+  private follow(stream: Stream, source: Readable, sink: Writable): Promise<void> {
+    const decoder = new StringDecoder();
+    let unfinished = '';
+    source.on('data', (chunk: Buffer) => {
+      sink.write(chunk);
+      const lines = (unfinished + decoder.write(chunk)).split('\n');
+      unfinished = lines.pop()!.slice(0, LONGEST_LINE);
+      for (const line of lines) this.hear(stream, line);
+    });
+    source.on('error', () => source.destroy());
+    return new Promise((resolve) => {
+      source.once('close', () => {
+        if (unfinished !== '') this.hear(stream, unfinished);
+        resolve();
+      });
+    });
+  }
+
+  private hear(stream: Stream, whole: string): void {
+    const line = whole.slice(0, LONGEST_LINE);
+    if (this.recent[stream].push(line) > KEPT_LINES) this.recent[stream].shift();
+    this.onLine?.(stripVTControlCharacters(line));
+  }
+}
