@@ -1,0 +1,54 @@
+import type { Adapter, Ask, ConfigSet } from './adapter.js';
+import { inventoryOf, versionIn } from './answers.js';
+
+const KINDS = ['inputs', 'outputs', 'processors', 'aggregators', 'secretstores'];
+
+/** The 1.x releases that brought these subcommands. */
+const PLUGINS_SINCE = 28;
+const CONFIG_CHECK_SINCE = 32;
+
+export const telegraf: Adapter = {
+  name: 'telegraf',
+  runArgs: configFlags,
+  async validate(config, ask) {
+    if (await predates(CONFIG_CHECK_SINCE, ask)) await loadWithoutInputs(config, ask);
+    else await ask(['config', 'check', ...configFlags(config)]);
+  },
+  version,
+  async components(ask) {
+    // Older releases list only inputs and outputs, so every processor would count as missing.
+    if (await predates(PLUGINS_SINCE, ask)) return undefined;
+    const lines = (await ask(['plugins'])).stdout.split(/\r?\n/);
+    return inventoryOf(KINDS, (kind) =>
+      lines
+        .filter((line) => line.startsWith(`${kind}.`))
+        .map((line) => line.slice(kind.length + 1)),
+    );
+  },
+};
+
+function configFlags({ files }: ConfigSet): string[] {
+  return files.flatMap((file) => ['--config', file]);
+}
+
+async function version(ask: Ask): Promise<string | undefined> {
+  return versionIn(await ask(['--version']));
+}
+
+/** Trying a subcommand is not safe: an old release ignores one that it lacks, and starts to run. */
+async function predates(minor: number, ask: Ask): Promise<boolean> {
+  const [major, ownMinor] = (await version(ask))?.split('.') ?? [];
+  return major === '1' && Number(ownMinor) < minor;
+}
+
+/**
+ * `--test` really runs inputs, which would take the running agent's ports and queued messages.
+ * With all of them filtered out, Telegraf loads the rest and then stops for want of an input.
+ */
+async function loadWithoutInputs(config: ConfigSet, ask: Ask): Promise<void> {
+  try {
+    await ask(['--test', '--quiet', '--input-filter', 'none', ...configFlags(config)]);
+  } catch (error) {
+    if (!String(error).includes('no inputs found')) throw error;
+  }
+}

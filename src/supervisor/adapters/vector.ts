@@ -1,0 +1,38 @@
+import { readFile } from 'node:fs/promises';
+import { openingLine, opensAsToml } from '../../domain/config/opening.js';
+import type { Adapter, ConfigSet } from './adapter.js';
+import { inventoryOf, versionIn } from './answers.js';
+
+const KINDS = ['sources', 'transforms', 'sinks'];
+
+export const vector: Adapter = {
+  name: 'vector',
+  runArgs: configFlags,
+  async validate(config, ask) {
+    // The environment checks build every sink and call its backend, so an outage would refuse
+    // the very config that routes around it.
+    await ask(['validate', '--no-environment', ...(await configFlags(config))]);
+  },
+  reloadSignal: 'SIGHUP',
+  readyLine: /Vector has (?:started|reloaded)\./,
+  reloadFailedLine: /Reload was not successful\.|Failed to load config files, reload aborted\./,
+  version: async (ask) => versionIn(await ask(['--version'])),
+  async components(ask) {
+    const { stdout } = await ask(['list', '--format', 'json']);
+    const listed = JSON.parse(stdout) as Record<string, string[] | undefined>;
+    return inventoryOf(KINDS, (kind) => listed[kind] ?? []);
+  },
+};
+
+/** Vector would go by the extension, but `--config-path` keeps its name whatever is deployed. */
+async function configFlags({ files }: ConfigSet): Promise<string[]> {
+  const flags = files.map(async (file) => [`--config-${await formatOf(file)}`, file]);
+  return (await Promise.all(flags)).flat();
+}
+
+async function formatOf(file: string): Promise<'json' | 'toml' | 'yaml'> {
+  const body = await readFile(file, 'utf8');
+  const opening = openingLine(body);
+  if (opensAsToml(body) || (opening === '' && file.endsWith('.toml'))) return 'toml';
+  return opening.startsWith('{') && file.endsWith('.json') ? 'json' : 'yaml';
+}
