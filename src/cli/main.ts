@@ -22,6 +22,7 @@ import { addServerCommands } from './server.js';
 import { addSimulateCommand } from './simulate.js';
 import { addSuperviseCommand } from './supervise.js';
 import { addTokenCommands } from './tokens.js';
+import { addUpdaterCommand } from './updater.js';
 import { addUserCommands } from './users.js';
 import { addValidateCommand } from './validate.js';
 
@@ -40,6 +41,7 @@ export function createProgram(): Command {
 
   program.commandsGroup('Run on a host:');
   addSuperviseCommand(program);
+  addUpdaterCommand(program);
 
   program.commandsGroup('Work offline:');
   addValidateCommand(program);

@@ -13,6 +13,8 @@ const NO_HASH = Buffer.alloc(0);
 export interface InstallContext {
   /** Aborts on a newer offer and on `stop`. Ignore it once the switch has begun. */
   signal: AbortSignal;
+  /** Names this attempt: a retry has another. */
+  offerHash: Buffer;
   progress: (status: 'downloading' | 'installing') => void;
 }
 
@@ -70,7 +72,11 @@ export class Installs {
     const { signal } = job.controller;
     if (signal.aborted) return;
     try {
-      await this.options.install(wanted, { signal, progress: (step) => this.update(job, step) });
+      await this.options.install(wanted, {
+        signal,
+        offerHash: job.offer.hash,
+        progress: (step) => this.update(job, step),
+      });
       this.update(job, 'installed');
     } catch (error) {
       // An install that was called off has not failed: after a restart, it is offered again.
