@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { DomainError } from '../domain/errors.js';
+import { messageOf } from '../domain/errors.js';
 import type { Settings } from '../supervisor/settings.js';
 import type { Supervisor } from '../supervisor/supervisor.js';
 import { Misuse } from './errors.js';
@@ -66,7 +66,7 @@ async function supervise(agentArgs: string[], options: SuperviseOptions): Promis
   for (const name of FORWARDED) process.on(name, () => supervisor?.forward(name));
 
   const settings = await settingsOf(agentArgs, options).catch((error: unknown) => {
-    throw error instanceof DomainError ? new Misuse(error.message) : error;
+    throw new Misuse(messageOf(error));
   });
   const { Supervisor } = await import('../supervisor/supervisor.js');
   supervisor = await Supervisor.open(settings, shutdown.signal);
@@ -110,6 +110,7 @@ async function settingsOf(agentArgs: string[], options: SuperviseOptions): Promi
     attributes: prepare.checkAttributes({ ...attribute, ...(name && { 'host.name': name }) }),
     healthUrl: prepare.checkHealthUrl(options.healthUrl),
     acceptsPackages: type === 'otelcol' && options.packages,
+    packageKey: await prepare.readPackageKey(options.packageKey),
     validateMs: await timerOf(options.validateTimeout, '--validate-timeout'),
     settleMs: await timerOf(options.settle, '--settle'),
     startupMs: await timerOf(options.startupTimeout, '--startup-timeout'),

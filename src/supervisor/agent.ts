@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../domain/errors.js';
 import type { Build } from './build.js';
-import { changesBetween, configSetOf, type Layout } from './config/layout.js';
+import { changesBetween, configSetOf, reread, type Layout } from './config/layout.js';
 import type { Host } from './host.js';
 import { AgentProcess } from './process/agent-process.js';
 import { comeUp, describeEnd, describeFault } from './process/come-up.js';
@@ -102,8 +102,13 @@ export class Agent {
     if (this.standing.condition.kind === 'down') await this.restart();
   }
 
-  signal(name: NodeJS.Signals): void {
-    this.process?.signal(name);
+  async signal(name: NodeJS.Signals): Promise<void> {
+    const { process, standing } = this;
+    process?.signal(name);
+    if (!process || !standing.layout || name !== 'SIGHUP') return;
+    // It reads its files again, and the host may have edited its own.
+    const layout = await reread(standing.layout);
+    this.standing = { ...this.standing, layout };
   }
 
   async stop(): Promise<void> {
@@ -152,7 +157,9 @@ export class Agent {
   private onHealth(fault: string | undefined): void {
     if ((fault === undefined) === (this.standing.condition.kind === 'running')) return;
     const condition: Condition =
-      fault === undefined ? { kind: 'running' } : { kind: 'ill', error: `${describeFault(fault)}.` };
+      fault === undefined
+        ? { kind: 'running' }
+        : { kind: 'ill', error: `${describeFault(fault)}.` };
     this.standing = { ...this.standing, condition };
     this.listener.onChange();
   }

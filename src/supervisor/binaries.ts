@@ -5,8 +5,9 @@ import { dirname, join, relative, sep } from 'node:path';
 import { z } from 'zod';
 import { removeTree } from '../dev/embedded/files.js';
 import { isExecutable } from '../dev/embedded/tools.js';
-import { inspect, isSameVersion, stampOf, type Build } from './build.js';
+import { inspect, stampOf, type Build } from './build.js';
 import { syncToDisk, unlessMissing } from './files.js';
+import { sameVersion } from './packages/versions.js';
 import type { Settings } from './settings.js';
 import type { StateDirectory } from './state.js';
 
@@ -66,7 +67,7 @@ export class Binaries {
     const kept = this.kept().map((file) => join(this.root, file));
     for (const path of [...kept, this.settings.binary].filter(isExecutable)) {
       const build = await this.describe(path);
-      if (isSameVersion(build.version, version)) return build;
+      if (sameVersion(build.version, version)) return build;
     }
     return undefined;
   }

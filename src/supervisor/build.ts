@@ -40,9 +40,3 @@ export async function inspect(
   signal.throwIfAborted();
   return { path, stamp, version, fault, components };
 }
-
-/** Compares the leading x.y.z, since builds add a `v` or a suffix as they please. */
-export function isSameVersion(left: string | undefined, right: string): boolean {
-  const release = (text: string): string => /^v?(\d+\.\d+\.\d+)/.exec(text)?.[1] ?? text;
-  return left !== undefined && release(left) === release(right);
-}

@@ -1,9 +1,11 @@
+import type { KeyObject } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, mkdir, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { findOnPath, isExecutable } from '../dev/embedded/tools.js';
 import { invalid, messageOf } from '../domain/errors.js';
 import { unlessMissing } from './files.js';
+import { readPublicKey } from './packages/signature.js';
 
 /** Attributes that the server relies on to be what the supervisor found. */
 const OWN_ATTRIBUTES = /^(service\.(version|instance\.id)$|tidegate\.)/;
@@ -15,7 +17,8 @@ export function assertSupportedHost(): void {
 }
 
 export function findBinary(given: string): string {
-  const found = (given.includes('/') ? undefined : findOnPath(given, process.env)) ?? resolve(given);
+  const found =
+    (given.includes('/') ? undefined : findOnPath(given, process.env)) ?? resolve(given);
   if (isExecutable(found)) return found;
   const remedy = "Give the path of the agent's program.";
   throw invalid('bad_binary', `--binary ${given} is not an executable file.`, remedy);
@@ -41,11 +44,15 @@ export async function prepareConfigPath(given: string): Promise<string> {
 export async function findExtraConfig(given: string, configPath: string): Promise<string> {
   const path = resolve(given);
   if (path === configPath) {
-    const remedy = 'Name a file that stays the host\'s own.';
+    const remedy = "Name a file that stays the host's own.";
     throw invalid('bad_extra_config', `--extra-config ${given} is also --config-path.`, remedy);
   }
   if ((await stat(path).catch(() => undefined))?.isFile()) return path;
   throw invalid('bad_extra_config', `--extra-config ${given} is not a file.`, 'Check the path.');
+}
+
+export async function readPackageKey(path: string | undefined): Promise<KeyObject | undefined> {
+  return path === undefined ? undefined : readPublicKey(path);
 }
 
 export function checkHealthUrl(given: string | undefined): string | undefined {

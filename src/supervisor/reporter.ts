@@ -28,7 +28,8 @@ const CONTENT_TYPES: Record<string, string> = {
 
 /** Puts the agent's standing into OpAMP's terms, leaving out what the server has been told. */
 export class Reporter {
-  private told: Partial<Standing> & { description?: AgentDescription; componentsHash?: string } = {};
+  private told: Partial<Standing> & { description?: AgentDescription; componentsHash?: string } =
+    {};
 
   constructor(
     private readonly settings: Settings,

@@ -1,13 +1,15 @@
 import { messageOf } from '../domain/errors.js';
 import { OpampClient, type AgentState } from '../opamp/client.js';
-import type { RemoteConfig, RemoteConfigStatus } from '../opamp/messages.js';
+import type { Package, RemoteConfig, RemoteConfigStatus } from '../opamp/messages.js';
 import { AgentCapability } from '../opamp/protocol.js';
 import { Agent } from './agent.js';
 import { applyConfig } from './apply.js';
 import { Binaries } from './binaries.js';
 import { ConfigFolder } from './config/config-folder.js';
 import type { Host } from './host.js';
+import { installPackage } from './install.js';
 import { Lane } from './lane.js';
+import { Installs, type InstallContext } from './packages/installs.js';
 import { stopOrphan } from './process/orphan.js';
 import { Reporter } from './reporter.js';
 import type { Settings } from './settings.js';
@@ -22,6 +24,8 @@ const CAPABILITIES =
   AgentCapability.ReportsHeartbeat |
   AgentCapability.AcceptsRestartCommand |
   AgentCapability.ReportsAvailableComponents;
+const PACKAGE_CAPABILITIES =
+  AgentCapability.AcceptsPackages | AgentCapability.ReportsPackageStatuses;
 
 /** A first message that waits for the agent is complete, but a slow one must not hide the host. */
 const FIRST_START_MS = 5000;
@@ -32,6 +36,7 @@ export class Supervisor {
   private readonly agent: Agent;
   private readonly reporter: Reporter;
   private readonly client: OpampClient;
+  private readonly installs: Installs;
   private waiting: RemoteConfig | undefined;
   private applying: RemoteConfig | undefined;
 
@@ -45,10 +50,16 @@ export class Supervisor {
       onChange: () => this.report(),
       onRestartDue: () => void this.enqueue(() => this.agent.revive()),
     });
+    this.installs = new Installs({
+      install: (offered, context) => this.install(offered, context),
+      report: (packageStatuses) => this.client.report({ packageStatuses }),
+      version: () => this.agent.standing.build?.version,
+    });
     this.client = new OpampClient({
       ...settings.connection,
       uid,
-      capabilities: CAPABILITIES,
+      capabilities: CAPABILITIES | (settings.acceptsPackages ? PACKAGE_CAPABILITIES : 0),
+      onPackages: (offer) => this.installs.offer(offer),
       onRemoteConfig: (offer) => this.onOffer(offer),
       onRestart: () => void this.enqueue(() => this.restart()),
       onNewUid: (assigned) => this.onNewUid(assigned),
@@ -88,7 +99,9 @@ export class Supervisor {
 
   /** Call it once the signal has aborted, which cuts short whatever is under way. */
   async close(): Promise<void> {
-    await Promise.all([this.client.stop(), this.lane.run(() => this.agent.stop())]);
+    const stopAgent = (): Promise<void> => this.agent.stop();
+    // The goodbye does not wait for the agent, which may take long to drain its queues.
+    await Promise.all([this.client.stop(), this.installs.stop(), this.lane.run(stopAgent)]);
     await this.host.state.close();
   }
 
@@ -124,6 +137,19 @@ export class Supervisor {
     }
   }
 
+  private async install(offered: Package, context: InstallContext): Promise<void> {
+    const { log } = this.host.settings;
+    log.step(`installing version ${offered.version}`);
+    try {
+      const inTurn = this.inTurn.bind(this);
+      await installPackage(this.host, this.agent, offered, { ...context, inTurn });
+      log.done(`version ${offered.version} is installed`);
+    } catch (error) {
+      log.failed(`version ${offered.version} is not installed: ${messageOf(error)}`);
+      throw error;
+    }
+  }
+
   private async restart(): Promise<void> {
     this.host.settings.log.step('restarting the agent, as the server asks');
     // Announced, so that a rollout does not take the new start time for a crash.
@@ -141,17 +167,18 @@ export class Supervisor {
     });
   }
 
-  /** Reports what the job has changed. Once the shutdown has begun, no job starts. */
-  private enqueue(job: () => void | Promise<void>): Promise<void> {
+  private async enqueue(job: () => Promise<void>): Promise<void> {
     const { signal, settings } = this.host;
-    return this.lane.run(async () => {
-      if (signal.aborted) return;
-      try {
-        await job();
-      } catch (error) {
-        if (!signal.aborted) settings.log.failed(messageOf(error));
-      }
-      this.report();
+    await this.inTurn(job).catch((error) => {
+      if (!signal.aborted) settings.log.failed(messageOf(error));
+    });
+  }
+
+  /** Reports what the job has changed. Once the shutdown has begun, no job starts. */
+  private inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
+    return this.lane.run(() => {
+      this.host.signal.throwIfAborted();
+      return job().finally(() => this.report());
     });
   }
 

@@ -38,6 +38,11 @@ export class Endpoints {
     this.failures = 0;
   }
 
+  /** The wait after a good connection has ended. A server that restarts drops all agents at once. */
+  dropped(): number {
+    return Math.random() * Math.min(this.backoff.initialMs, DEFAULT_BACKOFF.initialMs);
+  }
+
   /** Moves on to the next address, and returns the milliseconds to wait before trying it. */
   failed(retryAfter?: string): number {
     this.index = (this.index + 1) % this.urls.length;

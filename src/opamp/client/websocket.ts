@@ -83,7 +83,7 @@ export class WebSocketTransport implements Transport {
     });
     socket.on('error', (error) => (failure ??= connectionFailed(url, error)));
     socket.on('close', (code) => {
-      if (this.connected && !failure) return this.redial(0);
+      if (this.connected && !failure) return this.redial(this.conversation.endpoints.dropped());
       if (this.ended) return;
       this.redial(this.conversation.endpoints.failed(retryAfter));
       this.conversation.fail(failure ?? connectionFailed(url, new Error(`close code ${code}`)));

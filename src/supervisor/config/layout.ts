@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import type { ConfigSet } from '../adapters/adapter.js';
 
 /** All the files that an agent runs on, the host's own too, in merge order. */
@@ -8,6 +9,12 @@ export interface Layout {
 
 export function configSetOf({ main, files }: Layout): ConfigSet {
   return { main, files: files.map(({ path }) => path) };
+}
+
+/** The same files, as they are on disk now. */
+export async function reread({ main, files }: Layout): Promise<Layout> {
+  const fresh = files.map(async ({ path }) => ({ path, body: await readFile(path) }));
+  return { main, files: await Promise.all(fresh) };
 }
 
 /** How many files differ in their text. Infinite, unless both have the same files in order. */

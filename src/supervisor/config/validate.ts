@@ -18,7 +18,11 @@ export async function validate(host: Host, binary: string, layout: Layout): Prom
   await removeTree(stage);
   try {
     const config = await fillStage(stage, layout, folder);
-    await adapter.validate(config, askerOf(binary, { cwd: stage, env, timeoutMs, signal }), agentArgs);
+    await adapter.validate(
+      config,
+      askerOf(binary, { cwd: stage, env, timeoutMs, signal }),
+      agentArgs,
+    );
   } catch (cause) {
     throw new Error(lastWords(messageOf(cause), [stage, folder.path]), { cause });
   } finally {

@@ -79,6 +79,9 @@ export class AgentProcess {
       await within(LAST_OUTPUT_MS, this.silent);
     }
     await this.ended;
+    // A daemon that it has left behind must not keep the supervisor from exiting.
+    this.held.stdout.destroy();
+    this.held.stderr.destroy();
   }
 
   private async awaitEnd(): Promise<string> {

@@ -36,7 +36,8 @@ export async function comeUp(
     const deadline = performance.now() + settings.startupMs;
     for (;;) {
       await assertRuns();
-      const fault = settings.healthUrl && (await faultAt(settings.healthUrl, settings.connection.ca));
+      const fault =
+        settings.healthUrl && (await faultAt(settings.healthUrl, settings.connection.ca));
       if (!fault) return await assertRuns();
       if (performance.now() > deadline) {
         throw new Error(quoting(describeFault(fault), agent.lastWords()));
