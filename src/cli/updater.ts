@@ -63,12 +63,10 @@ async function settingsOf(options: UpdaterOptions): Promise<UpdaterSettings> {
     throw new Error('The updater runs only on Linux. Use "tidegate supervise" on this host.');
   }
   const { connectionOf } = await import('../supervisor/connection.js');
-  const { readPublicKey } = await import('../supervisor/packages/signature.js');
   const prepare = await import('../supervisor/prepare.js');
   const { assertReplaceable } = await import('../supervisor/updater/binary-file.js');
   const { parseRestartCommand } = await import('../supervisor/updater/restart-command.js');
 
-  const { packageKey } = options;
   const heartbeatMs = await timerOf(options.heartbeat, '--heartbeat');
   const connection = await connectionOf({ ...options, heartbeatMs }, say);
   const binary = prepare.findBinary(options.binary);
@@ -81,7 +79,7 @@ async function settingsOf(options: UpdaterOptions): Promise<UpdaterSettings> {
     restartCommand: parseRestartCommand(options.restartCommand),
     env: prepare.agentEnvironment(connection.token),
     healthUrl: prepare.checkHealthUrl(options.healthUrl),
-    packageKey: packageKey === undefined ? undefined : await readPublicKey(packageKey),
+    packageKey: await prepare.readPackageKey(options.packageKey),
     validateMs: await timerOf(options.validateTimeout, '--validate-timeout'),
     restartMs: await timerOf(options.restartTimeout, '--restart-timeout'),
     startupMs: await timerOf(options.startupTimeout, '--startup-timeout'),

@@ -1,10 +1,17 @@
 import { createPublicKey, createVerify, type KeyObject, verify } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
 import { messageOf } from '../../domain/errors.js';
 
 const KEY_TYPES = ['ec', 'rsa', 'ed25519'];
 const BASE64 = /^[A-Za-z0-9+/\s]+[=\s]*$/;
+
+/** As Cosign 3 writes it, or as Cosign 2 does. */
+const bundleSchema = z.union([
+  z.object({ messageSignature: z.object({ signature: z.string() }) }),
+  z.object({ base64Signature: z.string() }),
+]);
 
 /** Fetches the file whose name is the asset's plus `suffix`. Nothing if there is none. */
 export type FetchBeside = (suffix: string) => Promise<Buffer | undefined>;
@@ -68,8 +75,10 @@ function decode(signature: Buffer): Buffer {
 
 function signatureInBundle(bundle: Buffer): Buffer {
   try {
-    const parsed = JSON.parse(bundle.toString()) as { messageSignature: { signature: string } };
-    return Buffer.from(parsed.messageSignature.signature, 'base64');
+    const parsed = bundleSchema.parse(JSON.parse(bundle.toString()));
+    const text =
+      'base64Signature' in parsed ? parsed.base64Signature : parsed.messageSignature.signature;
+    return Buffer.from(text, 'base64');
   } catch {
     throw new Error(
       "The package's Sigstore bundle holds no message signature. " +

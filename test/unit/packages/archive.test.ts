@@ -11,9 +11,11 @@ import {
   PATH_OUTSIDE,
   startMirror,
 } from '../../support/packages.js';
-import { ASSET, BINARY, obtain, scratchFolder } from './scratch.js';
+import { ASSET, BINARY, bypassProxies, obtain, scratchFolder } from './scratch.js';
 
 const executable = (path, body = 'another program') => ({ path, body, mode: 0o755 });
+
+bypassProxies();
 
 async function obtainFrom(bytes, { asset = ASSET, ...options } = {}) {
   return obtain((await startMirror()).publish(asset, bytes), options);

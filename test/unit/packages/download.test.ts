@@ -1,15 +1,15 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { download } from '../../../src/supervisor/packages/download.js';
 import { aCertificate, startHttpProxy, startServer } from '../../support/loopback.js';
 import { packageOf, sha256, startMirror } from '../../support/packages.js';
 import { until } from '../../support/until.js';
-import { ASSET, BINARY, obtain, scratchFolder } from './scratch.js';
+import { ASSET, BINARY, bypassProxies, obtain, scratchFolder } from './scratch.js';
 
 const PACKAGE = packageOf(BINARY);
 
-afterEach(() => vi.unstubAllEnvs());
+bypassProxies();
 
 async function serve(answer, options = {}) {
   const server = await startServer({ answer, ...options });

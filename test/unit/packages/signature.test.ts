@@ -5,11 +5,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readPublicKey } from '../../../src/supervisor/packages/signature.js';
 import { aSigner, packageOf, startMirror } from '../../support/packages.js';
-import { ASSET, BINARY, obtain, scratchFolder } from './scratch.js';
+import { ASSET, BINARY, bypassProxies, obtain, scratchFolder } from './scratch.js';
 
 const PACKAGE = packageOf(BINARY);
 const signer = aSigner();
 const { publicKey } = signer;
+
+bypassProxies();
 
 const DIGEST_AND_SIGN = `dgst -sha256 -sign key.pem ${ASSET}`;
 
@@ -35,6 +37,7 @@ test.each([
 test.each([
   ['.sig', `${signer.sign(PACKAGE)}\n`],
   ['.sigstore.json', JSON.stringify({ messageSignature: { signature: signer.sign(PACKAGE) } })],
+  ['.sigstore.json', JSON.stringify({ base64Signature: signer.sign(PACKAGE) })],
 ])('a base64 signature is found in %s, also when the URL has a query', async (suffix, body) => {
   const mirror = await startMirror();
   mirror.put(ASSET + suffix, body);
