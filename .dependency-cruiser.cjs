@@ -2,6 +2,11 @@ const folder = (...names) => `^src/(${names.join('|')})/`;
 
 const ROLES = ['api', 'gateway', 'activities'];
 
+const SERVER_PACKAGES =
+  '^node_modules/(@temporalio|@octokit|octokit|express|typeorm|pg|pino|piscina|prom-client)/';
+/** All that the host side shares with the rest, besides the wire and the domain. */
+const HOST_HELPERS = '^src/(dev/embedded/(files|lock|processes|tools)|server/version)\\.ts$';
+
 module.exports = {
   forbidden: [
     {
@@ -63,6 +68,18 @@ module.exports = {
       severity: 'error',
       from: { path: folder('commands') },
       to: { path: '^src/', pathNot: folder('commands', 'store', 'offload', 'domain') },
+    },
+    {
+      name: 'the-supervisor-knows-only-the-wire-and-the-domain',
+      severity: 'error',
+      from: { path: folder('supervisor') },
+      to: { path: '^src/', pathNot: [folder('supervisor', 'opamp', 'domain'), HOST_HELPERS] },
+    },
+    {
+      name: 'the-supervisor-reaches-no-package-of-the-server',
+      severity: 'error',
+      from: { path: folder('supervisor') },
+      to: { path: SERVER_PACKAGES, reachable: true },
     },
     {
       name: 'the-cli-sees-only-the-types-of-the-api',

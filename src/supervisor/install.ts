@@ -6,7 +6,6 @@ import type { Build } from './build.js';
 import { validate } from './config/validate.js';
 import type { Host } from './host.js';
 import type { InstallContext } from './packages/installs.js';
-import { obtainBinary } from './packages/obtain.js';
 import { sameVersion } from './packages/versions.js';
 import { quoting } from './process/last-words.js';
 
@@ -50,6 +49,8 @@ export async function installPackage(
   progress('downloading');
   const into = await binaries.newFolder();
   try {
+    // Loaded on demand, which spares every host the memory of an HTTP client and of tar.
+    const { obtainBinary } = await import('./packages/obtain.js');
     // Out of turn, so that a slow download holds up no config and no rollback.
     const names = [...new Set([basename(settings.binary), ...USUAL_NAMES])];
     const trust = { publicKey: settings.packageKey, ca: settings.connection.ca };

@@ -1,11 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { expect, onTestFailed, onTestFinished } from 'vitest';
 import { freePort } from '../../src/dev/embedded/ports.js';
-import { uniqueName } from '../support/stack.js';
+import { BINARY, uniqueName } from '../support/stack.js';
 import { eventually } from '../support/until.js';
 import { buildInteropBinaries } from './build.js';
 
@@ -38,6 +38,10 @@ export async function aHost(binaries) {
   });
 
   const host = {
+    folder,
+    /** Where `supervise` has its `--config-path`, `collector.yaml`. */
+    configFolder: join(folder, 'etc'),
+
     /** A config that stamps each log record with `label`, and writes it to a file. */
     config: (label, { extensions = {}, exporter = {} } = {}) => `receivers:
   otlp: { protocols: { http: { endpoint: '${endpoint}' } } }
@@ -65,6 +69,27 @@ service:
       }
       await writeFile(join(folder, 'supervisor.yaml'), settings);
       supervisor = spawn(binaries.supervisor, ['--config=supervisor.yaml', ...binaries.flags], {
+        cwd: folder,
+        stdio: ['ignore', 'ignore', 'pipe'],
+      });
+      supervisor.stderr.on('data', (text) => (log += text));
+      await once(supervisor, 'spawn');
+    },
+
+    /** Runs the collector under `tidegate supervise`. `files` go in the config folder, by name. */
+    async supervise({ server, token, binary = binaries.collector, files = {}, flags = [] }) {
+      await mkdir(host.configFolder, { recursive: true });
+      for (const [name, body] of Object.entries(files)) {
+        await writeFile(join(host.configFolder, name), body);
+      }
+      await writeFile(join(folder, 'token'), token);
+      const line = [
+        ...['supervise', '--type', 'otelcol', '--server', server, '--token-file', 'token'],
+        ...['--binary', binary, '--config-path', 'etc/collector.yaml', '--state-dir', 'state'],
+        // The long wait ends as soon as the collector says that it is ready.
+        ...['--heartbeat', '300ms', '--settle', '40s', ...flags],
+      ];
+      supervisor = spawn(process.execPath, [BINARY, ...line], {
         cwd: folder,
         stdio: ['ignore', 'ignore', 'pipe'],
       });

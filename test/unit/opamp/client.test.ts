@@ -220,6 +220,13 @@ describe('endpoints', () => {
     expect(endpoints.failed()).toBeLessThanOrEqual(100);
   });
 
+  test('agents that are dropped together come back soon, but not together', () => {
+    const waits = Array.from({ length: 30 }, () => new Endpoints('ws://127.0.0.1').dropped());
+
+    expect(Math.max(...waits)).toBeLessThanOrEqual(500);
+    expect(new Set(waits).size).toBeGreaterThan(1);
+  });
+
   test.each([
     ['30', 30],
     ['Fri, 01 Jan 2500 00:00:00 GMT', 86_400],

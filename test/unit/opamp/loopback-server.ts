@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, STATUS_CODES } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished } from 'vitest';
@@ -28,8 +29,8 @@ export function offerOf(hash, bodies) {
 }
 
 /** An OpAMP server that records what it hears and says what it is told to, for one test. */
-export async function startServer({ gzip = false } = {}) {
-  const http = createServer();
+export async function startServer({ gzip = false, tls } = {}) {
+  const http = tls ? createTlsServer(tls) : createServer();
   const sockets = new WebSocketServer({ noServer: true });
   const server = {
     url: '',
@@ -82,7 +83,7 @@ export async function startServer({ gzip = false } = {}) {
   });
 
   await once(http.listen(0, '127.0.0.1'), 'listening');
-  server.url = `ws://127.0.0.1:${http.address().port}`;
+  server.url = `${tls ? 'wss' : 'ws'}://127.0.0.1:${http.address().port}`;
   onTestFinished(server.close);
   return server;
 }
