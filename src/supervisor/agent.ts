@@ -4,7 +4,7 @@ import type { Build } from './build.js';
 import { changesBetween, configSetOf, reread, type Layout } from './config/layout.js';
 import type { Host } from './host.js';
 import { AgentProcess } from './process/agent-process.js';
-import { comeUp, describeEnd, describeFault } from './process/come-up.js';
+import { comeUp, describeEnd, describeFault, RestartNeeded } from './process/come-up.js';
 import { watchHealth } from './process/health-url.js';
 import type { Condition, Standing } from './standing.js';
 
@@ -68,7 +68,12 @@ export class Agent {
     this.unwatch();
     process.forgetOutput();
     process.signal(settings.adapter.reloadSignal!);
-    await comeUp(process, 'reload', settings, signal);
+    try {
+      await comeUp(process, 'reload', settings, signal);
+    } catch (error) {
+      if (error instanceof RestartNeeded) return this.start(build, layout);
+      throw error;
+    }
     this.watch(process, { kind: 'running' }, { build, layout });
   }
 

@@ -29,6 +29,12 @@ export interface Adapter {
   readyLine?: RegExp;
   /** A line that says that a reload has failed, for an agent that then goes on as it was. */
   reloadFailedLine?: RegExp;
+  /** A line that ends a reload of unknown length. Its time to settle counts from there. */
+  reloadedLine?: RegExp;
+  /** A line that says that this change cannot be reloaded. It is then restarted. */
+  needsRestartLine?: RegExp;
+  /** A line that says that a start has failed, for an agent that stays up all the same. */
+  startFailedLine?: RegExp;
   version(ask: Ask): Promise<string | undefined>;
   /** Under the kinds and names that a config's requirements use. Nothing if it cannot list them. */
   components(ask: Ask): Promise<ComponentInventory | undefined>;

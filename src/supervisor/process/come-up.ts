@@ -2,12 +2,15 @@ import type { Settings } from '../settings.js';
 import { within } from '../within.js';
 import type { AgentProcess } from './agent-process.js';
 import { faultAt } from './health-url.js';
-import { quoting } from './last-words.js';
+import { lastWords, quoting } from './last-words.js';
 
 const POLL_MS = 200;
 
 /** The agent has turned down a reload, and goes on with the config that it had. */
 export class ReloadRefused extends Error {}
+
+/** The agent goes on as it was, since it takes this change only at a start. */
+export class RestartNeeded extends Error {}
 
 /** Resolves once the agent is up after a start or a reload. Rejects with why it is not. */
 export async function comeUp(
@@ -16,21 +19,35 @@ export async function comeUp(
   settings: Settings,
   signal: AbortSignal,
 ): Promise<void> {
-  const { readyLine, reloadFailedLine } = settings.adapter;
-  let isRefused = false;
+  const { readyLine, reloadedLine, reloadFailedLine, needsRestartLine, startFailedLine } =
+    settings.adapter;
+  const badLines = occasion === 'start' ? [startFailedLine] : [needsRestartLine, reloadFailedLine];
+  let badLine: string | undefined;
+  let onReloaded = (): void => {};
+  const reloaded = new Promise<void>((resolve) => (onReloaded = resolve));
   const announced = new Promise<void>((resolve) => {
     agent.onLine = (line) => {
-      if (occasion === 'reload' && reloadFailedLine?.test(line)) isRefused = true;
-      if (isRefused || readyLine?.test(line)) resolve();
+      if (badLines.some((pattern) => pattern?.test(line))) badLine ??= line;
+      if (badLine || readyLine?.test(line)) resolve();
+      if (reloadedLine?.test(line)) onReloaded();
     };
   });
   const assertRuns = async (): Promise<void> => {
     if (!agent.isAlive) throw new Error(await describeEnd(agent));
-    if (!isRefused) return;
+    if (badLine === undefined) return;
+    if (occasion === 'start') {
+      await agent.stop(settings.stopMs);
+      throw new Error(quoting('The agent failed to start', lastWords(badLine, [agent.launch.cwd])));
+    }
+    if (needsRestartLine?.test(badLine)) throw new RestartNeeded();
     throw new ReloadRefused(quoting('The agent refused to reload', agent.lastWords()));
   };
 
   try {
+    if (occasion === 'reload' && reloadedLine) {
+      // A reload drains what it replaces, which can take as long as a stop.
+      await within(settings.stopMs, Promise.race([reloaded, announced, agent.ended]), signal);
+    }
     // Also with a health URL: just after a reload, it is the old config that answers there.
     await within(settings.settleMs, Promise.race([announced, agent.ended]), signal);
     const deadline = performance.now() + settings.startupMs;
