@@ -17,10 +17,10 @@ const PLUGIN_NAME = /(?<=^ {2})\w{1,24}/gm;
 export const fluentBit: Adapter = {
   name: 'fluent-bit',
   runArgs: (config) => ['--config', entryFile(config)],
-  async validate(config, ask) {
+  async validate(config, ask, agentArgs = []) {
     const file = entryFile(config);
     await assertFormatFitsName(file);
-    await ask(['--dry-run', '--config', file]);
+    await ask(['--dry-run', '--config', file, ...agentArgs]);
   },
   version: async (ask) => versionIn(await ask(['--version'])),
   async components(ask) {

@@ -13,9 +13,11 @@ const COMMENT_LINE = /^[ \t]*#.*/gm;
 export const refinery: Adapter = {
   name: 'refinery',
   runArgs: configFlags,
-  async validate(config, ask) {
-    await ask(['--validate', ...(await configFlags(config))]);
+  async validate(config, ask, agentArgs = []) {
+    await ask(['--validate', ...(await configFlags(config)), ...agentArgs]);
   },
+  // It stays up without its port.
+  startFailedLine: /failed to ListenAndServe/,
   version: async (ask) => versionIn(await ask(['--version'])),
   components: () => Promise.resolve(undefined),
 };

@@ -1,5 +1,6 @@
 import type { Adapter, Ask, ConfigSet } from './adapter.js';
 import { inventoryOf, versionIn } from './answers.js';
+import { pickFlags } from './pick-flags.js';
 
 const KINDS = ['inputs', 'outputs', 'processors', 'aggregators', 'secretstores'];
 
@@ -7,13 +8,25 @@ const KINDS = ['inputs', 'outputs', 'processors', 'aggregators', 'secretstores']
 const PLUGINS_SINCE = 28;
 const CONFIG_CHECK_SINCE = 32;
 
+const VALIDATOR_FLAGS = {
+  withValue: ['--config', '--config-directory'],
+  switches: ['--strict-env-handling', '--non-strict-env-handling'],
+};
+
+/**
+ * It is restarted. On SIGHUP it stops every plugin too, and nothing tells when its last flush is
+ * over and the new config has had its try.
+ */
 export const telegraf: Adapter = {
   name: 'telegraf',
   runArgs: configFlags,
-  async validate(config, ask) {
-    if (await predates(CONFIG_CHECK_SINCE, ask)) await loadWithoutInputs(config, ask);
-    else await ask(['config', 'check', ...configFlags(config)]);
+  async validate(config, ask, agentArgs = []) {
+    const flags = [...configFlags(config), ...pickFlags(agentArgs, VALIDATOR_FLAGS)];
+    if (await predates(CONFIG_CHECK_SINCE, ask)) await loadWithoutInputs(flags, ask);
+    else await ask(['config', 'check', ...flags]);
   },
+  // It would idle for 15 seconds, which passes for health, before it tries once more and exits.
+  startFailedLine: /Failed to connect to \[.*\], retrying in/,
   version,
   async components(ask) {
     // Older releases list only inputs and outputs, so every processor would count as missing.
@@ -45,9 +58,9 @@ async function predates(minor: number, ask: Ask): Promise<boolean> {
  * `--test` really runs inputs, which would take the running agent's ports and queued messages.
  * With all of them filtered out, Telegraf loads the rest and then stops for want of an input.
  */
-async function loadWithoutInputs(config: ConfigSet, ask: Ask): Promise<void> {
+async function loadWithoutInputs(flags: string[], ask: Ask): Promise<void> {
   try {
-    await ask(['--test', '--quiet', '--input-filter', 'none', ...configFlags(config)]);
+    await ask(['--test', '--quiet', '--input-filter', 'none', ...flags]);
   } catch (error) {
     if (!String(error).includes('no inputs found')) throw error;
   }

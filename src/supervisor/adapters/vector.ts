@@ -2,19 +2,28 @@ import { readFile } from 'node:fs/promises';
 import { openingLine, opensAsToml } from '../../domain/config/opening.js';
 import type { Adapter, ConfigSet } from './adapter.js';
 import { inventoryOf, versionIn } from './answers.js';
+import { pickFlags } from './pick-flags.js';
 
 const KINDS = ['sources', 'transforms', 'sinks'];
+
+const VALIDATOR_FLAGS = {
+  withValue: ['--config-dir', '-C', '--config-json', '--config-toml', '--config-yaml'],
+  switches: ['--dangerously-allow-env-var-interpolation'],
+};
 
 export const vector: Adapter = {
   name: 'vector',
   runArgs: configFlags,
-  async validate(config, ask) {
+  async validate(config, ask, agentArgs = []) {
+    const flags = [...(await configFlags(config)), ...pickFlags(agentArgs, VALIDATOR_FLAGS)];
     // The environment checks build every sink and call its backend, so an outage would refuse
     // the very config that routes around it.
-    await ask(['validate', '--no-environment', ...(await configFlags(config))]);
+    await ask(['validate', '--no-environment', ...flags]);
   },
   reloadSignal: 'SIGHUP',
-  readyLine: /Vector has (?:started|reloaded)\./,
+  // Not a `readyLine`: sources take their ports only afterwards, and end Vector if they cannot.
+  reloadedLine: /Vector has reloaded\./,
+  needsRestartLine: /non-reloadable global options|Global options can't be changed/,
   reloadFailedLine: /Reload was not successful\.|Failed to load config files, reload aborted\./,
   version: async (ask) => versionIn(await ask(['--version'])),
   async components(ask) {
