@@ -52,6 +52,8 @@ export class Agent {
       this.standing = { condition: { kind: 'idle' }, build, layout };
       return;
     }
+    // Another config does not inherit the waits that the last one has earned.
+    if (this.standing.layout && changesBetween(this.standing.layout, layout) > 0) this.crashes = 0;
     const launch = { binary: build.path, args: await this.argsFor(layout), env: settings.env };
     const process = await AgentProcess.start({ ...launch, cwd: folder.path }, state);
     this.process = process;

@@ -50,7 +50,7 @@ test('killed at any step of an apply, it returns on the whole earlier bundle', S
 
   expect(kills).toBeGreaterThan(20);
   expect(new Set(host.events())).toEqual(
-    new Set(['start 1.0.0 local a1 b1', 'start 1.0.0 a2 main2', 'stop']),
+    new Set(['start 1.0.0 local', 'start 1.0.0 local a1 b1', 'start 1.0.0 a2 main2', 'stop']),
   );
   await host.apply('');
   expect(host.files()).toEqual({ 'main.yaml': 'local', 'site.txt': 'site' });

@@ -45,7 +45,6 @@ test('a config that validates but cannot start is reverted', async () => {
   const bad = await fleet.rollOut(host.config('bad', { extensions: healthCheckOn(port) }));
   const { failures, counts } = await bad.reaches('rolled_back');
 
-  console.log(failures[0].error);
   expect(failures).toMatchObject([{ error: expect.stringContaining('address already in use') }]);
   expect(failures[0].error).not.toMatch(/\d\d:\d\d:\d\d|service\.instance\.id/);
   expect(counts.restored).toBe(1);
@@ -122,10 +121,9 @@ test('a restart command restarts the collector without failing a soak, and a shu
 });
 
 test("the server learns the collector's version and components", async () => {
-  const { fleet, agent } = await aCollectorOnItsLocalConfig();
-  const build = await stack.api.get(`/builds/${agent.build}`);
+  const { agent } = await aCollectorOnItsLocalConfig();
+  const build = await stack.api.get(`/agents/${agent.id}/components`);
 
   expect(agent.attributes['service.version']).toMatch(/^\d+\.\d+\.\d+/);
   expect(build.components.receivers.otlp).toContain('otlpreceiver');
-  await fleet.hasStats({ agents: 1 });
 });

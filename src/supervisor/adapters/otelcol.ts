@@ -5,7 +5,7 @@ import type { Adapter, ConfigSet } from './adapter.js';
 
 const KINDS = ['receivers', 'processors', 'exporters', 'connectors', 'extensions'];
 
-/** It has no reload signal: on SIGHUP a collector stops every pipeline too, and a restart is surer. */
+/** It is restarted: SIGHUP stops every pipeline too, and cannot change the list of files. */
 export const otelcol: Adapter = {
   name: 'otelcol',
   runArgs: configArgs,
