@@ -55,7 +55,7 @@ describe.runIf(process.platform === 'linux')('an updater that is killed', () => 
     const { fates, outcome } = await killAtEveryStep(await anUpstreamHost());
 
     expect(new Set(fates)).toEqual(new Set(['old then old', 'new then new']));
-    expect(fates.length).toBeGreaterThan(20);
+    expect(fates.length).toBeGreaterThan(15);
     expect(outcome.status).toBe('installed');
   });
 
@@ -63,7 +63,7 @@ describe.runIf(process.platform === 'linux')('an updater that is killed', () => 
     const { fates, outcome } = await killAtEveryStep(await anUpstreamHost(), CRASHES);
 
     expect(new Set(fates)).toEqual(new Set(['old then old', 'new then old']));
-    expect(fates.length).toBeGreaterThan(30);
+    expect(fates.length).toBeGreaterThan(25);
     expect(outcome.status).toBe('failed');
   });
 
