@@ -172,11 +172,16 @@ describe('a bundle', () => {
 });
 
 describe('an agent that can reload', () => {
+  // No line of its output ends the wait early.
+  const VECTOR = { type: 'vector', flags: ['--settle', '200ms'] };
+
   test('is signalled for one changed file, and stopped while two change', async () => {
-    const host = await started({ type: 'vector' });
-    await host.apply({ 'a.yaml': 'a1', 'b.yaml': 'b1' });
-    await host.apply({ 'a.yaml': 'a2', 'b.yaml': 'b1' });
-    await host.apply({ 'a.yaml': 'a3', 'b.yaml': 'b3' });
+    const host = await started(VECTOR);
+    for (const texts of ['a1 b1', 'a2 b1', 'a3 b3']) {
+      const [a, b] = texts.split(' ');
+      await host.apply({ 'a.yaml': a, 'b.yaml': b });
+      await until(() => host.events().at(-1)?.endsWith(texts));
+    }
 
     expect(host.events()).toEqual([
       'start 1.0.0 a1 b1',
@@ -187,7 +192,8 @@ describe('an agent that can reload', () => {
   });
 
   test('goes on undisturbed when it refuses a reload', async () => {
-    const host = await started({ type: 'vector', files: LOCAL });
+    const host = await started({ ...VECTOR, files: LOCAL });
+    await until(() => host.events().length > 0);
 
     expect((await host.apply('unreloadable')).error).toContain('Reload was not successful');
     expect(host.events()).toEqual(['start 1.0.0 local']);

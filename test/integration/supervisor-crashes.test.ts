@@ -52,6 +52,9 @@ test('killed at any step of an apply, it returns on the whole earlier bundle', S
   expect(new Set(host.events())).toEqual(
     new Set(['start 1.0.0 local', 'start 1.0.0 local a1 b1', 'start 1.0.0 a2 main2', 'stop']),
   );
+  // The run that got through is still due to be killed at its next step.
+  await host.end('SIGKILL');
+  await host.start();
   await host.apply('');
   expect(host.files()).toEqual({ 'main.yaml': 'local', 'site.txt': 'site' });
 });

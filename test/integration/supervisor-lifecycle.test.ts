@@ -34,7 +34,7 @@ test('it describes the agent and its host, and keeps even a reassigned uid', asy
 test.each([
   [{}, true],
   [{ flags: ['--no-packages'] }, false],
-  [{ type: 'vector' }, false],
+  [{ type: 'vector', files: {} }, false],
 ])('with %j, that it accepts packages is %s', async (options, accepts) => {
   const host = await started(options);
   expect((host.last('capabilities') & AgentCapability.AcceptsPackages) !== 0).toBe(accepts);

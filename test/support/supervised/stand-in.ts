@@ -36,7 +36,7 @@ echo $$ >> "$EVENTS.pids"
 { env; echo "$@"; } > "$EVENTS.launch"
 note "start ${version} $config"
 case "$config ${flaw}" in *crash*) note stop; echo "cannot listen (pid $$)" >&2; exit 3 ;; esac
-case $config in *mute*) ;; *) echo 'info Everything is ready. Vector has started.' >&2 ;; esac
+case $config in *mute*) ;; *) echo 'info Everything is ready.' >&2 ;; esac
 
 ticks=0
 while [ $((ticks += 1)) -lt 3000 ]; do
