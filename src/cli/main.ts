@@ -20,7 +20,9 @@ import { EXIT, reportFailure } from './report.js';
 import { addRolloutCommands } from './rollouts.js';
 import { addServerCommands } from './server.js';
 import { addSimulateCommand } from './simulate.js';
+import { addSuperviseCommand } from './supervise.js';
 import { addTokenCommands } from './tokens.js';
+import { addUpdaterCommand } from './updater.js';
 import { addUserCommands } from './users.js';
 import { addValidateCommand } from './validate.js';
 
@@ -36,6 +38,10 @@ export function createProgram(): Command {
   addDevCommand(program);
   addServerCommands(program);
   addSimulateCommand(program);
+
+  program.commandsGroup('Run on a host:');
+  addSuperviseCommand(program);
+  addUpdaterCommand(program);
 
   program.commandsGroup('Work offline:');
   addValidateCommand(program);

@@ -21,14 +21,20 @@ export interface Adapter {
   /** Its `service.name`. */
   name: string;
   runArgs(config: ConfigSet): string[] | Promise<string[]>;
-  /** Rejects with the validator's own words. */
-  validate(config: ConfigSet, ask: Ask): Promise<void>;
+  /** Rejects with the validator's own words. `agentArgs` are those after `--`. */
+  validate(config: ConfigSet, ask: Ask, agentArgs?: string[]): Promise<void>;
   /** Makes it read the same files again. Without one, it is restarted. */
   reloadSignal?: NodeJS.Signals;
   /** A line of its output that says that a start or a reload has succeeded. */
   readyLine?: RegExp;
   /** A line that says that a reload has failed, for an agent that then goes on as it was. */
   reloadFailedLine?: RegExp;
+  /** A line that ends a reload of unknown length. Its time to settle counts from there. */
+  reloadedLine?: RegExp;
+  /** A line that says that this change cannot be reloaded. It is then restarted. */
+  needsRestartLine?: RegExp;
+  /** A line that says that a start has failed, for an agent that stays up all the same. */
+  startFailedLine?: RegExp;
   version(ask: Ask): Promise<string | undefined>;
   /** Under the kinds and names that a config's requirements use. Nothing if it cannot list them. */
   components(ask: Ask): Promise<ComponentInventory | undefined>;
