@@ -27,6 +27,11 @@ export async function buildInteropBinaries(collectorVersion?: string): Promise<I
   return { collector, supervisor: await build('supervisor', 'supervisor') };
 }
 
+export function buildCollectorWithout(exporter: string, version: string): Promise<string> {
+  const flags = `-X main.version=${version} -X main.withoutExporter=${exporter}`;
+  return build('collector', `collector-${version}-without-${exporter}`, flags);
+}
+
 async function build(program: string, name: string, linkerFlags = ''): Promise<string> {
   const output = join(moduleDirectory, 'bin', process.platform === 'win32' ? `${name}.exe` : name);
   const args = ['build', '-buildvcs=false', `-ldflags=-s -w ${linkerFlags}`, '-o', output];

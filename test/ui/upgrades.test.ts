@@ -52,7 +52,7 @@ test('an owner chooses an executor and a version, and sees what breaks before ea
 
 test('a downgrade is refused in the dialog, and an upgrade by hand is followed and abandoned', async () => {
   const fleet = await aFleet(stack, { agents: [on(OLD)] });
-  const page = await visit(await stack.user('operator'));
+  const page = await visit(await stack.user('operator'), { refusals: [409] });
   await page.goto(`/releases?fleet=${fleet.name}`);
 
   const dialog = await open(page, `Roll out ${NEW}`);

@@ -22,6 +22,9 @@ import (
 	"go.opentelemetry.io/collector/service/telemetry/otelconftelemetry"
 )
 
+// Set with -ldflags "-X main.withoutExporter=...", for a build that lacks one.
+var withoutExporter string
+
 func factories() (otelcol.Factories, error) {
 	all := otelcol.Factories{Telemetry: otelconftelemetry.NewFactory()}
 	err := errors.Join(
@@ -40,6 +43,9 @@ func factories() (otelcol.Factories, error) {
 		register(&all.Connectors, &all.ConnectorModules, forwardconnector.NewFactory),
 		register(&all.Extensions, &all.ExtensionModules, healthcheckextension.NewFactory),
 	)
+	if withoutExporter != "" {
+		delete(all.Exporters, component.MustNewType(withoutExporter))
+	}
 	return all, err
 }
 
