@@ -1,6 +1,7 @@
 import { copyFileSync, readFileSync, renameSync } from 'node:fs';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { uidToText } from '../../src/opamp/uid.js';
+import { startServer as startHttpServer } from '../support/loopback.js';
 import { packageOf, packageOffer, sha256, startMirror } from '../support/packages.js';
 import { eventually, until } from '../support/until.js';
 import { offerUntilEnd } from '../support/updater.js';
@@ -32,7 +33,12 @@ storage:
 `;
   await host.start(snippet, host.config('local'));
   expect(await host.stamp()).toBe('local');
-  host.startUpdater({ server: server.url, ...flags });
+  // With it, a collector that is slow to fail cannot outlast the short settle time.
+  const health = await startHttpServer({
+    answer: () => (fleet.reported('health').at(-1).healthy ? 200 : 503),
+  });
+  onTestFinished(health.stop);
+  host.startUpdater({ server: server.url, 'health-url': health.origin, ...flags });
   const reported = () => fleet.reported('description').at(-1).identifying['service.version'];
 
   return {

@@ -7,6 +7,7 @@ import type { UpdaterSettings } from './settings.js';
 import { collectorsLastWords } from './storage.js';
 
 const POLL_MS = 200;
+const CAUSE_OF_EXIT = /^(Error|panic|fatal error):/m;
 const NOT_UP = 'The collector did not stay up';
 
 /**
@@ -24,8 +25,7 @@ export async function restartCollector(settings: UpdaterSettings): Promise<void>
     const started = await findSuccessor(before, settings);
     const fault = started ? await watch(started, deadline, settings) : await whyNone(before);
     if (fault === undefined) return;
-    // Kept as it goes, since each start empties the log.
-    words = (await collectorsLastWords(settings.storage)) || words;
+    words = moreTelling(words, await collectorsLastWords(settings.storage));
     if (performance.now() > deadline) throw new Error(quoting(fault, words));
     await delay(POLL_MS);
   }
@@ -56,6 +56,12 @@ async function watch(
     if (wellSince !== undefined && now - wellSince >= settleMs) return undefined;
     await delay(POLL_MS);
   }
+}
+
+/** Each start empties the log, so the latest may not have come to the cause yet. */
+function moreTelling(earlier: string, latest: string): string {
+  const losesCause = CAUSE_OF_EXIT.test(earlier) && !CAUSE_OF_EXIT.test(latest);
+  return latest === '' || losesCause ? earlier : latest;
 }
 
 async function whyNone(before: Collector[]): Promise<string> {
