@@ -1,6 +1,6 @@
 import type { RolloutView } from '../api/views/rollout.js';
 import { devFileIn, type DevInfo } from '../dev/dev-file.js';
-import { connectSnippet } from '../domain/agent/snippet.js';
+import { connectSnippet, superviseCommand } from '../domain/agent/snippet.js';
 import { findServer } from './connect.js';
 import { hint, shellWord } from './hint.js';
 import { print, printFields, printHeading } from './output.js';
@@ -33,7 +33,10 @@ export async function printWelcome(
   };
   printFields(places, '  ');
   print();
-  printSnippet(connectSnippet(info.opampUrl, info.enrollmentToken));
+  printSnippet({
+    snippet: connectSnippet(info.opampUrl, info.enrollmentToken),
+    command: superviseCommand(info.opampUrl),
+  });
 
   if (demoRollout) {
     const { fleet, wave } = demoRollout;

@@ -74,9 +74,9 @@ async function create(name: string, options: NewTokenOptions): Promise<void> {
   const request = { name, labels, agentType, identity, expiresAt, retention, reason };
   const created = await api.post<NewEnrollmentTokenView>(COLLECTION, request);
   say.done(`created enrollment token ${created.id}; it is shown only now`);
-  present(options, created, ({ token, snippet }) => {
-    print(`${token}\n`);
-    printSnippet(snippet);
+  present(options, created, () => {
+    print(`${created.token}\n`);
+    printSnippet(created);
   });
 }
 

@@ -28,8 +28,8 @@ export function takeDescription(session: Session, message: AgentMessage, now: Da
   if (description && profile && profile.fingerprint !== before.fingerprint) {
     const attributes = attributesOf(description);
     if (profile.hostName !== before.hostName) session.previousHost = before.hostName;
-    const isUpgraded = profile.serviceVersion !== (before.serviceVersion ?? profile.serviceVersion);
-    if (isUpgraded) recordNewVersion(status, now);
+    const [had, has] = [before.serviceVersion, profile.serviceVersion];
+    if (had !== null && has !== null && had !== has) recordNewVersion(status, now);
     session.profile = profile;
     session.note({
       profile,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { createEnrollmentToken, revokeEnrollmentToken } from '../../commands/enrollment-tokens.js';
-import { connectSnippet } from '../../domain/agent/snippet.js';
+import { connectSnippet, superviseCommand } from '../../domain/agent/snippet.js';
 import { agentTypeSchema } from '../../domain/agent/types.js';
 import { positiveDurationSchema } from '../../domain/duration.js';
 import { labelsSchema, titleSchema } from '../../domain/names.js';
@@ -52,6 +52,7 @@ export const enrollmentTokenRoutes = [
         token,
         opampUrl,
         snippet: connectSnippet(opampUrl, token),
+        command: superviseCommand(opampUrl),
       };
     },
   }),

@@ -71,6 +71,7 @@ export const newEnrollmentTokenSchema = enrollmentTokenSchema.extend({
   token: secretSchema,
   opampUrl: z.string(),
   snippet: z.string().describe('A config for the upstream OpAMP supervisor, with this token.'),
+  command: z.string().describe("Starts Tidegate's own supervisor, given the token in a file."),
 });
 
 export type NewEnrollmentTokenView = z.infer<typeof newEnrollmentTokenSchema>;

@@ -18,3 +18,13 @@ storage:
   directory: ./supervisor-storage
 `;
 }
+
+/** Runs a collector under Tidegate's own supervisor, with the token in the file `token`. */
+export function superviseCommand(opampUrl: string): string {
+  // A shell would expand the brackets of an IPv6 address.
+  const server = /^[\w:/.-]+$/.test(opampUrl) ? opampUrl : `'${opampUrl.replaceAll("'", '%27')}'`;
+  return [
+    `tidegate supervise --type otelcol --server ${server} --token-file token`,
+    '--binary /usr/bin/otelcol-contrib --config-path config.yaml --state-dir tidegate-state',
+  ].join(' \\\n  ');
+}

@@ -27,8 +27,9 @@ export function judgeUpgrade(target: Target, reported: UpgradeEvidence, terms: T
   if (order?.install?.state === 'failed') return { state: 'failed', error: order.install.error };
 
   const hadArrived = target.state === 'soaking' || target.state === 'succeeded';
-  if (hadArrived && release !== target.hash) {
-    return { state: 'failed', error: `Went back to ${release ?? 'an unknown version'}.` };
+  // A supervisor that is just starting may not know the version yet.
+  if (hadArrived && release !== null && release !== target.hash) {
+    return { state: 'failed', error: `Went back to ${release}.` };
   }
   const evidence = takenAtItsWord(reported);
   if (evidence.online && appliedAt === null && !hadArrived) {

@@ -11,6 +11,8 @@ import {
 } from './transport.js';
 
 const NORMAL_CLOSURE = 1000;
+/** A server answers every message. TCP alone takes a quarter of an hour to notice a dead peer. */
+const LONGEST_SILENCE_MS = 90_000;
 
 export class WebSocketTransport implements Transport {
   connected = false;
@@ -18,6 +20,8 @@ export class WebSocketTransport implements Transport {
   /** The next heartbeat while the socket is open, the next attempt while it is not. */
   private timer: NodeJS.Timeout | undefined;
   private ended = false;
+  /** When the first message went out that nothing has followed. */
+  private unansweredSince: number | undefined;
 
   constructor(private readonly conversation: Conversation) {
     this.socket = this.dial();
@@ -93,14 +97,22 @@ export class WebSocketTransport implements Transport {
 
   private onOpen(): void {
     const { heartbeatMs } = this.conversation;
-    this.timer = heartbeatMs > 0 ? setTimeout(() => this.send(), heartbeatMs) : undefined;
+    this.unansweredSince = undefined;
+    this.timer = heartbeatMs > 0 ? setTimeout(() => this.beat(), heartbeatMs) : undefined;
     this.send();
+  }
+
+  private beat(): void {
+    const silentMs = performance.now() - (this.unansweredSince ?? Infinity);
+    if (silentMs >= LONGEST_SILENCE_MS) this.drop();
+    else this.send();
   }
 
   private onMessage(data: Buffer): void {
     // Only an answer counts as success. A server that accepts and then closes gets the backoff,
     // where opamp-go would spin.
     this.connected = true;
+    this.unansweredSince = undefined;
     this.conversation.receive(unframe(data));
     this.conversation.endpoints.succeeded();
   }
@@ -114,6 +126,7 @@ export class WebSocketTransport implements Transport {
   private send(): void {
     if (this.socket.readyState !== WebSocket.OPEN) return;
     this.socket.send(frame(this.conversation.nextMessage()));
+    this.unansweredSince ??= performance.now();
     this.timer?.refresh();
   }
 }

@@ -186,6 +186,22 @@ test('a dropped WebSocket is redialled without backoff, with a bare message', as
   expect(partsOf(server.messages[1])).toEqual([]);
 });
 
+test('a WebSocket on which nothing comes back any more is given up', async () => {
+  const server = await startServer();
+  const { client } = startClient({ url: server.url });
+  await eventually(() => client.connected).toBe(true);
+  server.isMute = true;
+  const heard = server.messages.length;
+  await eventually(() => server.messages.length).toBeGreaterThan(heard + 2);
+  expect(server.attempts).toHaveLength(1);
+
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + 90_000);
+  onTestFinished(() => clock.mockRestore());
+
+  await eventually(() => server.attempts.length).toBe(2);
+});
+
 test('an HTTP message refused with another status is dropped, leaving a gap', async () => {
   const server = await startServer();
   server.refusals.push({ status: 401 });

@@ -42,6 +42,8 @@ export async function startServer({ gzip = false, tls } = {}) {
     refusals: [],
     /** Parts of a message, or raw bytes, for the next replies, one each. */
     replies: [],
+    /** Its sockets then stay open, and answer nothing. */
+    isMute: false,
     reported: (part) => server.messages.filter((m) => part in m).map((m) => m[part]),
     async close() {
       for (const socket of sockets.clients) socket.terminate();
@@ -78,7 +80,10 @@ export async function startServer({ gzip = false, tls } = {}) {
       return connection.resume().end([status, ...headers, '', ''].join('\r\n'));
     }
     sockets.handleUpgrade(request, connection, head, (socket) => {
-      socket.on('message', (data) => socket.send(frame(answer(unframe(data)))));
+      socket.on('message', (data) => {
+        const reply = frame(answer(unframe(data)));
+        if (!server.isMute) socket.send(reply);
+      });
     });
   });
 

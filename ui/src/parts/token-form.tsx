@@ -87,6 +87,13 @@ export function ConnectionSteps({ token }: { token: NewEnrollmentTokenView }): R
       <Snippet label="supervisor config" text={token.snippet} />
       <p>Then start the OpAMP supervisor, which runs the collector:</p>
       <Snippet label="command" text="opampsupervisor --config supervisor.yaml" />
+      <More summary="Or let Tidegate run and upgrade the agent">
+        <p>
+          Put this in the file <code>token</code>, on a host that has Tidegate installed:
+        </p>
+        <Snippet label="token" text={token.token} />
+        <Snippet label="supervise command" text={token.command} />
+      </More>
     </>
   );
 }
