@@ -82,6 +82,16 @@ test('a config and its rules switch together or not at all, whatever their keys'
   await samples(host, 'second', 20);
 });
 
+test('a config alone runs on the rules that the host gives as --extra-config', async () => {
+  const host = await aHost(stack, refinery);
+  host.write('rules.yaml', rules(5));
+  await host.supervise({ args: ['--extra-config', host.pathOf('rules.yaml')] });
+
+  await host.runs(await host.deploy(config(host, 'alone')));
+
+  await samples(host, 'alone', 5);
+});
+
 test("rules alone run beside the host's own config, which stays as it is", async () => {
   const host = await aHost(stack, refinery);
   const own = `# Its rules have { RulesVersion: 2 }, and come from Tidegate.\n${config(host, 'own')}`;

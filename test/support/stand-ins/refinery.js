@@ -7,17 +7,13 @@ import { parse as parseYaml } from 'yaml';
 
 const GROUPS = ['General', 'Network', 'Debugging', 'GRPCServerParameters', 'PeerManagement'];
 
-const locations = (variable) => ({
-  type: 'string',
-  multiple: true,
-  default: process.env[variable]?.split(',') ?? [],
-});
+const paths = { type: 'string', multiple: true, default: [] };
 const { values: flags } = parseArgs({
   options: {
     version: { type: 'boolean' },
     validate: { type: 'boolean' },
-    config: locations('REFINERY_CONFIG'),
-    rules_config: locations('REFINERY_RULES_CONFIG'),
+    config: paths,
+    rules_config: paths,
   },
 });
 
