@@ -7,7 +7,11 @@ ALTER TABLE agents ADD COLUMN service_version text;
 UPDATE agents SET service_version = nullif(left(attributes ->> 'service.version', 253), '');
 CREATE INDEX agents_updaters ON agents (id) WHERE kind = 'updater';
 
-ALTER TABLE agent_status ADD COLUMN upgrade jsonb, ADD COLUMN install jsonb;
+ALTER TABLE agent_status
+  ADD COLUMN upgrade jsonb,
+  ADD COLUMN install jsonb,
+  ADD COLUMN is_restarting boolean NOT NULL DEFAULT false;
+ALTER TABLE agent_status ALTER COLUMN is_restarting DROP DEFAULT;
 
 ALTER TABLE rollouts ADD COLUMN sort text NOT NULL DEFAULT 'config', ADD COLUMN upgrade jsonb;
 ALTER TABLE rollouts ALTER COLUMN sort DROP DEFAULT;

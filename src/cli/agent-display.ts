@@ -44,6 +44,9 @@ export function printAgent(agent: AgentView): void {
     Kind: agent.bridgeMode ? `${agent.kind} in ${agent.bridgeMode} mode` : agent.kind,
     Type: agent.type,
     Version: versionOf(agent),
+    'On order': agent.package
+      ? `${agent.package.version}, by rollout ${agent.package.rollout}`
+      : undefined,
     Fleet: agent.fleet,
     'Conflict between': agent.conflicts.join(', ') || undefined,
     'Excluded from': agent.excludedFrom.join(', ') || undefined,

@@ -14,7 +14,7 @@ import { Fleets, Versions } from '../store/entities/fleets.js';
 import { findFleets, getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership, lockUsers } from '../store/locks.js';
 import { dropExclusions } from '../store/movers.js';
-import { withdrawOrders } from '../store/package-orders.js';
+import { withdrawWaysBack } from '../store/package-orders.js';
 import { findExecuting } from '../store/proposals.js';
 import { listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
@@ -23,7 +23,7 @@ import { fleetScope, joinByRule, previewRules } from './membership.js';
 import { passReview } from './proposals/gate.js';
 import { fleetMotion } from './proposals/motions.js';
 import type { Tx } from './transaction.js';
-import { checkTargetChange } from './upgrades/target.js';
+import { checkTargetChange, dropUnwantedOrders } from './upgrades/target.js';
 
 export async function updateFleet(
   tx: Tx,
@@ -57,6 +57,7 @@ export async function updateFleet(
   });
 
   await insertAll(tx.db, Fleets, [fleet], 'replace');
+  await dropUnwantedOrders(tx, before, fleet.collector);
   tx.touch('fleets', [name]);
   tx.audit('fleet.update', fleetScope(name), {
     ...edit,
@@ -87,7 +88,7 @@ export async function deleteFleet(tx: Tx, name: string): Promise<void> {
   await tx.db.update(Versions, { fleet: name }, { retired: true });
   await tx.db.delete(Fleets, { name });
   await dropExclusions(tx.db, name);
-  await withdrawOrders(tx.db, name);
+  await withdrawWaysBack(tx.db, name);
   tx.touch('fleets', [name]);
   tx.audit('fleet.delete', fleetScope(name), {
     before: { ...settingsOf(fleet), rules: fleet.rules },

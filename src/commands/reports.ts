@@ -7,6 +7,7 @@ import { readAgentName } from '../store/agents.js';
 import { Agents, Builds, type BuildRow, type StatusRow } from '../store/entities/agents.js';
 import { claimEventKeys } from '../store/ledger.js';
 import { lockMembership } from '../store/locks.js';
+import { readInstallers } from '../store/package-orders.js';
 import { liftGatePins } from '../store/pins.js';
 import { lockCurrentSessions, PROFILE_PROPERTIES, purgeBodies } from '../store/sessions.js';
 import { writeDocuments, writeStatuses, type ReportedDocument } from '../store/sessions.js';
@@ -95,8 +96,8 @@ async function recordProfiles(tx: Tx, reports: Report[]): Promise<void> {
 
   const bridges = profiles.filter(({ kind }) => kind === 'bridge').map(({ id }) => id);
   await purgeBodies(tx.db, bridges);
-  // A change of type changes which rollout applies to it.
-  tx.touch('agents', [...current]);
+  // A change of type changes which rollout applies to it, and one of version which package does.
+  tx.touch('agents', [...current, ...(await readInstallers(tx.db, [...current]))]);
   await reroute(tx, { ids: [...current] });
   await joinByRule(tx, [...current]);
 }

@@ -2,7 +2,7 @@ import type { HealthState } from '../domain/agent/health.js';
 import { resolve, type AgentFacts } from '../domain/offer/resolve.js';
 import { configStatus, type ConfigStanding, type Reported } from '../domain/offer/standing.js';
 import { COLLECTOR_VERSION, FACTS, HEALTH, ONLINE, WITH_ADMISSION } from './agent-sql.js';
-import { WITH_PRESENCE } from './agent-sql.js';
+import { causeOf, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
 import { readSurroundings } from './fleets.js';
 import type { Filter } from './paging.js';
@@ -86,10 +86,10 @@ export function readHealthFailures(
 ): Promise<HealthFailure[]> {
   return query(
     db,
-    `SELECT a.fleet, s.health_error AS error, count(*) AS count,
+    `SELECT a.fleet, min(s.health_error) AS error, count(*) AS count,
        (array_agg(a.id::text ORDER BY a.id))[1:$2] AS ids
      FROM ${WITH_PRESENCE} WHERE ${ONLINE} AND NOT s.healthy AND ($1::text IS NULL OR a.fleet = $1)
-     GROUP BY 1, 2`,
+     GROUP BY 1, ${causeOf('s.health_error')}`,
     [fleet, sample],
   );
 }

@@ -24,6 +24,8 @@ export const IS_OPEN = `CASE WHEN lr.state = 'rolling_back'
   THEN lt.state NOT IN ('restored', 'rollback_failed', 'departed')
   ELSE lt.state IN ('applying', 'soaking') END`;
 
+export const HAS_FAILED = `lt.state IN ('failed', 'rollback_failed')`;
+
 export const IS_AUTOMATIC = `lr.upgrade #>> '{settings,executor}' IS DISTINCT FROM 'manual'`;
 
 /** A gateway that dies cannot mark its agents offline, so its lease does. */
@@ -64,6 +66,7 @@ const REPORTS = columns('s', [
   'trialAttempt',
   'appliedAt',
   'cameUp',
+  'isRestarting',
   'soakedMs',
   'relapse',
   'relapseCountsAt',
@@ -88,4 +91,9 @@ export function subjectColumns(keys: string): string {
   return `a.id, ${NAME} AS name, a.kind, a.type, a.labels, a.tags,
     (SELECT coalesce(jsonb_object_agg(key, a.attributes -> key), '{}')
        FROM unnest(${keys}::text[]) AS key WHERE jsonb_exists(a.attributes, key)) AS attributes`;
+}
+
+/** What errors are grouped by. The upstream supervisor names a pid in each report of a crash. */
+export function causeOf(error: string): string {
+  return `regexp_replace(${error}, 'PID=[0-9]+', 'PID', 'g')`;
 }

@@ -1,3 +1,4 @@
+import type { PoolClient } from 'pg';
 import { DataSource, type EntityManager } from 'typeorm';
 import * as access from './entities/access.js';
 import * as agents from './entities/agents.js';
@@ -43,6 +44,8 @@ export async function openDatabase(url: string, poolSize = 10): Promise<Database
       query_timeout: 120_000,
       // A frozen process must not keep its locks against all others.
       idle_in_transaction_session_timeout: 30_000,
+      // Compiling a query over a large fleet takes seconds, and running it a fraction of that.
+      onConnect: (client: PoolClient) => client.query('SET jit = off'),
     },
   });
   return database.initialize();

@@ -3,7 +3,7 @@ import type { Candidate } from '../domain/offer/eligibility.js';
 import type { Evidence } from '../domain/rollout/evidence.js';
 import type { Rollout } from '../domain/rollout/model.js';
 import type { Member } from '../domain/rollout/selection.js';
-import { IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
+import { HAS_FAILED, IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
 import { EVIDENCE, FACTS, ONLINE, subjectColumns, WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
@@ -14,6 +14,7 @@ import { columns, propertiesOf, query, queryOne } from './sql.js';
 
 export interface RolloutMember extends Member, AgentFacts {
   kind: AgentFacts['kind'];
+  reportedVersion: string | null;
   /** A wave of this rollout has chosen it. */
   taken: boolean;
   /** The wave that lists it, be it as skipped. */
@@ -35,7 +36,8 @@ export function readMembers(
   return query(
     db,
     `SELECT ${subjectColumns('$4')}, ${FACTS},
-       s.healthy, ${ONLINE} AS online, ${CUT_OFF_AT} AS "cutOffAt",
+       a.service_version AS "reportedVersion", s.healthy, ${ONLINE} AS online,
+       ${CUT_OFF_AT} AS "cutOffAt",
        coalesce(w.state <> 'skipped', false) AS taken, w.wave AS "listedIn",
        concat_ws('|', coalesce(s.build_id, s.components_hash), a.attributes ->> 'service.version',
          a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
@@ -97,13 +99,23 @@ export interface ObservedTarget extends TargetRow, Evidence, Candidate {
   isMember: boolean;
   /** A flag or the gate may send it somewhere other than its fallback. */
   isRouted: boolean | null;
-  /** The fleet's rollout of the other sort is changing it. */
-  isBusyElsewhere: boolean;
+  /** Whatever ails it now is for the fleet's rollout of the other sort to judge. */
+  isShielded: boolean;
   /** That one has admitted it and has no verdict, be it because it waits for a person. */
   isAwaitedElsewhere: boolean;
 }
 
 const IS_MEMBER = 'coalesce(a.fleet = $2 AND a.type = $3 AND t.left_with IS NULL, false)';
+
+/** Of the other rollout's admission `lt`: it came later, has failed, and the agent still runs it. */
+const HAS_HARMED = `${HAS_FAILED} AND lt.attempt > t.attempt AND CASE lr.sort
+  WHEN 'config' THEN s.running_hash = lt.hash ELSE s.upgrade ->> 'appliedAt' IS NOT NULL END`;
+
+/** Only a rollback reaches an agent that applies or soaks for the other, so neither waits for ever. */
+const IS_SHIELDED = `CASE WHEN t.state = 'succeeded'
+  THEN ${IS_BUSY_ELSEWHERE} OR EXISTS (SELECT FROM ${LIVE_ADMISSIONS} AND lr.id <> $1 AND ${HAS_HARMED})
+  ELSE t.state IN ('applying', 'soaking') AND EXISTS (SELECT FROM ${LIVE_ADMISSIONS}
+    AND lr.id <> $1 AND lr.state = 'rolling_back' AND ${IS_OPEN} AND ${IS_AUTOMATIC}) END`;
 
 const HAS_NEWS = {
   config: `s.relapse IS NOT NULL OR s.healthy IS FALSE OR s.failures <> '[]'`,
@@ -115,6 +127,8 @@ export type Direction = 'forward' | 'back';
 
 /** Leaves out the agents about which there can be no news, which in a large wave is most. */
 function worthALook({ sort }: Rollout, direction: Direction): string {
+  // An executor that was slow can still upgrade a collector that counts as restored.
+  if (direction === 'back' && sort === 'collector') return 't.attempt IS NOT NULL';
   if (direction === 'back') return `t.attempt IS NOT NULL AND t.state <> 'restored'`;
   return `t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
     OR (t.state = 'pending' AND NOT (${ONLINE} AND ${IS_MEMBER}))
@@ -137,7 +151,7 @@ export async function readObservedTargets<Row extends ObservedTarget = ObservedT
     `SELECT ${columns('t', propertiesOf(Targets))}, ${EVIDENCE}, s.capabilities, ${extras},
        ${columns('a', ['described', 'kind', 'bridgeMode'])},
        ${IS_MEMBER} AS "isMember", a.variants <> '{}' OR a.pin_until IS NOT NULL AS "isRouted",
-       ${isAlone ? 'false' : IS_BUSY_ELSEWHERE} AS "isBusyElsewhere",
+       ${isAlone ? 'false' : IS_SHIELDED} AS "isShielded",
        ${isAlone ? 'false' : isAwaited} AS "isAwaitedElsewhere"
      FROM rollout_targets t
        LEFT JOIN agents a ON a.id = t.agent_id

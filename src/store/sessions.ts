@@ -3,11 +3,12 @@ import type { Trial } from '../domain/agent/status.js';
 import { revivedTrial } from '../domain/agent/upgrade-trial.js';
 import type { Assignment } from '../domain/offer/choose.js';
 import type { PackageOrder, UpgradeOrder } from '../domain/upgrade/model.js';
-import { IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
+import { HAS_FAILED, IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
 import { ASSIGNMENT, ONLINE, WITH_ADMISSION, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Documents, Statuses } from './entities/agents.js';
 import type { AgentRow, DocumentRow, StatusRow } from './entities/agents.js';
+import { VALID_ORDERS } from './package-orders.js';
 import { columns, propertiesOf, query, recordset, updateAll } from './sql.js';
 
 // What gateways read and write on behalf of their sessions.
@@ -180,14 +181,12 @@ export interface Orders extends Assignment {
 const UPGRADE_ORDER = `SELECT json_build_object('rolloutId', lr.id, 'soakMs', lt.soak_ms,
     'version', CASE WHEN lr.state = 'rolling_back' THEN lt.fallback_version ELSE lr.version END,
     'attempt', coalesce(lr.rollback_attempt, lt.attempt),
-    'isOpen', ${IS_OPEN}, 'isAutomatic', ${IS_AUTOMATIC})
+    'isOpen', ${IS_OPEN}, 'hasFailed', ${HAS_FAILED}, 'isAutomatic', ${IS_AUTOMATIC})
   FROM ${LIVE_ADMISSIONS} AND lr.sort = 'collector'`;
 
 const PACKAGE_ORDER = `SELECT json_build_object('rolloutId', o.rollout_id, 'hash', o.hash,
     'version', o.version, 'file', o.file)
-  FROM package_orders o JOIN agents c ON c.id = o.agent_id
-  WHERE o.installer = a.id AND c.fleet = o.fleet AND c.kind = 'collector'
-  ORDER BY o.attempt DESC LIMIT 1`;
+  FROM ${VALID_ORDERS} AND o.installer = a.id ORDER BY o.attempt DESC LIMIT 1`;
 
 export async function readOrders(db: Db, agentIds: string[]): Promise<Orders[]> {
   if (agentIds.length === 0) return [];

@@ -2,7 +2,7 @@ import { UUID_SHAPE } from '../domain/agent/id.js';
 import { distinct } from '../domain/collections.js';
 import type { Tallies, WaveTally } from '../domain/rollout/judge-wave.js';
 import { noTargets, type TargetState } from '../domain/rollout/model.js';
-import { COLLECTOR_VERSION, NAME } from './agent-sql.js';
+import { causeOf, COLLECTOR_VERSION, NAME } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
 import { query } from './sql.js';
@@ -52,12 +52,12 @@ export interface FailureGroup {
 export function readFailures(db: Db, rolloutId: string): Promise<FailureGroup[]> {
   return query(
     db,
-    `SELECT cause AS error, count(DISTINCT agent_id) AS count,
+    `SELECT min(cause) AS error, count(DISTINCT agent_id) AS count,
             (array_agg(DISTINCT agent_id::text))[1:5] AS agents
      FROM rollout_targets,
           unnest(ARRAY[CASE WHEN attempt IS NOT NULL THEN error END, rollback_error]) AS cause
      WHERE rollout_id = $1 AND cause IS NOT NULL
-     GROUP BY cause ORDER BY 2 DESC, 1 LIMIT 20`,
+     GROUP BY ${causeOf('cause')} ORDER BY 2 DESC, 1 LIMIT 20`,
     [rolloutId],
   );
 }

@@ -16,22 +16,26 @@ import { query } from './sql.js';
 const TAKES_PACKAGES = `s.capabilities & ${AgentCapability.AcceptsPackages} <> 0`;
 const PLATFORM = `a.attributes ->> 'os.type' AS os, a.attributes ->> 'host.arch' AS arch`;
 
-/** An updater that has been away for less than `graceMs` still counts. */
+/**
+ * An updater names its collector itself, so it counts only under a token with the same labels.
+ * One that has been away for less than `graceMs` still does.
+ */
 export function readHosts(db: Db, ids: string[], graceMs: number): Promise<Host[]> {
   return query(
     db,
     `WITH updaters AS (
-       SELECT DISTINCT ON (1) lower(a.attributes ->> 'tidegate.updater.for') AS serves, a.id
+       SELECT DISTINCT ON (1, 2) lower(a.attributes ->> 'tidegate.updater.for') AS serves,
+         a.labels, a.id
        FROM ${WITH_PRESENCE}
        WHERE a.kind = 'updater' AND ${TAKES_PACKAGES}
          AND (${ONLINE} OR ${PRESENCE_AT} > now() - $2::float8 * interval '1 ms')
-       ORDER BY 1, ${ONLINE} DESC, a.created_at)
+       ORDER BY 1, 2, ${ONLINE} DESC, a.created_at)
      SELECT a.id, a.kind, a.claim, a.service_version AS "reportedVersion", ${PLATFORM},
        a.attributes ->> 'service.name' AS "serviceName",
        CASE WHEN ${TAKES_PACKAGES} THEN a.id ELSE coalesce(by_uid.id, by_id.id) END AS installer
      FROM agents a JOIN agent_status s ON s.agent_id = a.id
-       LEFT JOIN updaters by_uid ON by_uid.serves = a.instance_uid::text
-       LEFT JOIN updaters by_id ON by_id.serves = a.id::text
+       LEFT JOIN updaters by_uid ON by_uid.serves = a.instance_uid::text AND by_uid.labels = a.labels
+       LEFT JOIN updaters by_id ON by_id.serves = a.id::text AND by_id.labels = a.labels
      WHERE a.id = ANY($1::uuid[])`,
     [ids, graceMs],
   );
@@ -46,6 +50,7 @@ interface StoredEvidence extends ObservedUpgrade {
 
 /** The inner `s` and `g` are the installer's. */
 const ORDER = `SELECT json_build_object('isInstallerOnline', ${ONLINE},
+    'isReported', s.capabilities & ${AgentCapability.ReportsPackageStatuses} <> 0,
     'install', CASE WHEN s.install ->> 'hash' = o.hash THEN s.install END)
   FROM package_orders o
     LEFT JOIN agent_status s ON s.agent_id = o.installer
@@ -70,7 +75,7 @@ export async function readObservedUpgrades(
 }
 
 export interface Admitted {
-  agentId: string;
+  id: string;
   fallbackVersion: string;
   installer: string | null;
   os: string | null;
@@ -82,7 +87,7 @@ export interface Admitted {
 export function readAdmitted(db: Db, { id, fleet }: Rollout): Promise<Admitted[]> {
   return query(
     db,
-    `SELECT t.agent_id AS "agentId", t.fallback_version AS "fallbackVersion", t.installer,
+    `SELECT a.id, t.fallback_version AS "fallbackVersion", t.installer,
        ${PLATFORM}, coalesce(o.fleet <> $2, false) AS "isOvertaken"
      FROM rollout_targets t JOIN agents a ON a.id = t.agent_id
        LEFT JOIN package_orders o ON o.agent_id = t.agent_id

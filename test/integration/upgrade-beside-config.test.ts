@@ -152,3 +152,92 @@ test('an upgrade goes on through a killed gateway, and rolls back without a work
     await own.stop();
   }
 });
+
+/** Waits until a relapse that the agent has just reported would have counted, and been judged. */
+async function outlastRelapse(stack) {
+  const clock = await aFleet(stack, { agents: 1 });
+  await (await clock.rollOut('tick', { soak: '7s' })).reaches('completed');
+}
+
+scenario(
+  'a version that has failed, and goes on failing, does not take the config with it',
+  async (stack) => {
+    const agents = [inRing('a', installing()), installing()];
+    const fleet = await aFleet(stack, { agents, running: 'first', collector: mirror.collector() });
+    const [canary] = fleet.agents;
+    const config = await fleet.rollOut('next', THEN_APPROVAL);
+    await config.reaches('waiting_approval');
+    const upgrade = await fleet.upgrade(NEW, { waves: [ring('a')], soak: '1h' });
+    await targetReaches(upgrade, canary, 'soaking');
+    canary.setHealth(false, 'the new binary panics');
+    await upgrade.reaches('paused');
+
+    canary.setHealth(true);
+    await fleet.shows(canary, { healthy: true });
+    canary.setHealth(false, 'it panics again');
+    await outlastRelapse(stack);
+
+    expect(await config.get()).toMatchObject({ state: 'waiting_approval', failures: [] });
+  },
+);
+
+scenario(
+  'a config that has failed, and is left in place, does not take the version with it',
+  async (stack) => {
+    const agents = [
+      inRing('a', installing(aScript({ bad: { crash: 'bad config' } }))),
+      installing(),
+    ];
+    const fleet = await aFleet(stack, { agents, running: 'good', collector: mirror.collector() });
+    const upgrade = await fleet.upgrade(NEW, THEN_APPROVAL);
+    await upgrade.reaches('waiting_approval');
+
+    const config = await fleet.rollOut('bad', {
+      waves: [ring('a')],
+      soak: '1h',
+      onFailure: 'pause',
+    });
+    await config.reaches('paused');
+    await outlastRelapse(stack);
+
+    expect(await upgrade.get()).toMatchObject({ state: 'waiting_approval', failures: [] });
+  },
+);
+
+scenario(
+  'a collector that is down for a while, as it is upgraded by hand, keeps its config',
+  async (stack) => {
+    const fleet = await aFleet(stack, { agents: [on(OLD)], running: 'first' });
+    const [agent] = fleet.agents;
+    const upgrade = await fleet.upgrade(NEW);
+    await upgrade.reaches({ counts: { applying: 1 } });
+    const config = await fleet.rollOut('next', { soak: '1h' });
+    await targetReaches(config, agent, 'soaking');
+
+    agent.setHealth(false, 'exit code=143');
+    await outlastRelapse(stack);
+    agent.setHealth(true);
+    agent.upgrade(NEW);
+
+    await upgrade.reaches('completed');
+    await config.reaches({ state: 'running', counts: { soaking: 1 } });
+  },
+);
+
+scenario('a slow rollback of the version does not fail the config that soaks', async (stack) => {
+  const slowBack = installing({ installs: (version) => (version === NEW ? 'install' : 'hang') });
+  const agents = [inRing('a', slowBack), installing()];
+  const fleet = await aFleet(stack, { agents, running: 'first', collector: mirror.collector() });
+  const [canary] = fleet.agents;
+  const upgrade = await fleet.upgrade(NEW, THEN_APPROVAL);
+  await upgrade.reaches('waiting_approval');
+  const config = await fleet.rollOut('next', { waves: [ring('a')], soak: '1h' });
+  await targetReaches(config, canary, 'soaking');
+
+  await upgrade.act('rollback');
+  await eventually(() => expect(packagesOf(canary)).toEqual([NEW, OLD]));
+  canary.setHealth(false, 'exit code=143');
+  await outlastRelapse(stack);
+
+  expect(await config.get()).toMatchObject({ state: 'running', counts: { soaking: 1 } });
+});

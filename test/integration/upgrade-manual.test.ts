@@ -287,3 +287,34 @@ scenario(
     });
   },
 );
+
+scenario(
+  'one that is upgraded before its turn still has the old version to go back to',
+  async (stack) => {
+    const fleet = await aFleet(stack, { agents: [on(OLD), on(OLD)] });
+    const rollout = await fleet.upgrade(NEW, { ...ALL_AT_ONCE, maxConcurrent: 1 });
+    await rollout.reaches({ counts: { applying: 1, pending: 1 } });
+
+    for (const agent of fleet.agents) agent.upgrade(NEW);
+
+    await rollout.reaches({ state: 'completed', counts: { succeeded: 2 } });
+    expect((await rollout.targets()).map(({ fallback }) => fallback)).toEqual([OLD, OLD]);
+  },
+);
+
+scenario(
+  'under review, whoever asked for an upgrade cannot abandon its rollback',
+  async (stack) => {
+    const fleet = await aFleet(stack, { agents: [on(OLD)] });
+    const rollout = await fleet.upgrade(NEW, { soak: '1h' });
+    await rollout.reaches({ counts: { applying: 1 } });
+    await stack.api.patch(fleet.path, { approval: { deploy: true } });
+    fleet.agents[0].upgrade(NEW);
+    await rollout.reaches({ counts: { soaking: 1 } });
+    await rollout.act('rollback');
+
+    await expect(rollout.act('abandon')).rejects.toThrow('self_approval');
+    const other = await stack.user('operator');
+    expect((await other.post(`${rollout.path}/actions/abandon`, {})).state).toBe('superseded');
+  },
+);

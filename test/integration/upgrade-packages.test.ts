@@ -138,7 +138,8 @@ scenario('a rollback sends each collector the version that it had', async (stack
   expect(fileOf(fleet.agents[1])).toBeUndefined();
 });
 
-scenario('a collector that was away during a rollback goes back when it returns', async (stack) => {
+/** A fleet whose first agent got the new version, and was away when that was rolled back. */
+async function aMissedRollback(stack) {
   const agents = [inRing('a', installing()), installing()];
   const fleet = await aFleet(stack, { agents, collector: mirror.collector() });
   const [away] = fleet.agents;
@@ -147,13 +148,38 @@ scenario('a collector that was away during a rollback goes back when it returns'
   await rollout.reaches('waiting_approval');
   away.vanish();
   await fleet.shows(away, { online: false });
-
   await rollout.act('rollback');
   await rollout.reaches('rollback_failed');
-  await away.resume();
+  await fleet.shows(away, { package: { version: OLD, rollout: rollout.id } });
+  return { fleet, away };
+}
 
-  await fleet.shows(away, { collectorVersion: OLD });
-});
+scenario(
+  'a collector that missed a rollback goes back on its return, whatever came since',
+  async (stack) => {
+    const { fleet, away } = await aMissedRollback(stack);
+    await (await fleet.upgrade('0.161.0', { offlineGrace: '0s' })).reaches('completed');
+
+    await away.resume();
+
+    await fleet.shows(away, { collectorVersion: OLD, package: null });
+  },
+);
+
+for (const collector of [{ executor: 'manual' }, { version: NEW }]) {
+  scenario(
+    `a missed rollback lapses once the fleet has ${JSON.stringify(collector)}`,
+    async (stack) => {
+      const { fleet, away } = await aMissedRollback(stack);
+
+      await stack.api.patch(fleet.path, { collector });
+      await away.resume();
+
+      await fleet.shows(away, { online: true, collectorVersion: NEW, package: null });
+      expect(packagesOf(away)).toEqual([NEW]);
+    },
+  );
+}
 
 scenario(
   'a collector that cannot take a package is left out, and the plan says why',
@@ -277,10 +303,46 @@ test('a collector that leaves the fleet takes its package away from its updater'
   const removal = await propose(stack.api, 'remove', { fleet, agents: [collector] });
   await removal.reaches('completed');
   await targetReaches(rollout, collector, 'departed');
+  await (await propose(stack.api, 'add', { fleet, agents: [collector] })).reaches('completed');
   await updater.restart();
   await updater.heartbeats(2);
 
   expect(offersTo(updater)).toHaveLength(1);
+});
+
+test("an updater under another token's labels cannot take a collector's package", async () => {
+  const fleet = await aFleet(stack, { agents: [on(OLD)], collector: mirror.collector() });
+  const stranger = await anUpdater(await aFleet(stack), fleet.agents[0]);
+  await expect(fleet.upgrade(NEW)).rejects.toThrow('It takes no packages');
+  const own = await anUpdater(fleet, fleet.agents[0]);
+
+  await fleet.upgrade(NEW);
+
+  await own.hears(() => offersTo(own).length === 1);
+  expect(offersTo(stranger)).toEqual([]);
+});
+
+test('a rollback goes to the updater that is there now, and needs no word from it', async () => {
+  const fleet = await aFleet(stack, { agents: [on(OLD)], collector: mirror.collector() });
+  const [collector] = fleet.agents;
+  const first = await anUpdater(fleet, collector);
+  const rollout = await fleet.upgrade(NEW, { soak: '1h' });
+  await first.hears(() => offersTo(first).length === 1);
+  collector.upgrade(NEW);
+  await targetReaches(rollout, collector, 'soaking');
+  first.drop();
+  await fleet.shows(first, { online: false });
+  const capabilities = AgentCapability.ReportsStatus | AgentCapability.AcceptsPackages;
+  const second = await anUpdater(fleet, collector, { capabilities });
+
+  await rollout.act('rollback');
+  await second.hears(() => offersTo(second).length === 1);
+  collector.upgrade(OLD);
+
+  await rollout.reaches('rolled_back');
+  await second.restart();
+  await second.heartbeats(2);
+  expect(offersTo(second)).toHaveLength(1);
 });
 
 test('a template is checked when it is set', async () => {

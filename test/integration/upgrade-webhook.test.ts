@@ -190,3 +190,14 @@ test('an accepted call is no success: the collector has to report the version in
   const { failures } = await rollout.reaches('paused');
   expect(failures[0].error).toBe(`Timed out after 1s: the collector reports ${OLD}.`);
 });
+
+test('a refused rollback is no success while the job that upgrades may still be running', async () => {
+  const fleet = await aFleet(stack, { agents: [on(OLD)], collector });
+  const rollout = await fleet.upgrade(NEW);
+  await until(() => calls[0]);
+  server.answer = () => 400;
+
+  await rollout.act('rollback');
+
+  await rollout.reaches({ state: 'rollback_failed', counts: { restored: 0 } });
+});

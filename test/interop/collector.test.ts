@@ -11,7 +11,7 @@ import { eventually, until } from '../support/until.js';
 import { enroll } from './enroll.js';
 import { aHost, COLD_BUILD_MS, findBinaries } from './host.js';
 
-// A real collector, under the stand-in supervisor unless the environment names another.
+// A real collector, under upstream's supervisor, unless the environment names another.
 
 /** Its structure is sound, so Tidegate accepts it, and the collector exits on it. */
 const CRASHING = { exporter: { no_such_setting: true } };
@@ -38,7 +38,7 @@ test('a collector takes a config through an approved rollout, and survives one t
   const bad = await fleet.rollOut(host.config('bad', CRASHING));
   const { failures } = await bad.reaches('rolled_back');
 
-  expect(failures).toMatchObject([{ error: expect.stringContaining('exit code=1'), count: 1 }]);
+  expect(failures).toMatchObject([{ error: expect.stringContaining('exit code 1'), count: 1 }]);
   expect(await host.stamp()).toBe('good');
   await fleet.shows(agent, { healthy: true, config: { status: 'applied', running: good.version } });
 });
@@ -56,20 +56,33 @@ test('a collector that had only a local config is back on it after a crash', asy
   await fleet.shows(agent, { healthy: true });
 });
 
-test('a restart command restarts the collector, and a shutdown shows at once', async () => {
+test('neither a restart command nor a shutdown fails the soak, and the shutdown shows at once', async () => {
   const host = await aHost(binaries);
   const localConfig = host.config('local');
   const { fleet, agent, snippet } = await enroll(stack, host, { localConfig });
 
+  const rollout = await fleet.rollOut(host.config('next'), { soak: '1h' });
+  await rollout.reaches({ counts: { soaking: 1 } });
+  const before = await stack.api.get(`/agents/${agent.id}`);
+
   await stack.api.post(`/agents/${agent.id}/actions/restart`, {});
-  await fleet.shows(agent, { restarts: 1, healthy: true });
-  expect(await host.stamp()).toBe('local');
+  // It reports no start time, so the moment in which it is down is all that shows.
+  await until(async () => {
+    const { healthy, lastUnhealthyAt } = await stack.api.get(`/agents/${agent.id}`);
+    return healthy && lastUnhealthyAt !== before.lastUnhealthyAt;
+  });
+  expect(await host.stamp()).toBe('next');
+  await rollout.reaches({
+    state: 'running',
+    waves: [{ soakLeftMs: expect.toSatisfy((ms) => ms < 3_595_000) }, {}, {}, {}],
+  });
 
   await host.stop();
   await fleet.shows(agent, { online: false, healthy: null });
   await host.start(snippet, localConfig);
   await fleet.shows(agent, { online: true, healthy: true });
   await fleet.hasStats({ agents: 1 });
+  expect((await rollout.get()).failures).toEqual([]);
 });
 
 test("the extensions of the host, the supervisor and Tidegate's config all stay enabled", async () => {
@@ -111,7 +124,7 @@ test('a collector on plain HTTP takes a config through a rollout', async () => {
   await rollout.reaches('completed');
 
   expect(await host.stamp()).toBe('polled');
-  await fleet.shows(agent, { transport: 'http', restarts: 1 });
+  await fleet.shows(agent, { transport: 'http' });
 });
 
 test('coverage agrees with the collector on what its build can run', async () => {

@@ -19,8 +19,6 @@ export async function findBinaries() {
   return {
     collector: collector ? resolve(collector) : built.collector,
     supervisor: supervisor ? resolve(supervisor) : built.supervisor,
-    // Only the stand-in has this flag. Another supervisor polls every 30 seconds.
-    flags: supervisor ? [] : ['--heartbeat=300ms'],
   };
 }
 
@@ -68,7 +66,7 @@ service:
         settings = settings.replace(/# config_files: \[.*?\]/, `config_files: [${path}]`);
       }
       await writeFile(join(folder, 'supervisor.yaml'), settings);
-      supervisor = spawn(binaries.supervisor, ['--config=supervisor.yaml', ...binaries.flags], {
+      supervisor = spawn(binaries.supervisor, ['--config=supervisor.yaml'], {
         cwd: folder,
         stdio: ['ignore', 'ignore', 'pipe'],
       });

@@ -49,13 +49,13 @@ test('a collector moves between fleets, leaves with its earlier version, and kee
   const host = await aHost(binaries);
   const { from, to, move, remove, runs } = await aCollectorAndTwoFleets(host);
   const first = await from.deploy(host.config('first'));
-  await runs('first', { version: first, fleet: from.name, restarts: 1 });
+  await runs('first', { version: first, fleet: from.name });
 
   await move();
-  await runs('second', { version: to.version, fleet: to.name, restarts: 2 });
+  await runs('second', { version: to.version, fleet: to.name });
 
   await remove();
-  await runs('first', { version: first, fleet: null, restarts: 3 });
+  await runs('first', { version: first, fleet: null });
 });
 
 test("a collector that came with a local config leaves with it, less the supervisor's additions", async () => {
@@ -69,11 +69,11 @@ test("a collector that came with a local config leaves with it, less the supervi
   });
 
   await move();
-  await runs('second', { version: to.version, fleet: to.name, restarts: 1 });
+  await runs('second', { version: to.version, fleet: to.name });
 
   const version = await remove();
-  await runs('local', { version, fleet: null, restarts: 2 });
+  await runs('local', { version, fleet: null });
   const { files } = await stack.api.get(`/versions/${version}`);
   expect(files[0].body).toContain('value: local');
-  expect(files[0].body).not.toContain('os.type');
+  expect(files[0].body).not.toMatch(/os\.type|grpc/);
 });

@@ -10,6 +10,7 @@ import { isOutdated } from '../../domain/release/version.js';
 import { readHealthTrees, type AgentRecord } from '../../store/agents.js';
 import type { Db } from '../../store/database.js';
 import { readRules, readSurroundings } from '../../store/fleets.js';
+import { readOpenOrders } from '../../store/package-orders.js';
 import { readNewestRelease } from '../../store/releases.js';
 import { timeOf, timeSchema } from '../schemas.js';
 
@@ -44,6 +45,10 @@ export const agentSchema = z
       .describe(
         'Below the newest stable release. Null for other types, or while a version is unknown.',
       ),
+    package: z
+      .object({ version: z.string(), rollout: z.string() })
+      .nullable()
+      .describe('The collector version that is on order for it.'),
     capabilities: z.array(z.string()),
     build: z.string().nullable().describe('Agents with the same components share this id.'),
     attributes: z.record(z.string(), z.unknown()),
@@ -64,6 +69,10 @@ export async function agentViewer(
 ): Promise<(agent: AgentRecord) => AgentView> {
   const surroundings = await readSurroundings(db, agents);
   const trees = await readHealthTrees(db, agents);
+  const orders = await readOpenOrders(
+    db,
+    agents.map(({ id }) => id),
+  );
   const newest = await readNewestRelease(db);
   const hasUnassigned = agents.some(({ fleet }) => fleet === null);
   const claimsOn = compileClaims(hasUnassigned ? await readRules(db) : []);
@@ -95,6 +104,7 @@ export async function agentViewer(
       restarts: agent.restarts,
       collectorVersion: version,
       outdated: agent.type === 'otelcol' ? isOutdated(version, newest) : null,
+      package: orders.get(agent.id) ?? null,
       capabilities: capabilityNames(agent),
       build: agent.buildId,
       attributes: agent.attributes,

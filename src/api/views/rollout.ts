@@ -124,7 +124,7 @@ function reasonOf(rollout: Rollout, [commonest]: FailureGroup[]): string {
 function adviceOn({ upgrade, state, version, endedAt }: Rollout, counts: TargetCounts): string[] {
   if (upgrade === null || endedAt !== null) return [];
   const trouble = upgrade.calls[0]?.error;
-  if (trouble) return [`${trouble} Trying again.`];
+  if (trouble) return [state === 'paused' ? trouble : `${trouble} Trying again.`];
   if (upgrade.settings.executor !== 'manual') return [];
   if (state === 'rolling_back')
     return ['Put each collector that is not restored back on its version.'];

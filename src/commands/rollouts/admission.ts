@@ -1,4 +1,5 @@
 import { contentFor, resolve } from '../../domain/offer/resolve.js';
+import { reportedRelease } from '../../domain/release/version.js';
 import { freeSlots, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { currentWave, soakMsOf, type Wave } from '../../domain/rollout/model.js';
 import type { Screen, Screening } from '../../domain/rollout/screening.js';
@@ -11,13 +12,18 @@ import { turnAway } from './refusals.js';
 import { screenForConfig } from './screening.js';
 import type { StepContext } from './step.js';
 
+interface Enlisted extends Partial<Pick<RolloutMember, 'listedIn' | 'reportedVersion'>> {
+  id: string;
+  skipped?: string;
+}
+
 /** Records agents as a wave's. They are offered nothing until `admitWaiting` admits them. */
 export async function enlist(
   { tx, rollout }: StepContext,
   wave: Wave,
-  agents: { id: string; skipped?: string; listedIn?: number | null }[],
+  agents: Enlisted[],
 ): Promise<void> {
-  const targets = agents.map(({ id, skipped, listedIn }): TargetRow => ({
+  const targets = agents.map(({ id, skipped, listedIn, reportedVersion = null }): TargetRow => ({
     rolloutId: rollout.id,
     agentId: id,
     // One that stays skipped stays in the wave that first passed it over.
@@ -30,7 +36,8 @@ export async function enlist(
     installer: null,
     attempt: null,
     hash: null,
-    fallbackVersion: null,
+    // A collector can be upgraded by hand before its turn, and must still have a way back.
+    fallbackVersion: (rollout.upgrade && reportedRelease(reportedVersion)) ?? null,
     fallbackHash: null,
     baselineHealthy: null,
     soakMs: soakMsOf(rollout, wave),

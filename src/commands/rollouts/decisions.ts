@@ -98,6 +98,8 @@ export async function abandonRollout(tx: Tx, id: string): Promise<Rollout> {
       'Roll it back, or supersede it with a deploy.',
     );
   }
+  // That would keep a version which someone has taken back.
+  if (rollout.state === 'rolling_back') assertNotOwn(tx, rollout, fleet, 'abandon its rollback');
   const before = { state: rollout.state, wave: rollout.wave };
   await breakOff(tx, rollout, `${tx.signed('Abandoned')} Each collector keeps the version it has.`);
   await decide(tx, rollout, 'supersede');

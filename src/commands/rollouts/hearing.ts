@@ -30,10 +30,8 @@ export function judgeMember(
 ): Judgement {
   const obstacle = target.isMember ? obstacleOf(target) : undefined;
   const isOurs = target.isMember && obstacle === undefined;
-  // What ails it while the other rollout changes it is for that one to judge.
-  if (target.state === 'succeeded' && (!isOurs || target.isBusyElsewhere)) {
-    return { state: 'succeeded' };
-  }
+  if (isOurs && target.isShielded) return { state: target.state };
+  if (!isOurs && target.state === 'succeeded') return { state: 'succeeded' };
   if (isOurs) return onEvidence(target);
   if (target.attempt === null) {
     return { state: 'skipped', error: obstacle ?? 'It left the fleet before its turn.' };

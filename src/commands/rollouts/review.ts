@@ -1,4 +1,4 @@
-import { breachOf, type Tallies } from '../../domain/rollout/judge-wave.js';
+import { breachOf, freeSlots, type Tallies } from '../../domain/rollout/judge-wave.js';
 import { describeWindows, isOpen } from '../../domain/rollout/windows.js';
 import { counted } from '../../domain/text.js';
 import { isUpgrade } from '../../domain/upgrade/model.js';
@@ -29,6 +29,9 @@ export async function review(context: StepContext): Promise<Tallies | undefined>
   const hasWaiting = [...tallies.values()].some(({ counts }) => counts.pending > 0);
   if (!hasWaiting) return tallies;
   if (waitsForWindow(context, `The rest of wave ${rollout.wave}`)) return undefined;
+  // With every slot taken, the next news comes from an admitted agent.
+  if ([...tallies.values()].every(({ counts }) => freeSlots(counts, rollout.policy) === 0))
+    return tallies;
   if (!(await admitWaiting(context, tallies))) {
     // Gateways signal only about admitted agents, so nobody tells us when a waiting one returns.
     context.recheckIn(2000);

@@ -41,7 +41,7 @@ export async function runStep(
   if (JSON.stringify(rollout) !== before) await saveRollout(tx.db, rollout);
 
   const movedOn = phaseOf(rollout) !== phase || rollout.wave !== waveBefore;
-  const callDueMs = rollout.upgrade && callDueInMs(rollout.upgrade, tx.now);
+  const callDueMs = callDueInMs(rollout, tx.now);
   if (callDueMs) pace.recheckIn(callDueMs);
   return { ...standingOf(rollout, movedOn ? 0 : pace.waitMs), errand: errandOf(rollout, tx.now) };
 }

@@ -86,7 +86,7 @@ async function conclude({ tx, rollout, holdup }: StepContext, tallies: Tallies):
   }
 }
 
-async function start(context: StepContext, wave: Wave, agents: { id: string }[]): Promise<void> {
+async function start(context: StepContext, wave: Wave, agents: RolloutMember[]): Promise<void> {
   const { tx, rollout } = context;
   wave.state = 'running';
   wave.waived = false;

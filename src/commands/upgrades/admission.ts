@@ -13,7 +13,7 @@ import { screenHosts } from './screening.js';
 interface Candidate {
   entrant: Entrant;
   host: Host;
-  /** The version to go back to. On a retry it is still that of its first admission. */
+  /** The version to go back to. */
   fallback: string;
 }
 
@@ -32,7 +32,7 @@ export async function admitHosts(
   });
   const candidates = fit.flatMap((entrant) => {
     const host = hosts.get(entrant.id);
-    const fallback = entrant.target.fallbackVersion ?? (host && releaseOf(host));
+    const fallback = host && fallbackOf(entrant, host, rollout.version);
     return host && fallback ? { entrant, host, fallback } : [];
   });
 
@@ -40,6 +40,12 @@ export async function admitHosts(
   if (needed.map((asset) => want(rollout.upgrade, asset)).some(isWanted)) return false;
   if (candidates.length > 0) await admit(tx, rollout, candidates);
   return true;
+}
+
+/** What it runs now, unless it has been admitted before, or has got the new version out of turn. */
+function fallbackOf({ target }: Entrant, host: Host, version: string): string | null {
+  const release = releaseOf(host) ?? null;
+  return target.attempt === null && release !== version ? release : target.fallbackVersion;
 }
 
 /** The new package, then the old: a rollback must not have to wait for a lookup. */

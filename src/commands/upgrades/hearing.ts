@@ -21,7 +21,7 @@ export async function hearUpgrades(tx: Tx, rollout: UpgradeRollout): Promise<Jud
   }));
   // One that has been given up on must not install when it comes back, with nobody watching.
   const givenUp = changedTo(judged, ['failed', 'unverified']);
-  tx.touch('agents', await withdrawOrders(tx.db, rollout.fleet, givenUp));
+  tx.touch('agents', await withdrawOrders(tx.db, rollout.id, givenUp));
   return tellGateways(tx, judged);
 }
 

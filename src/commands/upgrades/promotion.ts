@@ -9,6 +9,7 @@ import { listLeftOut } from '../rollouts/admission.js';
 import type { StepContext } from '../rollouts/step.js';
 import { end } from '../rollouts/transitions.js';
 import { screenHosts } from './screening.js';
+import { dropUnwantedOrders } from './target.js';
 
 const LATE = 'It was offline or not yet a member when the waves started, and keeps its version.';
 
@@ -19,7 +20,9 @@ export async function promoteUpgrade(context: StepContext, rollout: UpgradeRollo
   const members = await readMembers(tx.db, rollout, []);
   const screening = await screenHosts(tx.db, rollout, members);
   await listLeftOut(context, members, screening, LATE);
-  await tx.db.update(Fleets, { name: fleet.name }, { collector: { ...fleet.collector, version } });
+  const collector = { ...fleet.collector, version };
+  await tx.db.update(Fleets, { name: fleet.name }, { collector });
+  await dropUnwantedOrders(tx, fleet, collector);
 
   const totals = totalsOf(await readTallies(tx.db, rollout.id));
   const outcome = `Collector ${version} is the fleet's target: ${describeCounts(totals)}.`;

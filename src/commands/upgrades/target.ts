@@ -5,6 +5,7 @@ import { distinct } from '../../domain/collections.js';
 import { reportedRelease } from '../../domain/release/version.js';
 import { counted } from '../../domain/text.js';
 import { assertNoDowngrade, type CollectorSettings } from '../../domain/upgrade/settings.js';
+import { withdrawWaysBack } from '../../store/package-orders.js';
 import { findLiveRollout } from '../../store/rollouts.js';
 import { readCollectorVersions } from '../../store/usage.js';
 import type { Tx } from '../transaction.js';
@@ -34,4 +35,15 @@ export async function checkTargetChange(
   const agents = others.reduce((sum, group) => sum + group.agents, 0);
   const message = `${counted(agents, 'collector')}: not on ${version}. A target changes no agent; a rollout does.`;
   return agents > 0 ? [{ code: 'off_target', agents, message }] : [];
+}
+
+/** A rollback waits for hosts that were away, until the fleet wants that version, or no packages. */
+export async function dropUnwantedOrders(
+  tx: Tx,
+  { name, collector: before }: Fleet,
+  { executor, version }: CollectorSettings,
+): Promise<void> {
+  if (executor !== before.executor) tx.touch('agents', await withdrawWaysBack(tx.db, name));
+  if (version === null || version === before.version) return;
+  tx.touch('agents', await withdrawWaysBack(tx.db, name, version));
 }

@@ -59,6 +59,8 @@ export interface Trial {
   appliedAt: Date | null;
   /** It has reported good health since the trial began, so the apply's own restart is over. */
   cameUp: boolean;
+  /** A restart is expected, and it has not reported good health since. */
+  isRestarting: boolean;
   /** Time seen online and well on this config; null while it is not. */
   soakedMs: number | null;
   /** How it fell ill after it came up. This stays even if it recovers. */
@@ -72,6 +74,7 @@ export function noTrial(): Trial {
     trialAttempt: 0,
     appliedAt: null,
     cameUp: false,
+    isRestarting: false,
     soakedMs: null,
     relapse: null,
     relapseCountsAt: null,

@@ -8,6 +8,8 @@ import { hasApplied, type AgentStatus, type Trial } from './status.js';
 /** An agent on its way out reports bad health first and says goodbye after. */
 const FAREWELL_MS = 2000;
 const ANNOUNCED_FAREWELL_MS = 15_000;
+/** A person may stop a collector under its supervisor's feet, to put another in its place. */
+const UPGRADE_BY_HAND_MS = 60_000;
 const STOPPING = /^StatusStopp/i;
 const RESTARTING = /start|stop/i;
 const SHUTDOWN = /^supervisor is shut/i;
@@ -41,8 +43,10 @@ export function awaitsWord(status: AgentStatus): boolean {
 
 /** After a restart that we asked for or were told of, the agent has to come up and soak anew. */
 export function expectRestart(status: AgentStatus): void {
-  startOver(status);
-  if (status.upgrade) startOver(status.upgrade);
+  for (const trial of status.upgrade ? [status, status.upgrade] : [status]) {
+    startOver(trial);
+    trial.isRestarting = true;
+  }
 }
 
 function startOver(trial: Trial): void {
@@ -65,8 +69,8 @@ function addSoak(trial: Trial, seenMs: number): void {
   if (trial.soakedMs >= COMING_UP_MS) trial.cameUp = true;
 }
 
-/** What an illness counts against. */
-export type Suspect = 'config' | 'version' | 'either';
+/** What an illness counts against. `config_unless_upgraded` waits to see if a new version follows. */
+export type Suspect = 'config' | 'config_unless_upgraded' | 'version' | 'either';
 
 export function recordHealth(
   status: AgentStatus,
@@ -77,8 +81,14 @@ export function recordHealth(
   const { startTime } = report;
   const restarted = startTime !== null && startTime !== (status.startTime ?? startTime);
   const news = { ...report, restarted };
-  hearHealth(status, news, suspect !== 'version', now);
-  if (status.upgrade) hearHealth(status.upgrade, news, suspect !== 'config', now);
+  const isByHand = suspect === 'config_unless_upgraded';
+  const patienceMs = patienceWith(report);
+  hearHealth(status, news, now, {
+    isSuspect: suspect !== 'version',
+    patienceMs: isByHand && !report.healthy ? UPGRADE_BY_HAND_MS : patienceMs,
+  });
+  const isSuspect = suspect === 'version' || suspect === 'either';
+  if (status.upgrade) hearHealth(status.upgrade, news, now, { isSuspect, patienceMs });
   if (restarted) status.restarts += 1;
   if (!report.healthy) status.lastUnhealthyAt = now;
   status.healthy = report.healthy;
@@ -92,20 +102,31 @@ interface HealthNews extends HealthReport {
   restarted: boolean;
 }
 
-function hearHealth(trial: Trial, news: HealthNews, isSuspect: boolean, now: Date): void {
-  const relapse = isSuspect ? relapseIn(news, trial) : undefined;
-  const isLeaving = STOPPING.test(news.status);
+interface Hearing {
+  isSuspect: boolean;
+  /** How long a relapse has to stand before it counts. */
+  patienceMs: number;
+}
+
+function patienceWith(report: HealthReport): number {
+  return STOPPING.test(report.status) || isWordless(report) ? ANNOUNCED_FAREWELL_MS : FAREWELL_MS;
+}
+
+function hearHealth(trial: Trial, news: HealthNews, now: Date, hearing: Hearing): void {
+  const relapse = hearing.isSuspect ? relapseIn(news, trial) : undefined;
+  const countsAt = after(now, hearing.patienceMs);
   if (relapse !== undefined && trial.relapse === null) {
     trial.relapse = relapse;
-    trial.relapseCountsAt = after(now, isLeaving ? ANNOUNCED_FAREWELL_MS : FAREWELL_MS);
+    trial.relapseCountsAt = countsAt;
   }
-  // Once it is up again, the stop that it announced was no shutdown, and earns no longer wait.
-  if (trial.relapseCountsAt !== null && news.healthy && !isLeaving) {
-    const soon = after(now, FAREWELL_MS);
-    if (soon < trial.relapseCountsAt) trial.relapseCountsAt = soon;
+  // Once it is up again, or has a fault to tell, the stop was no shutdown, and earns no longer wait.
+  if (trial.relapseCountsAt !== null && countsAt < trial.relapseCountsAt) {
+    trial.relapseCountsAt = countsAt;
+    if (!news.healthy && news.error !== '') trial.relapse = news.error;
   }
   if (news.restarted) trial.soakedMs = null;
   trial.cameUp = news.healthy;
+  if (news.healthy) trial.isRestarting = false;
 }
 
 /** The upstream supervisor's last words. Over HTTP no goodbye follows, so these count as one. */
@@ -119,6 +140,11 @@ export function isShuttingDown(status: AgentStatus): boolean {
   return STOPPING.test(status.healthStatus) || hasAnnouncedShutdown(status);
 }
 
+/** All that a collector under the upstream supervisor says while it stops, and while it starts. */
+function isWordless({ healthy, status, error }: HealthReport): boolean {
+  return !healthy && status === '' && error === '';
+}
+
 function relapseIn(report: HealthNews, before: Trial): string | undefined {
   if (before.soakedMs === null) return undefined;
   if (!report.healthy && report.error !== '') return report.error;
@@ -126,6 +152,7 @@ function relapseIn(report: HealthNews, before: Trial): string | undefined {
     return report.restarted && before.cameUp ? 'Restarted again after it came up.' : undefined;
   }
   if (!before.cameUp && RESTARTING.test(report.status)) return undefined;
+  if (before.isRestarting && isWordless(report)) return undefined;
   return `Turned unhealthy${report.status && ` (${report.status})`}.`;
 }
 
@@ -165,6 +192,7 @@ export function excuseRestart(trial: Trial, now: Date): void {
   }
   trial.soakedMs = null;
   trial.cameUp = false;
+  trial.isRestarting = true;
 }
 
 export function recordReturn(status: AgentStatus, now: Date): void {

@@ -33,13 +33,14 @@ export function updateUpgradeTrial(
 /** Another binary runs now, so it had to stop and start, whoever installed that. */
 export function recordNewVersion(status: AgentStatus, now: Date): void {
   excuseRestart(status, now);
-  if (status.upgrade) status.upgrade.cameUp = false;
+  if (status.upgrade) Object.assign(status.upgrade, { cameUp: false, isRestarting: true });
 }
 
 /** A config is on its way to it, and the restart that follows is not its version's doing. */
 export function expectConfig({ upgrade }: AgentStatus): void {
   if (upgrade === null) return;
   upgrade.cameUp = false;
+  upgrade.isRestarting = true;
   upgrade.soakedMs &&= 0;
 }
 
@@ -50,15 +51,23 @@ interface Changes {
   soakMs: number | null;
 }
 
-/** An illness counts against the change that is under way, and against both once neither is. */
+/**
+ * An illness counts against the change that is under way, or else the later one if that has failed
+ * and still runs. Once both have passed, it counts against both.
+ */
 export function suspectOf(status: AgentStatus, changes: Changes | undefined): Suspect {
   if (!changes?.upgrade) return 'either';
   const { upgrade, admissionAttempt, soakMs } = changes;
   if (isApplyingConfig(status)) return 'config';
   const hasArrived = Boolean(status.upgrade?.appliedAt);
-  if (upgrade.isOpen && (upgrade.isAutomatic || hasArrived)) return 'version';
-  const isConfigNewer = (admissionAttempt ?? 0) > upgrade.attempt;
-  return isConfigNewer && (status.soakedMs ?? -1) < (soakMs ?? 0) ? 'config' : 'either';
+  if (upgrade.isOpen)
+    return upgrade.isAutomatic || hasArrived ? 'version' : 'config_unless_upgraded';
+
+  if ((admissionAttempt ?? 0) < upgrade.attempt) {
+    return upgrade.hasFailed && hasArrived ? 'version' : 'either';
+  }
+  const hasPassed = status.relapse === null && (status.soakedMs ?? -1) >= (soakMs ?? 0);
+  return hasPassed ? 'either' : 'config';
 }
 
 function isApplyingConfig(status: AgentStatus): boolean {

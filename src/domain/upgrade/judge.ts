@@ -9,7 +9,7 @@ import type { Executor } from './settings.js';
 /** Its trial is that of its collector version, and `reportedHash` is the release that it reports. */
 export interface UpgradeEvidence extends Evidence {
   /** What its installer has said of the package that is on order, if one is. */
-  order: { install: Install | null; isInstallerOnline: boolean } | null;
+  order: { install: Install | null; isInstallerOnline: boolean; isReported: boolean } | null;
 }
 
 export interface Terms {
@@ -57,7 +57,7 @@ function awaitVersion(
 function holdupOf({ order, reportedHash, healthy, healthError }: UpgradeEvidence): string {
   const still = `the collector reports ${reportedHash ?? 'no version'}`;
   if (healthy === false && healthError !== '') return `${still}, and is unhealthy: ${healthError}`;
-  if (order === null) return `${still}.`;
+  if (order === null || (order.isInstallerOnline && !order.isReported)) return `${still}.`;
   if (order.install?.state === 'installed') return `the package is installed, but ${still}.`;
   if (!order.isInstallerOnline) return 'its updater is offline.';
   return order.install ? 'the install did not end.' : 'the package was not acknowledged.';
@@ -82,14 +82,17 @@ export function judgeDowngrade(
   const { order, online, healthy } = evidence;
   const meanwhile = ACCOUNTED_FOR.includes(target.state) ? 'applying' : target.state;
   if (rollback.isUntold) return { state: meanwhile };
+  // The job that upgrades it may still be running, whatever version it reports now.
+  if (rollback.error !== null) return { state: 'rollback_failed', error: rollback.error };
 
-  const isInstalling = order?.isInstallerOnline && (order.install?.state ?? 'busy') === 'busy';
+  const canTell = order?.isInstallerOnline && order.isReported;
+  const isInstalling = canTell && (order.install?.state ?? 'busy') === 'busy';
   const isOnFallback = evidence.reportedHash === target.fallbackHash && !isInstalling;
-  if (isOnFallback && online && (healthy !== false || target.baselineHealthy === false)) {
-    return { state: 'restored' };
+  const isWell = online && (healthy !== false || target.baselineHealthy === false);
+  if (isOnFallback && (isWell || target.state === 'restored')) return { state: 'restored' };
+  if (order?.install?.state === 'failed' && !isOnFallback) {
+    return { state: 'rollback_failed', error: order.install.error };
   }
-  const error = order?.install?.state === 'failed' ? order.install.error : rollback.error;
-  if (error !== null && !isOnFallback) return { state: 'rollback_failed', error };
   if (online) return awaitVersion(rollback.at, evidence, terms, meanwhile, 'rollback_failed');
 
   const gone: Judgement = evidence.departed

@@ -2,6 +2,7 @@ import { digestOf } from '../hash.js';
 import type { Range } from '../release/compare.js';
 import type { Rollout } from '../rollout/model.js';
 import type { Errand } from '../rollout/standing.js';
+import { isOpen } from '../rollout/windows.js';
 import type { Asset } from './assets.js';
 import type { CollectorSettings } from './settings.js';
 
@@ -69,14 +70,17 @@ export function newCall(action: ExecutorCall['action'], attempt: number, now: Da
   return { action, attempt, after: null, tries: 0, dueAt: now.toISOString(), error: null };
 }
 
-export function callDueInMs({ calls: [next] }: Upgrade, now: Date): number | undefined {
-  return next && Math.max(0, Date.parse(next.dueAt) - now.getTime());
+/** A call that has not got through yet must not start upgrades in a pause, or outside the windows. */
+export function callDueInMs({ upgrade, state, policy }: Rollout, now: Date): number | undefined {
+  const next = upgrade?.calls[0];
+  const isHeld = next?.action === 'upgrade' && (state === 'paused' || !isOpen(policy.windows, now));
+  return next && !isHeld ? Math.max(0, Date.parse(next.dueAt) - now.getTime()) : undefined;
 }
 
-export function errandOf({ upgrade, endedAt }: Rollout, now: Date): Errand | undefined {
-  if (upgrade === null || endedAt !== null) return undefined;
-  if (upgrade.packages.some(isWanted)) return 'findPackages';
-  return callDueInMs(upgrade, now) === 0 ? 'callExecutor' : undefined;
+export function errandOf(rollout: Rollout, now: Date): Errand | undefined {
+  if (rollout.upgrade === null || rollout.endedAt !== null) return undefined;
+  if (rollout.upgrade.packages.some(isWanted)) return 'findPackages';
+  return callDueInMs(rollout, now) === 0 ? 'callExecutor' : undefined;
 }
 
 /** What an installer is offered until it has reported how that ended. */
@@ -102,6 +106,7 @@ export interface UpgradeOrder {
   soakMs: number;
   /** There is no verdict on it yet. */
   isOpen: boolean;
+  hasFailed: boolean;
   /** It does not wait for a person. */
   isAutomatic: boolean;
 }

@@ -26,7 +26,7 @@ const REASONS = {
   on_version: 'It already runs this version.',
   newer: 'It runs a newer version, and collector.allowDowngrade is off.',
   no_installer:
-    'It takes no packages. Run it under "tidegate supervise", or "tidegate updater" beside it.',
+    'It takes no packages. Run it under "tidegate supervise", or beside "tidegate updater" with its token.',
   no_platform: 'It reports no os.type and host.arch for which there are packages.',
 };
 

@@ -144,6 +144,7 @@ export const Statuses = table<StatusRow>(
     trialAttempt: bigint,
     appliedAt: optional(time),
     cameUp: flag,
+    isRestarting: flag,
     soakedMs: optional(bigint),
     relapse: optional(text),
     relapseCountsAt: optional(time),

@@ -5,7 +5,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { StateDirectory } from '../state.js';
 import { within } from '../within.js';
 import { signalGroup } from './group.js';
-import { describeExit, lastWords } from './last-words.js';
+import { describeExit, lastWords, tellsCause } from './last-words.js';
 import { recordProcess } from './orphan.js';
 import { spawnHeld, type HeldProcess, type Launch } from './spawn.js';
 
@@ -62,7 +62,9 @@ export class AgentProcess {
   /** What it said since it started, or since `forgetOutput`. */
   lastWords(): string {
     const { stdout, stderr } = this.recent;
-    return lastWords((stderr.length > 0 ? stderr : stdout).join('\n'), [this.launch.cwd]);
+    // Standard output can hold the telemetry itself, but some agents give their cause only there.
+    const lines = [stderr, stdout].find(tellsCause) ?? (stderr.length > 0 ? stderr : stdout);
+    return lastWords(lines.join('\n'), [this.launch.cwd]);
   }
 
   forgetOutput(): void {

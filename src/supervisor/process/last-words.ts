@@ -33,6 +33,11 @@ export function lastWords(output: string, folders: string[]): string {
   return shortened((telling.length > 0 ? telling : lines).join('\n'));
 }
 
+export function tellsCause(lines: string[]): boolean {
+  const bare = lines.map((line) => stripVTControlCharacters(line).replace(TIMESTAMP, '').trim());
+  return bare.some((line) => line !== '' && !CHATTER.test(line));
+}
+
 /** Keeps both ends: a validator's verdict comes last, but a panic's cause comes first. */
 function shortened(text: string): string {
   const lines = text.split('\n');

@@ -8,6 +8,7 @@ import (
 
 	"github.com/open-telemetry/opentelemetry-collector-contrib/exporter/fileexporter"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/healthcheckextension"
+	"github.com/open-telemetry/opentelemetry-collector-contrib/extension/opampextension"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/attributesprocessor"
 	"github.com/open-telemetry/opentelemetry-collector-contrib/processor/resourceprocessor"
 	"go.opentelemetry.io/collector/component"
@@ -41,7 +42,10 @@ func factories() (otelcol.Factories, error) {
 			otlphttpexporter.NewFactory,
 		),
 		register(&all.Connectors, &all.ConnectorModules, forwardconnector.NewFactory),
-		register(&all.Extensions, &all.ExtensionModules, healthcheckextension.NewFactory),
+		register(&all.Extensions, &all.ExtensionModules,
+			healthcheckextension.NewFactory,
+			opampextension.NewFactory,
+		),
 	)
 	if withoutExporter != "" {
 		delete(all.Exporters, component.MustNewType(withoutExporter))

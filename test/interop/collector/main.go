@@ -35,7 +35,6 @@ func main() {
 			},
 		},
 	})
-	command.AddCommand(modulesCommand())
 	command.SilenceErrors = true
 	if err := command.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)

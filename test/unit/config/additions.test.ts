@@ -95,3 +95,39 @@ test.each([
 ])('text with nothing to remove comes back unchanged: case %#', (body) => {
   expect(strip(body)).toBe(body);
 });
+
+const REPORT = `connectors: {}
+extensions: {}
+exporters:
+    nop:
+    file:
+        rotation: null
+processors:
+    attributes:
+        actions:
+            - key: env
+              default_value: null
+receivers:
+    otlp:
+        protocols:
+            grpc: null
+            http:
+                endpoint: 127.0.0.1:4318
+service:
+    telemetry:
+        logs: { level: info, sampling: { enabled: true }, error_output_paths: [stderr] }
+`;
+
+test('what a collector reports as null was off, and must not come back switched on', () => {
+  const { receivers, processors, exporters } = parse(strip(REPORT));
+
+  expect(receivers.otlp.protocols).toEqual({ http: { endpoint: '127.0.0.1:4318' } });
+  expect(processors.attributes.actions).toEqual([{ key: 'env' }]);
+  expect(exporters).toEqual({ nop: null, file: {} });
+});
+
+test('a null in a config as a person wrote it switches a setting on, and stays', () => {
+  const written = REPORT.replace('connectors: {}\n', '');
+
+  expect(strip(written)).toBe(written);
+});

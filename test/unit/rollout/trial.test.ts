@@ -74,7 +74,27 @@ const SHUTDOWN = down({ error: 'Supervisor is shutdown' });
 
 test.each([
   ['an error', [[10, down({ error: 'boom' })]], 'boom', 12],
-  ['bad health without a cause', [[10, down({})]], 'Turned unhealthy.', 12],
+  ['bad health without a word, which may be a stop,', [[10, down({})]], 'Turned unhealthy.', 25],
+  [
+    'such a stop that ends in an error',
+    [
+      [10, down({})],
+      [11, down({ error: 'exit code=1' })],
+    ],
+    'exit code=1',
+    13,
+  ],
+  [
+    'a second stop after one that was asked for',
+    [
+      [4, trial.expectRestart],
+      [5, down({})],
+      [6, up(null)],
+      [10, down({})],
+    ],
+    'Turned unhealthy.',
+    25,
+  ],
   ['a new start time', [[10, up('3')]], RESTARTED, 12],
   [
     'an error that is over before the next write',
@@ -116,6 +136,11 @@ test.each([
   ['a slow shutdown', [...CAME_UP, [10, STOPPING], [20, goodbye]]],
   ["a supervisor's shutdown without a goodbye", [...CAME_UP, [10, SHUTDOWN], [99, up('3')]]],
   ['a restart that was asked for', [...CAME_UP, [9, trial.expectRestart], [10, up('3')]]],
+  [
+    'a wordless stop that was asked for',
+    [...CAME_UP, [9, trial.expectRestart], [9, ping], [10, down({})], [11, up(null)]],
+  ],
+  ['a slow shutdown without a word', [...CAME_UP, [10, down({})], [20, SHUTDOWN]]],
   ['an error before a retry', [...CAME_UP, [10, down({ error: 'boom' })], [20, retry]]],
   ['an error while it applies', [CAME_UP[0], [1, down({ error: 'boom' })]]],
   [

@@ -5,6 +5,7 @@ import { cutDownTo } from './cut.js';
 import { isReference } from './fields.js';
 import { eachValue, remove, under, withoutItems, type Pruner } from './prune.js';
 import { readRoot } from './root.js';
+import { isCollectorsOwnReport, withoutUnset } from './unset.js';
 
 const OPAMP = 'opamp';
 const LOOPBACK = /^wss?:\/\/(?:localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$)/i;
@@ -14,12 +15,14 @@ const IDENTITY =
 /** A `service.name` that a build gave itself. Any other may be the user's choice. */
 const STOCK_NAME = /^(?:otelcol|io\.opentelemetry\.collector)/;
 
-/** An agent's effective config without what its supervisor and Tidegate put in. */
+/** An agent's effective config without what the collector, its supervisor and Tidegate put in. */
 export function withoutAdditions(body: string, limits: ConfigLimits): string {
   const read = readRoot({ body }, limits);
   if ('error' in read) return body;
-  const kept = additionsPruner(isSupervised(read.root))(read.root);
-  if (kept === read.root) return body;
+  const { root } = read;
+  const isReport = isCollectorsOwnReport(root, valueAt(root, 'service', 'telemetry', 'logs'));
+  const kept = additionsPruner(isSupervised(root))((isReport && withoutUnset(root)) || root);
+  if (kept === root) return body;
   return kept ? cutDownTo(body, kept, limits) : '';
 }
 

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { AgentView, ComponentsView } from '#api';
 import { path } from '../../api/client';
 import { useRead } from '../../api/reads';
@@ -27,6 +28,9 @@ export function AgentFacts({ agent }: { agent: AgentView }): ReactNode {
             <>
               {collectorVersion} {outdated && <Status state="outdated" isBadge />}
             </>
+          ),
+          'On order': agent.package && (
+            <Link to={path`/rollouts/${agent.package.rollout}`}>{agent.package.version}</Link>
           ),
           Transport: agent.transport,
           Restarts: agent.restarts,
