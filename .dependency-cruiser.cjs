@@ -5,7 +5,7 @@ const ROLES = ['api', 'gateway', 'activities'];
 const SERVER_PACKAGES =
   '^node_modules/(@temporalio|@octokit|octokit|express|typeorm|pg|pino|piscina|prom-client)/';
 /** All that the host side shares with the rest, besides the wire and the domain. */
-const HOST_HELPERS = '^src/(dev/embedded/(files|lock|processes|tools)|server/version)\\.ts$';
+const HOST_HELPERS = '^src/(system/|server/version\\.ts$)';
 
 module.exports = {
   forbidden: [
@@ -50,6 +50,12 @@ module.exports = {
       severity: 'error',
       from: { path: folder('opamp') },
       to: { path: '^src/', pathNot: folder('opamp', 'domain') },
+    },
+    {
+      name: 'the-system-knows-only-the-domain',
+      severity: 'error',
+      from: { path: folder('system') },
+      to: { path: '^src/', pathNot: folder('system', 'domain') },
     },
     {
       name: 'the-store-knows-only-the-domain',

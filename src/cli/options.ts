@@ -71,8 +71,13 @@ export async function timeoutSignal(
   flag: string,
 ): Promise<AbortSignal> {
   if (duration === undefined) return new AbortController().signal;
+  return AbortSignal.timeout(await timerOf(duration, flag));
+}
+
+/** A timer that is set for longer than Node allows would fire at once. */
+export async function timerOf(duration: string, flag: string): Promise<number> {
   const longestTimerMs = 2 ** 31 - 1;
-  return AbortSignal.timeout(Math.min(await millisOf(duration, flag), longestTimerMs));
+  return Math.min(await millisOf(duration, flag), longestTimerMs);
 }
 
 /** Undefined if there is no `duration`, for a wait that then chooses its own. */

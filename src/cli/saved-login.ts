@@ -1,7 +1,7 @@
 import { mkdir, rm } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
-import { readIfPresent, writePrivate } from '../dev/embedded/files.js';
+import { readIfPresent, writePrivate } from '../system/files.js';
 import { Failure } from './errors.js';
 import { hint } from './hint.js';
 

@@ -4,7 +4,7 @@ import { messageOf } from '../domain/errors.js';
 import type { Settings } from '../supervisor/settings.js';
 import type { Supervisor } from '../supervisor/supervisor.js';
 import { Misuse } from './errors.js';
-import { collect, collectPair, millisOf } from './options.js';
+import { collect, collectPair, timerOf } from './options.js';
 import { say } from './say.js';
 import { aborted } from './shutdown.js';
 
@@ -31,7 +31,6 @@ interface SuperviseOptions {
 
 /** Listening for SIGUSR1 also keeps Node from opening its debugger on it. */
 const FORWARDED = ['SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function addSuperviseCommand(program: Command): void {
   program
@@ -117,8 +116,4 @@ async function settingsOf(agentArgs: string[], options: SuperviseOptions): Promi
     stopMs: await timerOf(options.stopTimeout, '--stop-timeout'),
     log: say,
   };
-}
-
-async function timerOf(duration: string, flag: string): Promise<number> {
-  return Math.min(await millisOf(duration, flag), LONGEST_TIMER_MS);
 }

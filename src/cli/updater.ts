@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { messageOf } from '../domain/errors.js';
 import type { UpdaterSettings } from '../supervisor/updater/settings.js';
 import { Misuse } from './errors.js';
-import { millisOf } from './options.js';
+import { timerOf } from './options.js';
 import { say } from './say.js';
 import { shutdownSignal } from './shutdown.js';
 
@@ -25,7 +25,6 @@ interface UpdaterOptions {
 }
 
 const UPSTREAM_STORAGE = '/var/lib/otelcol/supervisor';
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function addUpdaterCommand(program: Command): void {
   program
@@ -86,8 +85,4 @@ async function settingsOf(options: UpdaterOptions): Promise<UpdaterSettings> {
     settleMs: await timerOf(options.settle, '--settle'),
     log: say,
   };
-}
-
-async function timerOf(duration: string, flag: string): Promise<number> {
-  return Math.min(await millisOf(duration, flag), LONGEST_TIMER_MS);
 }

@@ -10,7 +10,7 @@ import type { Settings } from '../server/settings.js';
 import { findTokenHolder } from '../store/access.js';
 import { EnrollmentTokens } from '../store/entities/access.js';
 import { findSignedIn } from '../store/sign-ins.js';
-import { readIfPresent, writePrivate } from './embedded/files.js';
+import { readIfPresent, writePrivate } from '../system/files.js';
 
 interface Credentials {
   adminToken: string;

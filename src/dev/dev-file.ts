@@ -1,8 +1,8 @@
 import { mkdir, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join } from 'node:path';
-import { readIfPresent, writePrivate } from './embedded/files.js';
-import { birthOf } from './embedded/processes.js';
+import { readIfPresent, writePrivate } from '../system/files.js';
+import { birthOf } from '../system/processes.js';
 
 /** What `dev.json` holds. A pid is null for a server that somebody else runs. */
 export interface DevInfo {

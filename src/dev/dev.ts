@@ -6,7 +6,7 @@ import type { SettingFlags, Settings } from '../server/settings.js';
 import { Teardown } from '../server/teardown.js';
 import { ensureCredentials } from './credentials.js';
 import { rememberLastDev, removeDevFile, writeDevFile, type DevInfo } from './dev-file.js';
-import { lockDataDir } from './embedded/lock.js';
+import { lockDataDir } from './data-dir.js';
 import { startPostgres } from './embedded/postgres.js';
 import { startTemporal } from './embedded/temporal.js';
 import { startGatewayProcess } from './gateway-process.js';

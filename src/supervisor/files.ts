@@ -1,6 +1,6 @@
 import { open, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { hasCode } from '../dev/embedded/files.js';
+import { hasCode } from '../system/files.js';
 
 export const DRAFT_SUFFIX = '.tidegate-draft';
 

@@ -2,7 +2,7 @@ import type { KeyObject } from 'node:crypto';
 import { constants } from 'node:fs';
 import { access, mkdir, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { findOnPath, isExecutable } from '../dev/embedded/tools.js';
+import { findOnPath, isExecutable } from '../system/tools.js';
 import { invalid, messageOf } from '../domain/errors.js';
 import { unlessMissing } from './files.js';
 import { readPublicKey } from './packages/signature.js';

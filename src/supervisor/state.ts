@@ -1,7 +1,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { tryLock } from '../dev/embedded/lock.js';
+import { tryLock } from '../system/lock.js';
 import { UUID_SHAPE } from '../domain/agent/id.js';
 import { conflict, DomainError, invalid, messageOf } from '../domain/errors.js';
 import { newUid, uidFromText, uidToText } from '../opamp/uid.js';

@@ -10,8 +10,8 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { startPostgres } from '../../src/dev/embedded/postgres.js';
-import { signal } from '../../src/dev/embedded/processes.js';
-import { findOnPath } from '../../src/dev/embedded/tools.js';
+import { signal } from '../../src/system/processes.js';
+import { findOnPath } from '../../src/system/tools.js';
 import {
   aBystander,
   aFolder,

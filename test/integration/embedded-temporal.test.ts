@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { signal } from '../../src/dev/embedded/processes.js';
+import { signal } from '../../src/system/processes.js';
 import { startTemporal } from '../../src/dev/embedded/temporal.js';
 import { aFolder, aProcessUsing, orphanServersOf, stillRunning } from '../unit/embedded/support.js';
 

@@ -121,6 +121,8 @@ test('a collector on plain HTTP takes a config through a rollout', async () => {
   const { fleet, agent } = await enroll(stack, host, { api: apiClient(origin, stack.api.token) });
 
   const rollout = await fleet.rollOut(host.config('polled'));
+  // The supervisor polls every 30 seconds, which alone takes most of one wait's patience.
+  await until(async () => /^appl/.test((await stack.api.get(`/agents/${agent.id}`)).config.status));
   await rollout.reaches('completed');
 
   expect(await host.stamp()).toBe('polled');

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { signal } from '../../src/dev/embedded/processes.js';
+import { signal } from '../../src/system/processes.js';
 import { aFolder } from '../unit/embedded/support.js';
 import { BINARY } from './stack.js';
 import { eventually } from './until.js';

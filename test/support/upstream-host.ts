@@ -9,7 +9,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { birthOf, signal } from '../../src/dev/embedded/processes.js';
+import { birthOf, signal } from '../../src/system/processes.js';
 import { aFolder } from '../unit/embedded/support.js';
 import { startServer } from '../unit/opamp/loopback-server.js';
 import { packageOf, packageOffer, startMirror } from './packages.js';

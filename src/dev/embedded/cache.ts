@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, readdir, realpath, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, isAbsolute, join } from 'node:path';
-import { removeTree } from './files.js';
-import { tryLock } from './lock.js';
+import { removeTree } from '../../system/files.js';
+import { tryLock } from '../../system/lock.js';
 import { pollUntil } from './poll.js';
 import type { Surroundings } from './service.js';
 

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { closeSync, createReadStream, fstatSync, openSync, renameSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { signal } from './processes.js';
-import type { Command } from './tools.js';
+import { signal } from '../../system/processes.js';
+import type { Command } from '../../system/tools.js';
 
 export interface Child {
   pid: number;

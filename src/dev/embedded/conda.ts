@@ -4,7 +4,7 @@ import { cached, findCached } from './cache.js';
 import { runLogged } from './child.js';
 import type { Surroundings } from './service.js';
 import { Absent } from './sources.js';
-import { findOnPath, outputOf } from './tools.js';
+import { findOnPath, outputOf } from '../../system/tools.js';
 
 const INSTALLERS = ['micromamba', 'mamba', 'conda'];
 

@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { conflict, DomainError } from '../../domain/errors.js';
-import { readIfPresent, writePrivate } from './files.js';
+import { readIfPresent, writePrivate } from '../../system/files.js';
 import { pollUntil } from './poll.js';
 import { LOOPBACK } from './service.js';
 

@@ -1,8 +1,8 @@
 import { lchown, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../domain/errors.js';
-import { readIfPresent } from './files.js';
-import { type Command, findOnPath, outputOf } from './tools.js';
+import { readIfPresent } from '../../system/files.js';
+import { type Command, findOnPath, outputOf } from '../../system/tools.js';
 
 interface Owner {
   uid: number;

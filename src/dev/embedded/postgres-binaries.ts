@@ -4,7 +4,7 @@ import { condaBinFolder } from './conda.js';
 import { npmBinFolder } from './postgres-npm.js';
 import type { Surroundings } from './service.js';
 import { Absent, type Source } from './sources.js';
-import { foldersOnPath, isExecutable, outputOf } from './tools.js';
+import { foldersOnPath, isExecutable, outputOf } from '../../system/tools.js';
 
 export interface PostgresBinaries {
   folder: string;

@@ -3,9 +3,9 @@ import { mkdtemp, readdir, readlink, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conflict } from '../../domain/errors.js';
 import { runLogged } from './child.js';
-import { readIfPresent, removeTree, writePrivate } from './files.js';
+import { readIfPresent, removeTree, writePrivate } from '../../system/files.js';
 import { type Account, handOver } from './postgres-account.js';
-import { listProcesses } from './processes.js';
+import { listProcesses } from '../../system/processes.js';
 
 export const SUPERUSER = 'tidegate';
 

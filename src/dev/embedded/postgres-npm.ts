@@ -3,10 +3,10 @@ import { dirname, join, relative } from 'node:path';
 import { z } from 'zod';
 import { cached } from './cache.js';
 import { runLogged } from './child.js';
-import { readIfPresent } from './files.js';
+import { readIfPresent } from '../../system/files.js';
 import type { Surroundings } from './service.js';
 import { Absent } from './sources.js';
-import { findOnPath, outputOf } from './tools.js';
+import { findOnPath, outputOf } from '../../system/tools.js';
 
 // Older majors are here for data directories whose installed server has since gone.
 const PINNED_VERSIONS: Record<number, string> = {

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { conflict, DomainError, messageOf } from '../../domain/errors.js';
 import { type Child, quote, spawnLogged } from './child.js';
-import { readIfPresent, writePrivate } from './files.js';
+import { readIfPresent, writePrivate } from '../../system/files.js';
 import { pollUntil } from './poll.js';
-import { birthOf, listProcesses, signal } from './processes.js';
+import { birthOf, listProcesses, signal } from '../../system/processes.js';
 import type { EmbeddedService, Surroundings } from './service.js';
-import type { Command } from './tools.js';
+import type { Command } from '../../system/tools.js';
 
 /** Where a server lives, and how its processes are told from all others on the machine. */
 export interface ServerHome {

@@ -3,7 +3,7 @@ import { condaBinFolder } from './conda.js';
 import type { Surroundings } from './service.js';
 import { Absent, type Source } from './sources.js';
 import { downloadTemporal } from './temporal-download.js';
-import { findOnPath, outputOf } from './tools.js';
+import { findOnPath, outputOf } from '../../system/tools.js';
 
 export interface TemporalBinary {
   file: string;

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { messageOf } from '../../domain/errors.js';
 import { cached } from './cache.js';
 import type { Surroundings } from './service.js';
-import { outputOf } from './tools.js';
+import { outputOf } from '../../system/tools.js';
 
 const DEFAULT_ORIGIN = 'https://temporal.download';
 const LOOKUP_TIMEOUT_MS = 30_000;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, realpath, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { writePrivate } from './files.js';
+import { writePrivate } from '../../system/files.js';
 import { startOnPorts } from './ports.js';
 import { type ServerHome, startServer, stopLeftovers } from './server.js';
 import {

@@ -1,6 +1,6 @@
 import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { removeTree } from '../../dev/embedded/files.js';
+import { removeTree } from '../../system/files.js';
 import { messageOf } from '../../domain/errors.js';
 import type { ConfigSet } from '../adapters/adapter.js';
 import type { Host } from '../host.js';

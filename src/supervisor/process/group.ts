@@ -1,4 +1,4 @@
-import { hasCode } from '../../dev/embedded/files.js';
+import { hasCode } from '../../system/files.js';
 
 /** Each child leads a process group, so that this reaches an agent behind a wrapper script too. */
 export function signalGroup(leader: number, name: NodeJS.Signals): void {

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
-import { birthOf } from '../../dev/embedded/processes.js';
+import { birthOf } from '../../system/processes.js';
 import { conflict } from '../../domain/errors.js';
 import type { Settings } from '../settings.js';
 import type { StateDirectory } from '../state.js';

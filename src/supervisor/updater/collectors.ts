@@ -1,6 +1,6 @@
 import { readFile, readlink, realpath } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
-import { birthOf, listProcesses } from '../../dev/embedded/processes.js';
+import { birthOf, listProcesses } from '../../system/processes.js';
 import type { UpdaterSettings } from './settings.js';
 import { findConfig, type User } from './storage.js';
 

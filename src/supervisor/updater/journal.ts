@@ -3,7 +3,7 @@ import { constants } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { removeTree } from '../../dev/embedded/files.js';
+import { removeTree } from '../../system/files.js';
 import { syncToDisk } from '../files.js';
 import type { StateDirectory } from '../state.js';
 

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findOnPath, isExecutable } from '../../dev/embedded/tools.js';
+import { findOnPath, isExecutable } from '../../system/tools.js';
 import { invalid } from '../../domain/errors.js';
 import { describeExit, lastWords, quoting } from '../process/last-words.js';
 import type { UpdaterSettings } from './settings.js';

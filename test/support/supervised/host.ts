@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFailed, onTestFinished } from 'vitest';
-import { birthOf, signal } from '../../../src/dev/embedded/processes.js';
+import { birthOf, signal } from '../../../src/system/processes.js';
 import { stillRunning } from '../../unit/embedded/support.js';
 import { offerOf, startServer } from '../../unit/opamp/loopback-server.js';
 import { aShell } from '../cli.js';

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { lockDataDir } from '../../../src/dev/embedded/lock.js';
+import { lockDataDir } from '../../../src/dev/data-dir.js';
 import { aBystander, aFolder, aProcessUsing } from './support.js';
 
 test('a second run is refused with the pid of the first, until the first is killed', async () => {

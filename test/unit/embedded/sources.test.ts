@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { startPostgres } from '../../../src/dev/embedded/postgres.js';
 import { firstWorking } from '../../../src/dev/embedded/sources.js';
 import { temporalSources } from '../../../src/dev/embedded/temporal-binary.js';
-import { findOnPath } from '../../../src/dev/embedded/tools.js';
+import { findOnPath } from '../../../src/system/tools.js';
 import { aFolder, aScript } from './support.js';
 
 const temporalOfVersion = (version) => `echo "temporal version 1.0.0 (Server ${version}, UI 2.0)"`;

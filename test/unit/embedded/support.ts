@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished } from 'vitest';
-import { birthOf, signal } from '../../../src/dev/embedded/processes.js';
+import { birthOf, signal } from '../../../src/system/processes.js';
 
 /** A 0700 directory with a space in its name, removed after the test. */
 export function aFolder() {

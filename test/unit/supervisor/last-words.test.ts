@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { lastWords } from '../../../src/supervisor/process/last-words.js';
+import { lastWords, tellsCause } from '../../../src/supervisor/process/last-words.js';
 
 test.each([
   [
@@ -21,4 +21,9 @@ test('a flood is cut in the middle', () => {
 
   expect(words).toMatch(/^first\n.*….*\nlast$/s);
   expect(words.length).toBeLessThanOrEqual(2001);
+});
+
+test('a stream of nothing but chatter tells no cause, so that the other one is quoted', () => {
+  expect(tellsCause(['2026-01-02T03:04:05Z level=debug msg=dialling', ''])).toBe(false);
+  expect(tellsCause(['level=info msg=up', 'failed to start dependencies'])).toBe(true);
 });

@@ -1,27 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { conflict } from '../../domain/errors.js';
+import { conflict } from '../domain/errors.js';
 import { hasCode, readIfPresent, removeTree } from './files.js';
 import { birthOf } from './processes.js';
 
-interface Lock {
+export interface Lock {
   release(): Promise<void>;
 }
 
 const MAX_ATTEMPTS = 20;
-
-/** Keeps a second `tidegate dev` off a data directory. A dead owner's lock is taken over. */
-export async function lockDataDir(dataDir: string): Promise<Lock> {
-  await mkdir(dataDir, { recursive: true, mode: 0o700 });
-  const outcome = await tryLock(join(dataDir, 'dev.lock'));
-  if ('release' in outcome) return outcome;
-  throw conflict(
-    'data_dir_in_use',
-    `Another "tidegate dev" (pid ${outcome.ownerPid}) is using ${dataDir}.`,
-    `Stop it with Ctrl-C or "kill ${outcome.ownerPid}", or pass another --data-dir.`,
-  );
-}
 
 /**
  * A lock is a folder with one file, named after its owner. A rename replaces an empty folder but
