@@ -4,8 +4,9 @@ import type { Tallies, WaveTally } from '../domain/rollout/judge-wave.js';
 import { noTargets, type TargetState } from '../domain/rollout/model.js';
 import { causeOf, COLLECTOR_VERSION, NAME } from './agent-sql.js';
 import type { Db } from './database.js';
+import { Targets, type TargetRow } from './entities/rollouts.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { query } from './sql.js';
+import { query, updateAll } from './sql.js';
 
 export async function readTallies(db: Db, rolloutId: string): Promise<Tallies> {
   const rows = await query<{ wave: number; state: TargetState; count: number; accepted: number }>(
@@ -102,6 +103,27 @@ export function listTargets(
     key: { column: 't.agent_id', of: ({ agent }: TargetListing) => agent, shape: UUID_SHAPE },
   };
   return readPage(db, listing, page);
+}
+
+const SET_AT_ADMISSION = [
+  'state',
+  'error',
+  'attempt',
+  'hash',
+  'since',
+  'fallbackVersion',
+  'fallbackHash',
+  'baselineHealthy',
+  'installer',
+] satisfies (keyof TargetRow)[];
+
+type Admission = Pick<TargetRow, 'rolloutId' | 'agentId' | (typeof SET_AT_ADMISSION)[number]>;
+
+export function saveAdmissions(db: Db, admissions: Admission[]): Promise<void> {
+  return updateAll(db, Targets, admissions, {
+    where: ['rolloutId', 'agentId'],
+    set: SET_AT_ADMISSION,
+  });
 }
 
 /** Returns the waves that had such failures. */

@@ -6,7 +6,8 @@ import type { Screen, Screening } from '../../domain/rollout/screening.js';
 import { isUpgrade } from '../../domain/upgrade/model.js';
 import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
 import { readEntrants, type Entrant, type RolloutMember } from '../../store/evidence.js';
-import { insertAll, nextNumber, updateAll } from '../../store/sql.js';
+import { insertAll, nextNumber } from '../../store/sql.js';
+import { saveAdmissions } from '../../store/targets.js';
 import { admitHosts } from '../upgrades/admission.js';
 import { turnAway } from './refusals.js';
 import { screenForConfig } from './screening.js';
@@ -99,22 +100,12 @@ async function admit(
     ...(agent.target.attempt === null && baselineOf(agent, screening)),
     rolloutId: rollout.id,
     state: 'applying' as const,
+    error: null,
     attempt,
     hash: contentFor(agent, plan, rollout.version, known)?.hash ?? null,
     since: tx.now,
   }));
-  await updateAll(tx.db, Targets, admissions, {
-    where: ['rolloutId', 'agentId'],
-    set: [
-      'state',
-      'attempt',
-      'hash',
-      'since',
-      'fallbackVersion',
-      'fallbackHash',
-      'baselineHealthy',
-    ],
-  });
+  await saveAdmissions(tx.db, admissions);
   const ids = admissions.map(({ agentId }) => agentId);
   tx.touch('agents', ids);
 }

@@ -2,10 +2,11 @@ import { platformOf, type Asset } from '../../domain/upgrade/assets.js';
 import { isWanted, lookupOf, newCall, orderOf } from '../../domain/upgrade/model.js';
 import type { PackageLookup, Upgrade, UpgradeRollout } from '../../domain/upgrade/model.js';
 import { releaseOf, type Host } from '../../domain/upgrade/screening.js';
-import { Targets, type PackageOrderRow } from '../../store/entities/rollouts.js';
+import type { PackageOrderRow } from '../../store/entities/rollouts.js';
 import type { Entrant } from '../../store/evidence.js';
 import { placeOrders } from '../../store/package-orders.js';
-import { nextNumber, updateAll } from '../../store/sql.js';
+import { nextNumber } from '../../store/sql.js';
+import { saveAdmissions } from '../../store/targets.js';
 import { turnAway } from '../rollouts/refusals.js';
 import type { Tx } from '../transaction.js';
 import { screenHosts } from './screening.js';
@@ -92,20 +93,7 @@ async function admit(tx: Tx, rollout: UpgradeRollout, candidates: Candidate[]): 
     };
   });
 
-  await updateAll(tx.db, Targets, admissions, {
-    where: ['rolloutId', 'agentId'],
-    set: [
-      'state',
-      'error',
-      'attempt',
-      'hash',
-      'since',
-      'fallbackVersion',
-      'fallbackHash',
-      'baselineHealthy',
-      'installer',
-    ],
-  });
+  await saveAdmissions(tx.db, admissions);
   const installers = await placeOrders(tx.db, orders);
   tx.touch('agents', [...admissions.map(({ agentId }) => agentId), ...installers]);
   if (upgrade.settings.executor === 'webhook')
