@@ -229,6 +229,15 @@ async function anUpdater(fleet, collector, options = {}) {
   return updater;
 }
 
+/** Has the updater report on its first offer, and waits until that is stored. */
+async function tell(updater, status, state = status) {
+  await updater.send({ packageStatuses: statusesOf(offersTo(updater)[0], status) });
+  const query = 'SELECT install FROM agent_status WHERE agent_id = $1';
+  await eventually(async () => {
+    expect(await stack.sql(query, [updater.id])).toMatchObject([{ install: { state } }]);
+  });
+}
+
 test.each(TRANSPORTS)(
   "over %s, an updater gets the package, and the collector's version is the proof",
   async (transport) => {
@@ -238,14 +247,7 @@ test.each(TRANSPORTS)(
 
     const rollout = await fleet.upgrade(NEW, ALL_AT_ONCE);
     await updater.hears(() => offersTo(updater).length > 0);
-    await updater.send({ packageStatuses: statusesOf(offersTo(updater)[0], 'installed') });
-    await eventually(async () => {
-      const [{ install }] = await stack.sql(
-        'SELECT install FROM agent_status WHERE agent_id = $1',
-        [updater.id],
-      );
-      expect(install).toMatchObject({ state: 'installed' });
-    });
+    await tell(updater, 'installed');
     await updater.heartbeats(3);
     expect(await rollout.get()).toMatchObject({ state: 'running', counts: { applying: 1 } });
     collector.upgrade(NEW);
@@ -256,6 +258,24 @@ test.each(TRANSPORTS)(
     await fleet.hasStats({ agents: 1 });
   },
 );
+
+test.each([
+  ['installed', 'completed'],
+  ['failed', 'paused'],
+])('an updater that is still at work has the last word: %s', async (verdict, outcome) => {
+  const fleet = await aFleet(stack, { agents: [on(OLD)], collector: mirror.collector() });
+  const [collector] = fleet.agents;
+  const updater = await anUpdater(fleet, collector);
+  const rollout = await fleet.upgrade(NEW, ALL_AT_ONCE);
+  await updater.hears(() => offersTo(updater).length > 0);
+  await tell(updater, 'installing', 'busy');
+
+  collector.upgrade(NEW);
+  await targetReaches(rollout, collector, 'soaking');
+  await tell(updater, verdict);
+
+  await rollout.reaches(outcome);
+});
 
 test('a package that was not acknowledged comes again, on a new socket and with the next poll', async () => {
   const fleet = await aFleet(stack, { agents: [on(OLD), on(OLD)], collector: mirror.collector() });

@@ -38,6 +38,11 @@ export function judgeUpgrade(target: Target, reported: UpgradeEvidence, terms: T
   // However long the executor took, the new collector gets its time to come up.
   const since = later(target.since, appliedAt ?? target.since);
   const judgement = judgeTarget({ ...target, since }, reported, policy);
+  const isInstalling = order?.isInstallerOnline && order.install?.state === 'busy';
+  if (judgement.state === 'succeeded' && target.state !== 'succeeded' && isInstalling) {
+    // Its installer is still watching the new collector, and may yet put the old one back.
+    return byDeadline(applyDeadline(since, evidence, policy), evidence, 'soaking', judgement);
+  }
   return awaitingReturn(judgement, target, evidence, policy);
 }
 
