@@ -24,6 +24,7 @@ interface SuperviseOptions {
   packageKey?: string;
   validateTimeout: string;
   settle: string;
+  afterReady: string;
   startupTimeout: string;
   stopTimeout: string;
   heartbeat: string;
@@ -31,6 +32,7 @@ interface SuperviseOptions {
 
 /** Listening for SIGUSR1 also keeps Node from opening its debugger on it. */
 const FORWARDED = ['SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
+const LAST_OUTPUT_MS = 2000;
 
 export function addSuperviseCommand(program: Command): void {
   program
@@ -52,6 +54,7 @@ export function addSuperviseCommand(program: Command): void {
     .option('--package-key <file>', 'install only what this public key has signed')
     .option('--validate-timeout <duration>', "for the agent's validator", '30s')
     .option('--settle <duration>', 'how long it must stay up, unless it says it is ready', '3s')
+    .option('--after-ready <duration>', 'how long it must stay up once it has said so', '2s')
     .option('--startup-timeout <duration>', 'after that, for --health-url to answer', '30s')
     .option('--stop-timeout <duration>', 'between SIGTERM and SIGKILL', '30s')
     .option('--heartbeat <duration>', 'between heartbeats, or polls over HTTP', '30s')
@@ -78,6 +81,8 @@ async function supervise(agentArgs: string[], options: SuperviseOptions): Promis
     await supervisor.close();
   }
   say.done('the agent has stopped');
+  // Output that nobody reads would keep the process from ending.
+  setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
 }
 
 async function settingsOf(agentArgs: string[], options: SuperviseOptions): Promise<Settings> {
@@ -112,6 +117,7 @@ async function settingsOf(agentArgs: string[], options: SuperviseOptions): Promi
     packageKey: await prepare.readPackageKey(options.packageKey),
     validateMs: await timerOf(options.validateTimeout, '--validate-timeout'),
     settleMs: await timerOf(options.settle, '--settle'),
+    afterReadyMs: await timerOf(options.afterReady, '--after-ready'),
     startupMs: await timerOf(options.startupTimeout, '--startup-timeout'),
     stopMs: await timerOf(options.stopTimeout, '--stop-timeout'),
     log: say,

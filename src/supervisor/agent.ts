@@ -100,7 +100,7 @@ export class Agent {
       const { process } = this;
       // It runs, and fails its health check. There is nothing better to return to.
       if (process?.isAlive) this.watch(process, { kind: 'ill', error: messageOf(error) }, attempt);
-      else this.markDown(messageOf(error), attempt.layout);
+      else this.markDown(messageOf(error), attempt);
     }
   }
 
@@ -171,10 +171,10 @@ export class Agent {
     this.listener.onChange();
   }
 
-  private markDown(error: string, layout = this.standing.layout): void {
+  private markDown(error: string, more: Partial<Standing> = {}): void {
     this.unwatch();
     const delayMs = Math.min(LONGEST_RESTART_MS, FIRST_RESTART_MS * 2 ** this.crashes++);
-    this.standing = { ...this.standing, layout, condition: { kind: 'down', error } };
+    this.standing = { ...this.standing, ...more, condition: { kind: 'down', error } };
     this.host.settings.log.failed(error);
     this.host.settings.log.step(`starting the agent again in ${delayMs / 1000}s`);
     this.restartTimer = setTimeout(() => this.listener.onRestartDue(), delayMs);

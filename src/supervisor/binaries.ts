@@ -74,10 +74,10 @@ export class Binaries {
 
   async describe(path: string): Promise<Build> {
     const known = this.builds.get(path);
-    if (known?.stamp === (await stampOf(path))) return known;
+    const isTrusted = performance.now() < (known?.doubtfulAt ?? Infinity);
+    if (isTrusted && known?.stamp === (await stampOf(path))) return known;
     const build = await inspect(path, this.settings, this.signal);
-    // One that timed out on a busy host is asked again next time.
-    if (build.fault === undefined) this.builds.set(path, build);
+    this.builds.set(path, build);
     return build;
   }
 

@@ -6,6 +6,8 @@ import { askerOf } from './process/ask.js';
 import { lastWords } from './process/last-words.js';
 import type { Settings } from './settings.js';
 
+const ASK_AGAIN_MS = 60_000;
+
 /** A binary, and what it says about itself. */
 export interface Build {
   path: string;
@@ -15,6 +17,8 @@ export interface Build {
   /** Why it gave no version, if it failed to. */
   fault?: string;
   components: ComponentInventory | undefined;
+  /** When to ask again, after a question that failed: the host may only have been busy. */
+  doubtfulAt?: number;
 }
 
 export async function stampOf(path: string): Promise<string> {
@@ -24,19 +28,26 @@ export async function stampOf(path: string): Promise<string> {
 
 export async function inspect(
   path: string,
-  { adapter, configPath, env, validateMs: timeoutMs }: Settings,
+  { adapter, binary, configPath, env, validateMs }: Settings,
   signal: AbortSignal,
 ): Promise<Build> {
   const stamp = await stampOf(path);
+  // The host's binary is asked before the agent first starts, which must not wait for long.
+  const timeoutMs = path === binary ? Math.ceil(validateMs / 3) : validateMs;
   const ask = askerOf(path, { cwd: dirname(configPath), env, timeoutMs, signal });
   let fault: string | undefined;
+  let doubtfulAt: number | undefined;
+  const unanswered = (): undefined => {
+    doubtfulAt = performance.now() + ASK_AGAIN_MS;
+    return undefined;
+  };
   const [version, components] = await Promise.all([
     adapter.version(ask).catch((error) => {
       fault = lastWords(messageOf(error), [dirname(path)]);
-      return undefined;
+      return unanswered();
     }),
-    adapter.components(ask).catch(() => undefined),
+    adapter.components(ask).catch(unanswered),
   ]);
   signal.throwIfAborted();
-  return { path, stamp, version, fault, components };
+  return { path, stamp, version, fault, components, doubtfulAt };
 }

@@ -21,6 +21,7 @@ export interface Settings {
   packageKey?: KeyObject;
   validateMs: number;
   settleMs: number;
+  afterReadyMs: number;
   startupMs: number;
   stopMs: number;
   log: Log;

@@ -13,7 +13,7 @@ export type Condition =
 /** What the server is told of the agent. */
 export interface Standing {
   condition: Condition;
-  /** The last binary that came up. */
+  /** The binary in use. One that is being installed counts only once it has come up. */
   build?: Build;
   layout?: Layout;
   startedAt?: number;

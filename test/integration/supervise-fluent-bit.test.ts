@@ -82,6 +82,18 @@ test("a bundle's entry takes effect through the host's own file that includes it
   expect(host.read('fluent-bit.conf')).toBe(own);
 });
 
+test("a bundle that the host's own file would never read is refused", async () => {
+  const host = await aHost(stack, fluentBit);
+  host.write('fluent-bit.yaml', fluentBit.config(host, 'own'));
+  await host.supervise();
+
+  const inputs = toYaml({ pipeline: { inputs: [dummy('unread')] } });
+  await host.deployBundle({ 'inputs.yaml': inputs }, { partial: true });
+
+  expect(await host.refusal()).toContain('includes no file of this bundle');
+  await host.writes('own');
+});
+
 test('a bundle of several files needs one under the name of --config-path', async () => {
   const host = await aHost(stack, fluentBit);
   await host.supervise();

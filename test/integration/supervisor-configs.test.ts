@@ -1,4 +1,5 @@
-import { lstatSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, readlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../support/loopback.js';
 import { aSupervisedHost } from '../support/supervised/host.js';
@@ -46,6 +47,35 @@ test('a validator that hangs is killed, and the config fails', async () => {
 
   expect((await host.apply('hang')).error).toContain('no answer within 2s (--validate-timeout)');
   await untilGone([Number(readFileSync(host.at('events.validator'), 'utf8'))]);
+});
+
+test('a validator that hangs does not outlive a killed supervisor', async () => {
+  const host = await started({ files: LOCAL });
+  host.offer({ 'tidegate.yaml': 'hang' });
+  const record = host.at('events.validator');
+  const pid = await until(() => existsSync(record) && Number(readFileSync(record, 'utf8')));
+
+  await host.end('SIGKILL');
+
+  await untilGone([pid]);
+});
+
+test('a config that ends the agent just after it is ready is undone', async () => {
+  const host = await started({ flags: ['--after-ready', '40s'] });
+
+  expect((await host.apply('fleeting')).error).toBe('The agent exited with code 5:\nfatal error');
+  expect(host.files()).toEqual({});
+});
+
+test('a hand edit is overwritten at the next start, with a warning', async () => {
+  const host = await started();
+  await host.apply('one');
+  writeFileSync(host.at('etc/main.yaml'), 'edited');
+
+  host.server.replies.push({ restart: true });
+
+  await host.job.says('main.yaml was changed on the host');
+  expect(host.files()).toEqual({ 'main.yaml': 'one' });
 });
 
 test('a config that crashes the agent is undone, and tried again when it is offered again', async () => {
@@ -189,6 +219,22 @@ describe('an agent that can reload', () => {
       'stop',
       'start 1.0.0 a3 b3',
     ]);
+  });
+
+  test('is restarted if the signal ends it', async () => {
+    const host = await started({ ...VECTOR, files: { 'main.yaml': 'deaf' } });
+    await until(() => host.events().length > 0);
+
+    expect(await host.apply('next')).toMatchObject(APPLIED);
+    await until(() => host.events().includes('start 1.0.0 next'));
+  });
+
+  test('is not waited for if it logs too little to tell of a reload', async () => {
+    const flags = [...VECTOR.flags, '--stop-timeout', '1h'];
+    const host = await started({ ...VECTOR, flags, files: { 'main.yaml': 'mute' } });
+    await until(() => host.events().length > 0);
+
+    expect(await host.apply('still mute')).toMatchObject(APPLIED);
   });
 
   test('goes on undisturbed when it refuses a reload', async () => {

@@ -53,13 +53,12 @@ test('a crashed agent is started again after ever longer waits, and health says 
   expect(await host.running()).toBe('1.0.0 local');
 });
 
-test('an agent that cannot start has no version, and a config can still mend it', async () => {
+test('an agent that cannot start still has its version, and a config can mend it', async () => {
   const host = await started({ files: { 'main.yaml': 'crash' } });
-  expect(host.version()).toBeUndefined();
+  expect([host.last('health').healthy, host.version()]).toEqual([false, '1.0.0']);
 
   await host.apply('good');
   expect(host.last('health').healthy).toBe(true);
-  expect(host.version()).toBe('1.0.0');
 });
 
 test('a restart command is announced, then obeyed', async () => {

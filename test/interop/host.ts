@@ -85,7 +85,7 @@ service:
         ...['supervise', '--type', 'otelcol', '--server', server, '--token-file', 'token'],
         ...['--binary', binary, '--config-path', 'etc/collector.yaml', '--state-dir', 'state'],
         // The long wait ends as soon as the collector says that it is ready.
-        ...['--heartbeat', '300ms', '--settle', '40s', ...flags],
+        ...['--heartbeat', '300ms', '--settle', '40s', '--after-ready', '1ms', ...flags],
       ];
       supervisor = spawn(process.execPath, [BINARY, ...line], {
         cwd: folder,

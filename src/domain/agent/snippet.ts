@@ -25,6 +25,7 @@ export function superviseCommand(opampUrl: string): string {
   const server = /^[\w:/.-]+$/.test(opampUrl) ? opampUrl : `'${opampUrl.replaceAll("'", '%27')}'`;
   return [
     `tidegate supervise --type otelcol --server ${server} --token-file token`,
-    '--binary /usr/bin/otelcol-contrib --config-path config.yaml --state-dir tidegate-state',
+    '--binary /usr/bin/otelcol-contrib',
+    '--config-path tidegate-config/collector.yaml --state-dir tidegate-state',
   ].join(' \\\n  ');
 }

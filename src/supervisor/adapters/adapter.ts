@@ -23,6 +23,8 @@ export interface Adapter {
   runArgs(config: ConfigSet): string[] | Promise<string[]>;
   /** Rejects with the validator's own words. `agentArgs` are those after `--`. */
   validate(config: ConfigSet, ask: Ask, agentArgs?: string[]): Promise<void>;
+  /** Throws if a run on the host's own main file would read none of the offered files. */
+  assertIncludes?(mainBody: string, offeredNames: string[], agentArgs: string[]): void;
   /** Makes it read the same files again. Without one, it is restarted. */
   reloadSignal?: NodeJS.Signals;
   /** A line of its output that says that a start or a reload has succeeded. */

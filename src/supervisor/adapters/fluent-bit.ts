@@ -22,6 +22,16 @@ export const fluentBit: Adapter = {
     await assertFormatFitsName(file);
     await ask(['--dry-run', '--config', file, ...agentArgs]);
   },
+  assertIncludes(mainBody, offeredNames, agentArgs) {
+    // A file that it includes may include others, or match them by a wildcard.
+    if (/^\s*(?:@INCLUDE\s|includes:)/im.test(mainBody)) return;
+    const named = [mainBody, ...agentArgs].join('\n');
+    if (offeredNames.some((name) => named.includes(name))) return;
+    throw new Error(
+      "Fluent Bit reads only the host's own config, which includes no file of this bundle. " +
+        "Include them there, or give the bundle's main entry the name of --config-path.",
+    );
+  },
   version: async (ask) => versionIn(await ask(['--version'])),
   async components(ask) {
     // `--help-json` leaves out the processors before 4.0.

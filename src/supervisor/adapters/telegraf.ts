@@ -22,7 +22,7 @@ export const telegraf: Adapter = {
   runArgs: configFlags,
   async validate(config, ask, agentArgs = []) {
     const flags = [...configFlags(config), ...pickFlags(agentArgs, VALIDATOR_FLAGS)];
-    if (await predates(CONFIG_CHECK_SINCE, ask)) await loadWithoutInputs(flags, ask);
+    if (await mayPredate(CONFIG_CHECK_SINCE, ask)) await loadWithoutInputs(flags, ask);
     else await ask(['config', 'check', ...flags]);
   },
   // It would idle for 15 seconds, which passes for health, before it tries once more and exits.
@@ -30,7 +30,7 @@ export const telegraf: Adapter = {
   version,
   async components(ask) {
     // Older releases list only inputs and outputs, so every processor would count as missing.
-    if (await predates(PLUGINS_SINCE, ask)) return undefined;
+    if (await mayPredate(PLUGINS_SINCE, ask)) return undefined;
     const lines = (await ask(['plugins'])).stdout.split(/\r?\n/);
     return inventoryOf(KINDS, (kind) =>
       lines
@@ -48,10 +48,13 @@ async function version(ask: Ask): Promise<string | undefined> {
   return versionIn(await ask(['--version']));
 }
 
-/** Trying a subcommand is not safe: an old release ignores one that it lacks, and starts to run. */
-async function predates(minor: number, ask: Ask): Promise<boolean> {
-  const [major, ownMinor] = (await version(ask))?.split('.') ?? [];
-  return major === '1' && Number(ownMinor) < minor;
+/**
+ * True as well if it gives no version. Trying a subcommand is not safe: an old release ignores one
+ * that it lacks, and starts to run.
+ */
+async function mayPredate(minor: number, ask: Ask): Promise<boolean> {
+  const [major, ownMinor] = (await version(ask).catch(() => undefined))?.split('.') ?? [];
+  return major === undefined || (major === '1' && Number(ownMinor) < minor);
 }
 
 /**

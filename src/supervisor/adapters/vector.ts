@@ -13,9 +13,9 @@ const VALIDATOR_FLAGS = {
 
 export const vector: Adapter = {
   name: 'vector',
-  runArgs: configFlags,
+  runArgs: (config) => fileArgs(config, ['--config']),
   async validate(config, ask, agentArgs = []) {
-    const flags = [...(await configFlags(config)), ...pickFlags(agentArgs, VALIDATOR_FLAGS)];
+    const flags = [...(await fileArgs(config, [])), ...pickFlags(agentArgs, VALIDATOR_FLAGS)];
     // The environment checks build every sink and call its backend, so an outage would refuse
     // the very config that routes around it.
     await ask(['validate', '--no-environment', ...flags]);
@@ -33,10 +33,14 @@ export const vector: Adapter = {
   },
 };
 
-/** Vector would go by the extension, but `--config-path` keeps its name whatever is deployed. */
-async function configFlags({ files }: ConfigSet): Promise<string[]> {
-  const flags = files.map(async (file) => [`--config-${await formatOf(file)}`, file]);
-  return (await Promise.all(flags)).flat();
+/** Vector goes by the extension, but `--config-path` keeps its name whatever is deployed. */
+async function fileArgs({ files }: ConfigSet, plainFlag: string[]): Promise<string[]> {
+  const args = files.map(async (file) => {
+    const format = await formatOf(file);
+    const fitsName = file.replace(/\.yml$/, '.yaml').endsWith(`.${format}`);
+    return fitsName ? [...plainFlag, file] : [`--config-${format}`, file];
+  });
+  return (await Promise.all(args)).flat();
 }
 
 async function formatOf(file: string): Promise<'json' | 'toml' | 'yaml'> {

@@ -115,7 +115,12 @@ export class ConfigFolder {
   /** Puts the last good config in place. */
   async restore(): Promise<void> {
     const { files, pending, local } = this.record;
-    for (const file of this.goodFiles) await this.put(file);
+    for (const file of this.goodFiles) {
+      const wasWritten = await this.put(file);
+      if (wasWritten && pending.length === 0) {
+        this.settings.log.warn(`${file.name} was changed on the host, and is now put back.`);
+      }
+    }
     for (const { name, sha256: digest } of pending.filter(({ name }) => !this.owns(name))) {
       // The switch may never have reached this name, and then what is there is the host's.
       const body = await unlessMissing(readFile(join(this.path, name)));
@@ -134,10 +139,13 @@ export class ConfigFolder {
     return unlessMissing(readFile(configPath));
   }
 
-  private async put({ name, body }: OfferedFile): Promise<void> {
+  /** False if the file was in place already. */
+  private async put({ name, body }: OfferedFile): Promise<boolean> {
     const path = join(this.path, name);
     const isFile = (await unlessMissing(lstat(path)))?.isFile();
-    if (!isFile || !body.equals(await readFile(path))) await writeAtomically(path, body);
+    if (isFile && body.equals(await readFile(path))) return false;
+    await writeAtomically(path, body);
+    return true;
   }
 
   private async giveUp(name: string): Promise<void> {

@@ -7,11 +7,13 @@ import { within } from '../within.js';
 import { signalGroup } from './group.js';
 import { describeExit, lastWords, tellsCause } from './last-words.js';
 import { recordProcess } from './orphan.js';
+import { passTo } from './pass-output.js';
 import { spawnHeld, type HeldProcess, type Launch } from './spawn.js';
 
 const KEPT_LINES = 200;
 const LONGEST_LINE = 4096;
 const LAST_OUTPUT_MS = 2000;
+const INFO_LINE = /\binfo\b/i;
 
 type Stream = 'stdout' | 'stderr';
 
@@ -22,6 +24,8 @@ export class AgentProcess {
   readonly ended: Promise<string>;
   /** Hears each line of its output. */
   onLine: ((line: string) => void) | undefined;
+  /** At a quieter level, it is no use to wait for its good news. */
+  logsInfo = false;
   private recent: Record<Stream, string[]> = { stdout: [], stderr: [] };
   private readonly silent: Promise<unknown>;
   private isStopping = false;
@@ -53,6 +57,10 @@ export class AgentProcess {
   get isAlive(): boolean {
     const { exitCode, signalCode } = this.held.child;
     return exitCode === null && signalCode === null;
+  }
+
+  get endedBy(): NodeJS.Signals | null {
+    return this.held.child.signalCode;
   }
 
   signal(name: NodeJS.Signals): void {
@@ -96,9 +104,10 @@ export class AgentProcess {
 
   private follow(stream: Stream, source: Readable, sink: Writable): Promise<void> {
     const decoder = new StringDecoder();
+    const pass = passTo(sink);
     let unfinished = '';
     source.on('data', (chunk: Buffer) => {
-      sink.write(chunk);
+      pass(chunk);
       const lines = (unfinished + decoder.write(chunk)).split('\n');
       unfinished = lines.pop()!.slice(0, LONGEST_LINE);
       for (const line of lines) this.hear(stream, line);
@@ -115,6 +124,8 @@ export class AgentProcess {
   private hear(stream: Stream, whole: string): void {
     const line = whole.slice(0, LONGEST_LINE);
     if (this.recent[stream].push(line) > KEPT_LINES) this.recent[stream].shift();
-    this.onLine?.(stripVTControlCharacters(line));
+    const plain = stripVTControlCharacters(line);
+    this.logsInfo ||= INFO_LINE.test(plain);
+    this.onLine?.(plain);
   }
 }

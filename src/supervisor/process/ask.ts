@@ -4,8 +4,15 @@ import type { Readable } from 'node:stream';
 import type { Ask } from '../adapters/adapter.js';
 import { signalGroup } from './group.js';
 import { describeExit, quoting } from './last-words.js';
+import { SHELL } from './spawn.js';
 
 const MOST_OUTPUT = 8 * 1024 * 1024;
+/** Its input closes when the supervisor is killed, and a command that hangs then goes too. */
+const WATCHED = [
+  'exec 3<&0',
+  '(read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &',
+  'exec "$@" </dev/null 3<&-',
+].join('\n');
 
 interface Circumstances {
   cwd: string;
@@ -18,12 +25,8 @@ interface Circumstances {
 export function askerOf(binary: string, { cwd, env, timeoutMs, signal }: Circumstances): Ask {
   return async (args) => {
     signal.throwIfAborted();
-    const child = spawn(binary, args, {
-      cwd,
-      env,
-      detached: true,
-      stdio: ['ignore', 'pipe', 'pipe'],
-    });
+    const line = ['-c', WATCHED, 'tidegate', binary, ...args];
+    const child = spawn(SHELL, line, { cwd, env, detached: true });
     await once(child, 'spawn');
     const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
     const killAll = (): void => signalGroup(child.pid!, 'SIGKILL');

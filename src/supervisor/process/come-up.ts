@@ -19,20 +19,24 @@ export async function comeUp(
   settings: Settings,
   signal: AbortSignal,
 ): Promise<void> {
-  const { readyLine, reloadedLine, reloadFailedLine, needsRestartLine, startFailedLine } =
-    settings.adapter;
+  const { readyLine, startFailedLine } = settings.adapter;
+  const { reloadSignal, reloadedLine, reloadFailedLine, needsRestartLine } = settings.adapter;
   const badLines = occasion === 'start' ? [startFailedLine] : [needsRestartLine, reloadFailedLine];
   let badLine: string | undefined;
+  let isReady = false;
   let onReloaded = (): void => {};
   const reloaded = new Promise<void>((resolve) => (onReloaded = resolve));
   const announced = new Promise<void>((resolve) => {
     agent.onLine = (line) => {
       if (badLines.some((pattern) => pattern?.test(line))) badLine ??= line;
-      if (badLine || readyLine?.test(line)) resolve();
+      if (readyLine?.test(line)) isReady = true;
+      if (badLine || isReady) resolve();
       if (reloadedLine?.test(line)) onReloaded();
     };
   });
   const assertRuns = async (): Promise<void> => {
+    // A wrapper script around the agent dies of the signal that was meant to reload it.
+    if (occasion === 'reload' && agent.endedBy === reloadSignal) throw new RestartNeeded();
     if (!agent.isAlive) throw new Error(await describeEnd(agent));
     if (badLine === undefined) return;
     if (occasion === 'start') {
@@ -44,12 +48,14 @@ export async function comeUp(
   };
 
   try {
-    if (occasion === 'reload' && reloadedLine) {
+    if (occasion === 'reload' && reloadedLine && agent.logsInfo) {
       // A reload drains what it replaces, which can take as long as a stop.
       await within(settings.stopMs, Promise.race([reloaded, announced, agent.ended]), signal);
     }
     // Also with a health URL: just after a reload, it is the old config that answers there.
     await within(settings.settleMs, Promise.race([announced, agent.ended]), signal);
+    // A component that runs in the background can still end the agent just after it is ready.
+    if (isReady) await within(settings.afterReadyMs, agent.ended, signal);
     const deadline = performance.now() + settings.startupMs;
     for (;;) {
       await assertRuns();

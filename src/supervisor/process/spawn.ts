@@ -2,7 +2,7 @@ import { spawn, type ChildProcess, type ChildProcessByStdio } from 'node:child_p
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 
-const SHELL = '/bin/sh';
+export const SHELL = '/bin/sh';
 /** If the supervisor dies before it has written the line, the agent never starts. */
 const GATE = 'read -r _ && exec "$@" </dev/null';
 /** A Go program dies of writing to a closed pipe, so this reads on when the supervisor is gone. */

@@ -2,7 +2,7 @@
 // components, and only a file sink does anything, which is to write the lines of `demo_logs`.
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
@@ -23,6 +23,7 @@ const { values: flags, positionals } = parseArgs({
     format: { type: 'string' },
     'no-environment': { type: 'boolean' },
     'config-dir': { type: 'string' },
+    config: paths,
     threads: { type: 'string' },
     ...Object.fromEntries(Object.keys(PARSERS).map((flag) => [flag, paths])),
   },
@@ -40,6 +41,7 @@ function list() {
 }
 
 function validate() {
+  if (flags.config.length > 0) throw new Error("unexpected argument '--config' found");
   if (flags.threads) throw new Error("unexpected argument '--threads' found");
   try {
     const config = load();
@@ -89,6 +91,9 @@ function load() {
   const files = Object.entries(PARSERS).flatMap(([flag, parse]) =>
     flags[flag].map((path) => parse(readFileSync(path, 'utf8'))),
   );
+  for (const path of [...flags.config, ...positionals.slice(1)]) {
+    files.push(PARSERS[`config-${extname(path).slice(1)}`](readFileSync(path, 'utf8')));
+  }
   const folder = flags['config-dir'];
   for (const name of folder ? readdirSync(folder) : []) {
     files.push(parseYaml(readFileSync(join(folder, name), 'utf8')));

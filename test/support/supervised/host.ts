@@ -39,7 +39,7 @@ export async function aSupervisedHost({ files = {}, flags = [], type = 'otelcol'
     line: (more = []) => [
       ...['supervise', '--type', type, '--server', server.url, '--token-file', 'token'],
       ...['--binary', './agent', '--config-path', 'etc/main.yaml', '--state-dir', 'state'],
-      ...['--heartbeat', '30ms', '--settle', '40s', ...flags, ...more],
+      ...['--heartbeat', '30ms', '--settle', '40s', '--after-ready', '1ms', ...flags, ...more],
     ],
     launch(more, env) {
       host.job = shell.start(host.line(more), { env: { EVENTS: at('events'), ...env } });

@@ -1,7 +1,8 @@
 /**
  * A shell script in place of an agent. It appends what it does to `$EVENTS`, and obeys these words
- * in its config: `invalid` and `hang` when it validates, `crash`, `mute` and `stubborn` when it
- * runs, and `unreloadable` on SIGHUP. A version can be made to `refuse` every config, or to `crash`.
+ * in its config: `invalid` and `hang` when it validates, `crash`, `mute`, `fleeting` and `stubborn`
+ * when it runs, and `unreloadable` and `deaf` on SIGHUP. A version can be made to `refuse` every
+ * config, or to `crash`.
  */
 export function standIn(version, flaw = '') {
   return `#!/bin/sh
@@ -24,6 +25,7 @@ esac
 reload() {
   case $(files "$@") in
     *unreloadable*) echo 'ERROR Reload was not successful.' >&2 ;;
+    *mute*) ;;
     *) config=$(files "$@"); note "reload ${version} $config"; echo 'Vector has reloaded.' >&2 ;;
   esac
 }
@@ -32,11 +34,13 @@ trap 'reload "$@"' HUP
 trap 'note USR1' USR1
 trap 'note USR2' USR2
 case $config in *stubborn*) trap '' TERM ;; esac
+case $config in *deaf*) trap - HUP ;; esac
 echo $$ >> "$EVENTS.pids"
 { env; echo "$@"; } > "$EVENTS.launch"
 note "start ${version} $config"
 case "$config ${flaw}" in *crash*) note stop; echo "cannot listen (pid $$)" >&2; exit 3 ;; esac
 case $config in *mute*) ;; *) echo 'info Everything is ready.' >&2 ;; esac
+case $config in *fleeting*) sleep 0.2; note stop; echo 'fatal error' >&2; exit 5 ;; esac
 
 ticks=0
 while [ $((ticks += 1)) -lt 3000 ]; do
