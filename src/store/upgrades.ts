@@ -50,6 +50,7 @@ interface StoredEvidence extends ObservedUpgrade {
 
 /** The inner `s` and `g` are the installer's. */
 const ORDER = `SELECT json_build_object('isInstallerOnline', ${ONLINE},
+    'isForUpdater', o.installer <> o.agent_id,
     'isReported', s.capabilities & ${AgentCapability.ReportsPackageStatuses} <> 0,
     'install', CASE WHEN s.install ->> 'hash' = o.hash THEN s.install END)
   FROM package_orders o

@@ -9,7 +9,12 @@ import type { Executor } from './settings.js';
 /** Its trial is that of its collector version, and `reportedHash` is the release that it reports. */
 export interface UpgradeEvidence extends Evidence {
   /** What its installer has said of the package that is on order, if one is. */
-  order: { install: Install | null; isInstallerOnline: boolean; isReported: boolean } | null;
+  order: {
+    install: Install | null;
+    isInstallerOnline: boolean;
+    isForUpdater: boolean;
+    isReported: boolean;
+  } | null;
 }
 
 export interface Terms {
@@ -38,9 +43,10 @@ export function judgeUpgrade(target: Target, reported: UpgradeEvidence, terms: T
   // However long the executor took, the new collector gets its time to come up.
   const since = later(target.since, appliedAt ?? target.since);
   const judgement = judgeTarget({ ...target, since }, reported, policy);
-  const isInstalling = order?.isInstallerOnline && order.install?.state === 'busy';
-  if (judgement.state === 'succeeded' && target.state !== 'succeeded' && isInstalling) {
-    // Its installer is still watching the new collector, and may yet put the old one back.
+  const isWatched =
+    order?.isForUpdater && order.isInstallerOnline && order.install?.state === 'busy';
+  if (judgement.state === 'succeeded' && target.state !== 'succeeded' && isWatched) {
+    // Its updater is still watching the new collector, and may yet put the old one back.
     return byDeadline(applyDeadline(since, evidence, policy), evidence, 'soaking', judgement);
   }
   return awaitingReturn(judgement, target, evidence, policy);
