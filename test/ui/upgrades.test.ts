@@ -51,7 +51,7 @@ test('an owner chooses an executor and a version, and sees what breaks before ea
 });
 
 test('a downgrade is refused in the dialog, and an upgrade by hand is followed and abandoned', async () => {
-  const fleet = await aFleet(stack, { agents: [on(OLD)] });
+  const fleet = await aFleet(stack, { agents: [on(OLD), on(NEW)] });
   const page = await visit(await stack.user('operator'), { refusals: [409] });
   await page.goto(`/releases?fleet=${fleet.name}`);
 
@@ -63,7 +63,11 @@ test('a downgrade is refused in the dialog, and an upgrade by hand is followed a
   await submit(dialog, 'Start rollout');
 
   await sees(page, `Upgrade 1 collector to ${NEW} by hand.`);
-  await link(card(page, 'Agents'), fleet.agents[0].hostName).waitFor();
+  const [behind, ahead] = fleet.agents.map(({ hostName }) => link(card(page, 'Agents'), hostName));
+  await ahead.waitFor();
+  await page.getByRole('button', { name: 'Show those to change' }).click();
+  await ahead.waitFor({ state: 'detached' });
+  await behind.waitFor();
   await confirm(page, 'Abandon');
   await seesState(page, 'Superseded');
   expect((await stack.api.get(`/rollouts?fleet=${fleet.name}&live=true`)).total).toBe(0);

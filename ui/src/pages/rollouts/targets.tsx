@@ -3,6 +3,7 @@ import type { RolloutView, TargetView } from '#api';
 import { path } from '../../api/client';
 import { usePaged } from '../../api/reads';
 import { useFilters } from '../../kit/address';
+import { Button } from '../../kit/button';
 import { Card } from '../../kit/card';
 import { Empty } from '../../kit/loaded';
 import { Status } from '../../kit/status';
@@ -24,13 +25,19 @@ const NOTE: Column<TargetView> = { name: 'Note', kind: 'wide', cell: ({ error })
 export function Targets({ rollout }: { rollout: RolloutView }): ReactNode {
   const [filters, setFilters] = useFilters(['state']);
   const paging = usePaged<TargetView>(path`/rollouts/${rollout.id}/targets`, filters, 10);
+  const waitsForHands = rollout.upgrade?.executor === 'manual' && rollout.counts.applying > 0;
   const filter = (
-    <StateField
-      states={Object.keys(rollout.counts)}
-      value={filters.state}
-      onChange={(state) => setFilters({ state })}
-      hidesLabel
-    />
+    <>
+      {waitsForHands && filters.state !== 'applying' && (
+        <Button onClick={() => setFilters({ state: 'applying' })}>Show those to change</Button>
+      )}
+      <StateField
+        states={Object.keys(rollout.counts)}
+        value={filters.state}
+        onChange={(state) => setFilters({ state })}
+        hidesLabel
+      />
+    </>
   );
   return (
     <Card title="Agents" actions={filter} isFlush>
