@@ -5,7 +5,7 @@ import { uidToText } from '../../src/opamp/uid.js';
 import { aFleet } from '../support/fleet.js';
 import { aProxy } from '../support/proxy.js';
 import { aRawAgent, asksForFullState, CAPABILITIES, described } from '../support/raw-agent.js';
-import { effective, openSocket, post, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
+import { effective, openSocket, OURS, post, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
 import { startStack, useStack } from '../support/stack.js';
 import { membersOf, showsFiles } from '../support/stored.js';
 import { eventually, until } from '../support/until.js';
@@ -116,7 +116,7 @@ describe('identity', () => {
     await agent.heartbeats(2);
 
     const old = agent.abandonSocket();
-    expect(await agent.send()).toEqual({ instanceUid: agent.uid, capabilities: 7 });
+    expect(await agent.send()).toEqual({ instanceUid: agent.uid, capabilities: OURS });
     old.socket.close();
     await old.closed;
 

@@ -3,7 +3,7 @@ import { AgentCapability } from '../../src/opamp/protocol.js';
 import { aConfig, offersOf } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
 import { aRawAgent, asksForFullState, configStatus, described } from '../support/raw-agent.js';
-import { effective, health, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
+import { effective, health, OURS, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
 import { useStack } from '../support/stack.js';
 import { auditEvents, databaseText, membersOf, showsFiles } from '../support/stored.js';
 import { eventually, until } from '../support/until.js';
@@ -68,7 +68,7 @@ describe('enrollment', () => {
       await fleet.shows(agent, { online: false });
       expect((await presents(foreign)).error.message).toMatch(/other labels/);
 
-      expect(await presents(successor)).toEqual({ instanceUid: agent.uid, capabilities: 7 });
+      expect(await presents(successor)).toEqual({ instanceUid: agent.uid, capabilities: OURS });
       const shown = await fleet.shows(agent, { online: true, config: { status: 'applied' } });
       expect(shown.enrollmentToken).not.toBe(fleet.tokenId);
     },

@@ -6,7 +6,7 @@ import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
 import { aRawAgent, asksForFullState, CAPABILITIES, configStatus } from '../support/raw-agent.js';
 import { described, effective, health } from '../support/raw-agent.js';
-import { RawAgent, TRANSPORTS } from '../support/raw-agent.js';
+import { OURS, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
 import { useStack } from '../support/stack.js';
 import { membersOf, showsFiles } from '../support/stored.js';
 
@@ -22,7 +22,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
 
   test('every message is answered under its uid, and the first with our capabilities', async () => {
     const { agent } = await connected();
-    expect(agent.received).toEqual([{ instanceUid: agent.uid, capabilities: 7 }]);
+    expect(agent.received).toEqual([{ instanceUid: agent.uid, capabilities: OURS }]);
 
     agent.sequence -= 1n;
     expect(await agent.send()).toMatchObject({ instanceUid: agent.uid });
@@ -60,7 +60,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     expect(instanceUid).toEqual(agent.uid);
 
     agent.uid = newInstanceUid;
-    expect(await agent.send()).toEqual({ instanceUid: newInstanceUid, capabilities: 7 });
+    expect(await agent.send()).toEqual({ instanceUid: newInstanceUid, capabilities: OURS });
     expect(await membersOf(stack, fleet)).toMatchObject([{ id: uidToText(newInstanceUid) }]);
   });
 
@@ -142,7 +142,7 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     await agent.send();
 
     expect(agent.received.filter(({ restart }) => restart)).toEqual([
-      { instanceUid: agent.uid, capabilities: 7, restart: true },
+      { instanceUid: agent.uid, capabilities: OURS, restart: true },
     ]);
   });
 

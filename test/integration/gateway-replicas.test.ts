@@ -3,7 +3,7 @@ import { uidToText } from '../../src/opamp/uid.js';
 import { aFleet } from '../support/fleet.js';
 import { aProxy } from '../support/proxy.js';
 import { aRawAgent, asksForFullState, configStatus, effective } from '../support/raw-agent.js';
-import { health, openSocket, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
+import { health, openSocket, OURS, RawAgent, TRANSPORTS } from '../support/raw-agent.js';
 import { useStack } from '../support/stack.js';
 import { membersOf, showsFiles } from '../support/stored.js';
 import { eventually, until } from '../support/until.js';
@@ -78,7 +78,7 @@ test('an agent that moves keeps its config, and its old session overwrites nothi
   agent.url = second.opampUrl;
   expect(await agent.send(effective({ '': 'new: true' }))).toEqual({
     instanceUid: agent.uid,
-    capabilities: 7,
+    capabilities: OURS,
   });
   await new RawAgent(fleet, late).send({
     ...health(false, 'stale'),
@@ -143,7 +143,7 @@ test('of two clones on two gateways, one gets a uid of its own', async () => {
 
   const [{ newInstanceUid }] = (await aRawAgent(fleet, on(second, copy))).received;
 
-  expect(await original.send()).toEqual({ instanceUid: original.uid, capabilities: 7 });
+  expect(await original.send()).toEqual({ instanceUid: original.uid, capabilities: OURS });
   expect(await membersOf(stack, fleet)).toMatchObject([
     { id: original.id, name: 'vm-1', online: true },
     { id: uidToText(newInstanceUid), name: 'vm-2', online: true },
@@ -244,7 +244,7 @@ test('without Postgres a gateway serves the agents that it has, and catches up a
   for (const agent of agents) {
     await agent.send(health(false, 'earlier'));
     await agent.send({ ...health(false, 'latest'), ...effective({ '': 'buffered: true' }) });
-    expect(await agent.send()).toEqual({ instanceUid: agent.uid, capabilities: 7 });
+    expect(await agent.send()).toEqual({ instanceUid: agent.uid, capabilities: OURS });
   }
   for (const place of places) {
     const { status, headers } = await aRawAgent(fleet, place).catch((refusal) => refusal);

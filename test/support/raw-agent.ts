@@ -11,6 +11,9 @@ import { until } from './until.js';
 
 export const TRANSPORTS = ['websocket', 'http'];
 
+/** The gateway's capabilities: status, remote config, effective config, packages and their status. */
+export const OURS = 0b11111;
+
 export const CAPABILITIES =
   AgentCapability.ReportsStatus |
   AgentCapability.AcceptsRemoteConfig |
