@@ -7,8 +7,8 @@ import { aBystander, aFolder, aProcessUsing } from './support.js';
 test('a second run is refused with the pid of the first, until the first is killed', async () => {
   const dataDir = aFolder();
   const code = `await subject.lockDataDir(${JSON.stringify(dataDir)}); console.log('locked')`;
-  const first = aProcessUsing('lock', code);
-  await first.nextLine();
+  const first = aProcessUsing('../data-dir', code);
+  expect(await first.nextLine()).toBe('locked');
 
   await expect(lockDataDir(dataDir)).rejects.toMatchObject({
     name: 'DomainError',
