@@ -104,11 +104,10 @@ describe.runIf(process.platform === 'linux')("the updater's installs", () => {
   test('a version that ends before it has settled is undone', async () => {
     const host = await anUpstreamHost();
     const updater = host.startUpdater({ settle: '1h' });
-    const tellsItsPid = aCollector('2.0.0', { start: 'echo $$ > new-pid' });
-    host.server.replies.push({ packages: host.offerOf('2.0.0', tellsItsPid) });
+    host.server.replies.push({ packages: host.offerOf('2.0.0') });
     await until(() => host.starts().includes('2.0.0'));
 
-    process.kill(Number(host.read('new-pid')));
+    process.kill(Number(host.read('pid')));
 
     await updater.says('putting the old binary back');
     await until(() => host.starts().length === 3);

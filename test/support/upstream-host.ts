@@ -17,7 +17,10 @@ import { offerUntilEnd, startUpdater } from './updater.js';
 
 export const COLLECTOR_UID = '0198c5a2-7b1e-7c3d-9a4f-5e6d7c8b9a01';
 
-/** A script that answers as a collector does. `validate` and `start` are lines of shell. */
+/**
+ * A script that answers as a collector does. `validate` and `start` are lines of shell. Its pid is
+ * in place, whole, before it counts as started, so that no reader finds an old or an empty one.
+ */
 export function aCollector(version, { validate = 'true', start = 'true' } = {}) {
   return Buffer.from(`#!/bin/sh
 case "$1" in
@@ -25,6 +28,7 @@ case "$1" in
   featuregate) exit ;;
   validate) ${validate}; exit ;;
 esac
+echo $$ > pid.new && mv pid.new pid
 ${start}
 echo ${version} >> started
 read -r _ < never
@@ -41,7 +45,6 @@ cd "$(dirname "$0")"
 starts=$(wc -l < started)
 REGION=eu $LAUNCHER bin/otelcol --config storage/effective.yaml \\
   --feature-gates service.AllowNoPipelines --set=a=b > storage/agent.log 2>&1 &
-echo $! > pid
 for _ in $(seq 3000); do
   [ "$(wc -l < started)" -gt "$starts" ] && exit 0
   kill -0 $! 2> /dev/null || { rm pid; exit 0; }
