@@ -1,8 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { expect, onTestFinished, test } from 'vitest';
-import { signal } from '../../src/system/processes.js';
+import { listProcesses, signal } from '../../src/system/processes.js';
 import { startTemporal } from '../../src/dev/embedded/temporal.js';
 import { aFolder, aProcessUsing, orphanServersOf, stillRunning } from '../unit/embedded/support.js';
 
@@ -44,6 +44,15 @@ test('a workflow started the moment the server is ready survives kill -9', async
   const outside = await start({ dataDir, env: { ...offline, TEMPORAL_ADDRESS: second.address } });
   expect(outside).toMatchObject({ address: second.address, pid: null, uiUrl: null });
   expect(outside.source).toMatch(/^Temporal 1\.\d+\S* at TEMPORAL_ADDRESS$/);
+});
+
+test('commits go to a write-ahead log, and wait for the disk', async () => {
+  const dataDir = aFolder();
+  const temporal = await start({ dataDir, ui: false });
+
+  expect(existsSync(join(dataDir, 'temporal', 'temporal.db-wal'))).toBe(true);
+  const { command } = (await listProcesses()).find(({ pid }) => pid === temporal.pid);
+  expect(command).toContain('synchronous=FULL');
 });
 
 test('neither an interrupted first start nor a leftover server is in the way', async () => {

@@ -5,11 +5,11 @@ import { startPostgres } from '../../src/dev/embedded/postgres.js';
 import { startTemporal } from '../../src/dev/embedded/temporal.js';
 
 /** Real servers in a directory of their own. `restart` brings one back after it was killed. */
-export async function startServices({ env = process.env } = {}) {
+export async function startServices({ env = process.env, disposable = false } = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), 'tidegate-test-'));
   const [postgres, temporal] = await Promise.all([
-    startPostgres({ dataDir, env }),
-    startTemporal({ dataDir, env, ui: false }),
+    startPostgres({ dataDir, env, disposable }),
+    startTemporal({ dataDir, env, disposable, ui: false }),
   ]);
   const services = {
     postgres,
@@ -26,6 +26,7 @@ export async function startServices({ env = process.env } = {}) {
       services[name] = await start({
         dataDir,
         env,
+        disposable,
         ui: false,
         port: Number(new URL(address).port),
       });
@@ -38,7 +39,10 @@ export async function startServices({ env = process.env } = {}) {
   return services;
 }
 
-/** For tests that kill servers, which must then not be the ones that the environment names. */
+/**
+ * For tests that kill servers, which must then not be the ones that the environment names, and for
+ * benchmarks. They wait for the disk as those of `tidegate dev` do.
+ */
 export function startPrivateServices() {
   const { DATABASE_URL, TEMPORAL_ADDRESS, ...env } = process.env;
   return startServices({ env });

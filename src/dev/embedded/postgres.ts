@@ -63,7 +63,7 @@ export async function startPostgres(options: StartOptions): Promise<Postgres> {
 
   const folder = await ownFolder(options.dataDir);
   return startOnPorts(folder, (choosePort) =>
-    runServer(folder, found, choosePort, options.port, surroundings),
+    runServer(folder, found, choosePort, options, surroundings),
   );
 }
 
@@ -95,7 +95,7 @@ async function runServer(
   folder: string,
   { folder: binFolder, source, account }: Prepared,
   choosePort: PortChooser,
-  fixedPort: number | undefined,
+  { port: fixedPort, disposable }: StartOptions,
   surroundings: Surroundings,
 ): Promise<Postgres> {
   const clusterName = await clusterNameOf(folder);
@@ -116,6 +116,7 @@ async function runServer(
     `port=${port}`,
     'unix_socket_directories=',
     'max_connections=200',
+    ...(disposable ? ['fsync=off'] : []),
     `cluster_name=${clusterName}`,
   ];
   const command = account.run({

@@ -17,6 +17,8 @@ export interface StartOptions {
   /** Read in place of `process.env`. Only a missing PATH or HOME is filled in. */
   env?: NodeJS.ProcessEnv;
   port?: number;
+  /** For data that need not outlast a power cut. No commit then waits for the disk. */
+  disposable?: boolean;
   /** Takes one line of progress at a time. */
   say?: (line: string) => void;
 }

@@ -49,7 +49,7 @@ async function useOutside(address: string | undefined): Promise<Temporal> {
 
 async function runServer(
   { file, source }: TemporalBinary,
-  { dataDir, port: fixedPort, ui = true }: TemporalOptions,
+  { dataDir, port: fixedPort, ui = true, disposable = false }: TemporalOptions,
   surroundings: Surroundings,
 ): Promise<Temporal> {
   await mkdir(join(dataDir, 'temporal'), { recursive: true, mode: 0o700 });
@@ -68,7 +68,7 @@ async function runServer(
     const uiPort = ui ? await choosePort('ui') : null;
     const address = `${LOOPBACK}:${port}`;
     const uiUrl = uiPort === null ? null : `http://${LOOPBACK}:${uiPort}`;
-    const args = [...subcommand, ...serverFlags(port, uiPort)];
+    const args = [...subcommand, ...serverFlags(port, uiPort), ...storageFlags(disposable)];
     const env = {
       ...envWithout(surroundings.env, /^(TEMPORAL_|DATABASE_URL$)/),
       TEMPORAL_VERSION_CHECK_DISABLED: 'true',
@@ -93,6 +93,21 @@ function serverFlags(port: number, uiPort: number | null): string[] {
     ...KEYWORD_ATTRIBUTES.map((name) => `--search-attribute=${name}=Keyword`),
     // The default polling rate adds tens of milliseconds to every step of a workflow.
     '--dynamic-config-value=history.transferProcessorMaxPollRPS=1000',
+  ];
+}
+
+/** The server commits one change at a time, so the time that a commit takes limits all its work. */
+function storageFlags(disposable: boolean): string[] {
+  // SQLite's default journal waits for the disk four times in each commit, and this one once.
+  const journal = '--sqlite-pragma=journal_mode=WAL';
+  if (!disposable) return [journal, '--sqlite-pragma=synchronous=FULL'];
+  return [
+    journal,
+    '--sqlite-pragma=synchronous=OFF',
+    // Partitions of a queue without a worker pass its tasks on without end. Data that is kept may
+    // have tasks in each, so only disposable data can do with one.
+    '--dynamic-config-value=matching.numTaskqueueReadPartitions=1',
+    '--dynamic-config-value=matching.numTaskqueueWritePartitions=1',
   ];
 }
 
