@@ -11,6 +11,7 @@ import { freePort } from '../../src/dev/embedded/ports.js';
 import { mergePatch } from '../../src/domain/patch.js';
 import { sha256 } from '../../src/domain/hash.js';
 import { apiClient } from './api.js';
+import { dropSchedules } from './schedules.js';
 
 export const BINARY = fileURLToPath(new URL('../../bin/tidegate.js', import.meta.url));
 
@@ -83,6 +84,7 @@ export async function startStack(options = {}, stack = {}) {
     },
     async stop() {
       await Promise.all(stack.servers.map((server) => server.kill()));
+      await dropSchedules(services.temporalAddress, name);
       await runSql(services.postgresUrl, `DROP DATABASE ${name} WITH (FORCE)`).catch(() => {});
       await rm(folder, { recursive: true, force: true });
     },
