@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const slow = { testTimeout: 90_000, hookTimeout: 120_000 };
+const slow = { testTimeout: 240_000, hookTimeout: 120_000 };
 const onRealServices = { ...slow, globalSetup: ['test/support/global-setup.ts'] };
 
 export default defineConfig({

@@ -1,14 +1,16 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../../src/dev/embedded/ports.js';
 import { aBrowser } from '../support/browser.js';
 import { aShell } from '../support/cli.js';
-import { ANY_PORTS, familyOf, whenReady } from '../support/dev.js';
+import { ANY_PORTS, familyOf, START_PATIENCE_MS, whenReady } from '../support/dev.js';
 import { eventually } from '../support/until.js';
 import { occupy, stillRunning, untilGone } from '../unit/embedded/support.js';
+
+vi.setConfig({ testTimeout: 2 * START_PATIENCE_MS });
 
 const CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 const NPM_START = { launcher: ['npm', 'start', '--silent', '--'], cwd: CHECKOUT };
@@ -114,7 +116,7 @@ test('the demo starts again after kill -9, with the same agents and tokens', asy
   second.child.kill('SIGHUP');
   expect(await second.ended).toMatchObject({ code: 0 });
   expect(await stillRunning(Object.values(second.info.pids))).toEqual([]);
-}, 180_000);
+});
 
 test('SIGTERM during the start leaves nothing running', async () => {
   const shell = aShell();

@@ -2,7 +2,7 @@ import { expect, onTestFinished } from 'vitest';
 import { SimulatedAgent } from '../../src/dev/simulation/index.js';
 import { aConfig, labelOf, offersOf } from './configs.js';
 import { showLogsOnFailure, uniqueName } from './stack.js';
-import { eventually } from './until.js';
+import { eventually, workflowReaches } from './until.js';
 
 const QUICK_BACKOFF = { initialMs: 50, maxMs: 300 };
 
@@ -103,13 +103,7 @@ export function rolloutHandle(api, { id, version }) {
     targets: async () => (await api.get(`${path}/targets?limit=1000`)).items,
     act: (action, body = {}) => api.post(`${path}/actions/${action}`, body),
     /** Waits for a state, or for any fields, and returns the whole rollout. */
-    reaches: (expected) =>
-      eventually(async () => {
-        const shown = await rollout.get();
-        const fields = typeof expected === 'string' ? { state: expected } : expected;
-        expect(shown, shown.reason).toMatchObject(fields);
-        return shown;
-      }),
+    reaches: (expected) => workflowReaches(rollout.get, expected),
   };
   return rollout;
 }

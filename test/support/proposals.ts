@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { aFleet } from './fleet.js';
 import { aScript } from './rollouts.js';
-import { eventually } from './until.js';
+import { workflowReaches } from './until.js';
 
 /** Agents that no fleet claims. `rule()` matches them, and no other test's. */
 export async function aPool(stack, agents) {
@@ -48,13 +48,7 @@ export function proposalHandle(api, filed) {
     tryApproveAs: (reviewer) => reviewer.call('POST', `${path}/actions/approve`, { digest }),
     cancel: () => api.post(`${path}/actions/cancel`),
     /** Waits for a state, or for any fields, and returns the whole proposal. */
-    reaches: (expected) =>
-      eventually(async () => {
-        const shown = await proposal.get();
-        const fields = typeof expected === 'string' ? { state: expected } : expected;
-        expect(shown, shown.reason).toMatchObject(fields);
-        return shown;
-      }),
+    reaches: (expected) => workflowReaches(proposal.get, expected),
   };
   return proposal;
 }
