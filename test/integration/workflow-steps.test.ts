@@ -105,9 +105,8 @@ test('a step that was planned before a decision writes nothing', async () => {
   expect(offersOf(fleet.agents[0])).toEqual(['old', 'new', 'old']);
 });
 
-test('upkeep starts the workflow of a live rollout that has lost its own', async (context) => {
+test('upkeep starts the workflow of a live rollout that has lost its own', async () => {
   const schedule = temporal.client.schedule.getHandle(`upkeep/${stack.taskQueue}`);
-  context.onTestFinished(() => schedule.delete());
   await stack.addServer('worker', { upkeepInterval: '1s' });
   const script = aScript({ new: 'hang' });
   const agents = [inRing('a', { behaviour: script.behaviour }), {}];

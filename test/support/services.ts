@@ -7,10 +7,8 @@ import { startTemporal } from '../../src/dev/embedded/temporal.js';
 /** Real servers in a directory of their own. `restart` brings one back after it was killed. */
 export async function startServices({ env = process.env, disposable = false } = {}) {
   const dataDir = await mkdtemp(join(tmpdir(), 'tidegate-test-'));
-  const [postgres, temporal] = await Promise.all([
-    startPostgres({ dataDir, env, disposable }),
-    startTemporal({ dataDir, env, disposable, ui: false }),
-  ]);
+  const options = { dataDir, env, disposable, ui: false };
+  const [postgres, temporal] = await Promise.all([startPostgres(options), startTemporal(options)]);
   const services = {
     postgres,
     temporal,
@@ -23,13 +21,7 @@ export async function startServices({ env = process.env, disposable = false } = 
     async restart(name) {
       const start = name === 'postgres' ? startPostgres : startTemporal;
       const address = name === 'postgres' ? postgres.url : `grpc://${temporal.address}`;
-      services[name] = await start({
-        dataDir,
-        env,
-        disposable,
-        ui: false,
-        port: Number(new URL(address).port),
-      });
+      services[name] = await start({ ...options, port: Number(new URL(address).port) });
     },
     async stop() {
       await Promise.all([services.postgres.stop(), services.temporal.stop()]);
