@@ -121,8 +121,7 @@ async function expectUsualEndings(moves) {
   expect(await stack.api.get('/audit/verify')).toMatchObject({ ok: true });
 }
 
-// Each runs a dozen proposals, which takes a busy machine longer than one test usually gets.
-describe('kill -9', { timeout: 240_000 }, () => {
+describe('kill -9', () => {
   test('of the worker at any step changes no outcome', async () => {
     const { moves, inFlight, waiting, barrier } = await proposalsAtEveryStep();
 

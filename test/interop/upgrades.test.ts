@@ -15,7 +15,6 @@ import { aHostWithUpdater } from './updater-host.js';
 
 const [OLD, NEW] = ['0.165.0', '0.166.0'];
 const ASSET = `otelcol_${NEW}.tar.gz`;
-const LONG = 240_000;
 
 let binaries, newer, trimmed, goodPackage;
 beforeAll(async () => {
@@ -51,7 +50,7 @@ async function expectToRun(fleet, members, versions) {
   }
 }
 
-test('three collectors upgrade in waves, with an approval between', { timeout: LONG }, async () => {
+test('three collectors upgrade in waves, with an approval between', async () => {
   const { fleet, mirror } = await aFleetWithMirror();
   mirror.publish(ASSET, goodPackage);
   const members = [await aMember(fleet, inRing('a')), await aMember(fleet), await aMember(fleet)];
@@ -67,51 +66,47 @@ test('three collectors upgrade in waves, with an approval between', { timeout: L
   expect((await fleet.get()).collector.version).toBe(NEW);
 });
 
-test(
-  'each kind of bad package leaves the old collector running, and says why',
-  { timeout: LONG },
-  async () => {
-    const { fleet, mirror } = await aFleetWithMirror();
-    const signer = aSigner();
-    const { host, agent } = await aMember(fleet, ({ folder }) => {
-      writeFileSync(join(folder, 'package.pub'), signer.publicPem);
-      return ['--package-key', 'package.pub'];
+test('each kind of bad package leaves the old collector running, and says why', async () => {
+  const { fleet, mirror } = await aFleetWithMirror();
+  const signer = aSigner();
+  const { host, agent } = await aMember(fleet, ({ folder }) => {
+    writeFileSync(join(folder, 'package.pub'), signer.publicPem);
+    return ['--package-key', 'package.pub'];
+  });
+  const publish = (bytes, options) => mirror.publish(ASSET, bytes, { signer, ...options });
+  const faults = [
+    [/SHA-256 does not match/, () => publish(goodPackage, { checksum: sha256('another') })],
+    [/download.*(cut|broke)/i, () => (publish(goodPackage), mirror.cutOff(ASSET))],
+    [/signature does not match/, () => publish(goodPackage, { signer: aSigner() })],
+    [/path outside its folder/, () => publish(packageOf(newer, { extra: [PATH_OUTSIDE] }))],
+    [/refuses the running config.*unknown type: "file"/s, () => publish(packageOf(trimmed))],
+  ];
+
+  let rollout;
+  for (const [cause, spoil] of faults) {
+    mirror.cutOff(ASSET, 0);
+    spoil();
+    if (rollout) await rollout.act('retry-failed');
+    else rollout = await fleet.upgrade(NEW);
+
+    await rollout.reaches({
+      state: 'paused',
+      failures: [{ error: expect.stringMatching(cause) }],
     });
-    const publish = (bytes, options) => mirror.publish(ASSET, bytes, { signer, ...options });
-    const faults = [
-      [/SHA-256 does not match/, () => publish(goodPackage, { checksum: sha256('another') })],
-      [/download.*(cut|broke)/i, () => (publish(goodPackage), mirror.cutOff(ASSET))],
-      [/signature does not match/, () => publish(goodPackage, { signer: aSigner() })],
-      [/path outside its folder/, () => publish(packageOf(newer, { extra: [PATH_OUTSIDE] }))],
-      [/refuses the running config.*unknown type: "file"/s, () => publish(packageOf(trimmed))],
-    ];
+    await fleet.shows(agent, { collectorVersion: OLD, healthy: true, restarts: 0 });
+    expect(await host.stamp()).toBe('local');
+  }
+  const left = readdirSync(host.folder, { recursive: true });
+  expect(left.filter((path) => path.endsWith('escaped'))).toEqual([]);
+  expect(existsSync(join(host.folder, '..', 'escaped'))).toBe(false);
 
-    let rollout;
-    for (const [cause, spoil] of faults) {
-      mirror.cutOff(ASSET, 0);
-      spoil();
-      if (rollout) await rollout.act('retry-failed');
-      else rollout = await fleet.upgrade(NEW);
+  publish(goodPackage);
+  await rollout.act('retry-failed');
+  await rollout.reaches('completed');
+  await expectToRun(fleet, [{ host, agent }], [NEW]);
+});
 
-      await rollout.reaches({
-        state: 'paused',
-        failures: [{ error: expect.stringMatching(cause) }],
-      });
-      await fleet.shows(agent, { collectorVersion: OLD, healthy: true, restarts: 0 });
-      expect(await host.stamp()).toBe('local');
-    }
-    const left = readdirSync(host.folder, { recursive: true });
-    expect(left.filter((path) => path.endsWith('escaped'))).toEqual([]);
-    expect(existsSync(join(host.folder, '..', 'escaped'))).toBe(false);
-
-    publish(goodPackage);
-    await rollout.act('retry-failed');
-    await rollout.reaches('completed');
-    await expectToRun(fleet, [{ host, agent }], [NEW]);
-  },
-);
-
-test('a rollback reinstalls the old version, which no mirror has', { timeout: LONG }, async () => {
+test('a rollback reinstalls the old version, which no mirror has', async () => {
   const { fleet, mirror } = await aFleetWithMirror();
   mirror.publish(ASSET, goodPackage);
   const member = await aMember(fleet);
@@ -124,7 +119,7 @@ test('a rollback reinstalls the old version, which no mirror has', { timeout: LO
   await expectToRun(fleet, [member], [OLD]);
 });
 
-test('an upgrade during a soaking config rollout does not fail it', { timeout: LONG }, async () => {
+test('an upgrade during a soaking config rollout does not fail it', async () => {
   const { fleet, mirror } = await aFleetWithMirror();
   mirror.publish(ASSET, goodPackage);
   const { host, agent } = await aMember(fleet, inRing('a'));
@@ -146,7 +141,6 @@ test('an upgrade during a soaking config rollout does not fail it', { timeout: L
 
 test.runIf(process.platform === 'linux')(
   'an updater upgrades the collector of another supervisor, and takes it back',
-  { timeout: LONG },
   async () => {
     const { fleet, mirror } = await aFleetWithMirror();
     mirror.publish(ASSET, goodPackage);
