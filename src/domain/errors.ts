@@ -37,6 +37,8 @@ export interface Refusal {
 export class DomainError extends Error {
   readonly kind: ErrorKind;
   readonly code: string;
+  /** The message without its remedy. */
+  readonly problem: string;
   readonly errors: ErrorDetail[];
   readonly members: Record<string, string>;
   readonly retryAfterSeconds: number | undefined;
@@ -47,6 +49,7 @@ export class DomainError extends Error {
     this.name = 'DomainError';
     this.kind = kind;
     this.code = code;
+    this.problem = message;
     this.errors = errors;
     this.members = members;
     this.retryAfterSeconds = refusal.retryAfterSeconds;

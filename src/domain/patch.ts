@@ -1,5 +1,5 @@
 import { DomainError } from './errors.js';
-import { digestOf } from './hash.js';
+import { canonicalJson, digestOf } from './hash.js';
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -14,6 +14,17 @@ export function mergePatch(target: unknown, patch: unknown): unknown {
     else if (value !== undefined) merged.set(key, mergePatch(merged.get(key), value));
   }
   return Object.fromEntries(merged);
+}
+
+/** The merge patch that turns one object into the other. It is empty if they are the same. */
+export function patchBetween(before: object, after: object): Record<string, unknown> {
+  const [old, wanted] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const changes = [...new Set([...old.keys(), ...wanted.keys()])].flatMap((key) => {
+    const [from, to]: unknown[] = [old.get(key), wanted.get(key)];
+    if (canonicalJson(from) === canonicalJson(to)) return [];
+    return [[key, isObject(from) && isObject(to) ? patchBetween(from, to) : (to ?? null)] as const];
+  });
+  return Object.fromEntries(changes);
 }
 
 /** Covers only what people edit, so that agents' reports never fail an `If-Match`. */

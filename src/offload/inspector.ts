@@ -1,13 +1,20 @@
 import { Piscina } from 'piscina';
+import type { BundleDraft, Draft } from '../domain/config/check.js';
 import type { FileDiff } from '../domain/config/diff.js';
 import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
 import type { ComponentPlace } from '../domain/config/otelcol/places.js';
+import type { RepositoryFile, RepositoryFiles } from '../domain/gitops/files.js';
+import type { Repository } from '../domain/gitops/repository.js';
+import type { Survey } from '../domain/gitops/survey.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 import type * as tasks from './tasks.js';
-import type { BundleDraft, Draft, FileSet, RedactedFile } from './tasks.js';
+import type { FileSet, RedactedFile } from './tasks.js';
 
 type Tasks = typeof tasks;
+
+/** All that saving and delivering a config need of an inspector. */
+export type Checker = Pick<Inspector, 'limits' | 'check' | 'checkBundle'>;
 
 /** Checks, merges, redacts and compares configs off the event loop. */
 export class Inspector {
@@ -55,6 +62,14 @@ export class Inspector {
 
   diff(from: ConfigFile[], to: ConfigFile[]): Promise<FileDiff[]> {
     return this.run('diff', { from, to });
+  }
+
+  survey(files: RepositoryFile[]): Promise<Survey> {
+    return this.run('survey', { files, limits: this.limits });
+  }
+
+  readRepository(files: RepositoryFiles): Promise<Repository> {
+    return this.run('repository', { files, limits: this.limits });
   }
 
   close(): Promise<void> {

@@ -1,25 +1,18 @@
-import { checkBundle, checkConfig } from '../domain/config/check.js';
-import type { BundleText } from '../domain/config/dialect.js';
+import { checkBundle, checkSavedConfig } from '../domain/config/check.js';
+import type { BundleDraft, Draft } from '../domain/config/check.js';
 import { diffFiles, type FileDiff } from '../domain/config/diff.js';
 import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
 import { withoutAdditions } from '../domain/config/otelcol/additions.js';
 import { mergeCollectorFiles } from '../domain/config/otelcol/merged-text.js';
 import { placeComponents, type ComponentPlace } from '../domain/config/otelcol/places.js';
-import { findMask, redactConfig } from '../domain/config/redact.js';
+import { redactConfig } from '../domain/config/redact.js';
+import type { RepositoryFile, RepositoryFiles } from '../domain/gitops/files.js';
+import { readRepository, type Repository } from '../domain/gitops/repository.js';
+import { surveyFiles, type Survey } from '../domain/gitops/survey.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 
 // These run on a worker thread: parsing a large config would stall every session of a gateway.
-
-export interface Draft {
-  body: string;
-  agentType: string;
-  fragment: boolean;
-}
-
-export interface BundleDraft extends BundleText {
-  agentType: string;
-}
 
 export interface FileSet {
   agentType: string;
@@ -33,11 +26,9 @@ export interface RedactedFile {
 }
 
 export function check({ draft, limits }: { draft: Draft; limits: ConfigLimits }): ConfigCheck {
-  const result = checkConfig(draft, limits);
-  return { ...result, errors: [...result.errors, ...findMask(draft.body, limits)] };
+  return checkSavedConfig(draft, limits);
 }
 
-/** Its entries were searched for masks when they were saved. */
 export function checkTogether(task: { draft: BundleDraft; limits: ConfigLimits }): ConfigCheck {
   return checkBundle(task.draft, task.limits);
 }
@@ -65,4 +56,12 @@ export function redact(task: { sets: FileSet[]; limits: ConfigLimits }): Redacte
 
 export function diff({ from, to }: { from: ConfigFile[]; to: ConfigFile[] }): FileDiff[] {
   return diffFiles(from, to);
+}
+
+export function survey(task: { files: RepositoryFile[]; limits: ConfigLimits }): Survey {
+  return surveyFiles(task.files, task.limits);
+}
+
+export function repository(task: { files: RepositoryFiles; limits: ConfigLimits }): Repository {
+  return readRepository(task.files, task.limits);
 }

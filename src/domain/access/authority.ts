@@ -12,6 +12,9 @@ export interface Actor {
 /** Tidegate acting by itself. No user can take this name: theirs start with a letter or digit. */
 export const SYSTEM: Actor = { name: '(tidegate)', role: 'admin' };
 
+/** A sync. Whoever can merge into the repository acts with this authority. */
+export const GIT: Actor = { name: '(git)', role: 'admin' };
+
 /**
  * `operate`: configs, deploys, rollouts, restarts and tags. `govern`: membership and settings.
  * `administer`: creating fleets, users and tokens.

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { groupBy } from '../collections.js';
+import { distinct, groupBy } from '../collections.js';
 import { invalid } from '../errors.js';
 import { nameSchema } from '../names.js';
 
@@ -30,4 +30,14 @@ export function inMergeOrder(entries: Entry[]): Entry[] {
     );
   }
   return entries.toSorted((left, right) => (left.key < right.key ? -1 : 1));
+}
+
+export function sharedType(configs: { agentType: string }[]): string {
+  const [agentType, other] = distinct(configs.map((config) => config.agentType));
+  if (agentType !== undefined && other === undefined) return agentType;
+  throw invalid(
+    'mixed_agent_types',
+    `These configs are for ${agentType} and for ${other}, and a bundle serves one agent type.`,
+    'Make a bundle for each type.',
+  );
 }

@@ -1,4 +1,6 @@
 import type { Actor } from '../access/authority.js';
+import type { Finding } from '../config/finding.js';
+import { shortRevision } from '../gitops/revision.js';
 import { summaryOf } from '../proposal/describe.js';
 import type { Proposal } from '../proposal/model.js';
 import type { Rollout } from '../rollout/model.js';
@@ -114,6 +116,30 @@ export function configFailureNotice(failure: ConfigFailure): Notice {
     summary: `${agent.name} is the first agent on which this version failed. Others may follow.`,
     path: `/agents/${agent.id}`,
     fields: present({ fleet, config, version, agent: agent.name, error }),
+  };
+}
+
+/** `key` names the occasion. `revision` is missing if the repository could not be read. */
+export function syncFailureNotice(
+  key: string,
+  { revision, serving, errors }: { revision?: string; serving?: string; errors: Finding[] },
+): Notice {
+  const [first] = errors;
+  const what = revision ? `Git revision ${shortRevision(revision)} was refused` : 'Git sync failed';
+  return {
+    key,
+    event: 'gitops.sync_failed',
+    title: what,
+    summary: 'Nothing was changed, and every fleet goes on serving what it did.',
+    path: '/settings/git',
+    fields: present({
+      revision,
+      file: first?.file,
+      line: first?.line,
+      error: first?.message,
+      errors: errors.length > 1 ? errors.length : undefined,
+      serving,
+    }),
   };
 }
 

@@ -12,7 +12,10 @@ const repository = z
 
 export const releaseSettingsShape = {
   pollInterval: positiveDurationSchema.default('1h').describe('How often to look for releases.'),
-  offline: z.boolean().default(false).describe('Make no calls to GitHub. Also `--offline`.'),
+  offline: z
+    .boolean()
+    .default(false)
+    .describe('Make no calls to GitHub for releases. Also `--offline`.'),
   fixtures: z
     .string()
     .min(1)

@@ -58,7 +58,7 @@ function canonical(_key: string, value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-function compileMatcher(matcher: Matcher): (text: string | undefined) => boolean {
+export function compileMatcher(matcher: Matcher): (text: string | undefined) => boolean {
   if (typeof matcher === 'object' && 'exists' in matcher) {
     return (text) => (text !== undefined) === matcher.exists;
   }
