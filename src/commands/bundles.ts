@@ -1,12 +1,11 @@
-import { distinct } from '../domain/collections.js';
 import type { ConfigFile } from '../domain/config/dialect.js';
-import { inMergeOrder, type Entry } from '../domain/config/entries.js';
+import { inMergeOrder, sharedType, type Entry } from '../domain/config/entries.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { offerBytes } from '../domain/config/offer-size.js';
 import { DomainError, invalid } from '../domain/errors.js';
 import { nearest } from '../domain/nearest.js';
 import { TAPPED_TYPE, tapEntry } from '../domain/offer/tap.js';
-import type { Inspector } from '../offload/inspector.js';
+import type { Checker } from '../offload/inspector.js';
 import { Configs, type ConfigRow, type VersionRow } from '../store/entities/fleets.js';
 import { getVersion } from '../store/versions.js';
 import { deriveOrRefuse } from './checks.js';
@@ -22,7 +21,7 @@ interface NewBundleVersion extends SaveRequest {
 export async function saveBundle(
   tx: Tx,
   request: NewBundleVersion,
-  { inspector, maxBytes }: { inspector: Inspector; maxBytes: number },
+  { inspector, maxBytes }: { inspector: Checker; maxBytes: number },
 ): Promise<VersionRow> {
   const { fleet, name, partial = false } = request;
   const { exportTap } = await authorizeSave(tx, { fleet, kind: 'bundle', name });
@@ -62,16 +61,6 @@ function configNamed(name: string, configs: ConfigRow[]): ConfigRow {
     ? `Did you mean "${meant}"?`
     : 'Save it first, as a fragment if it is only a part.';
   throw invalid('unknown_config', `This fleet has no config "${name}".`, remedy);
-}
-
-function sharedType(configs: ConfigRow[]): string {
-  const [agentType, other] = distinct(configs.map((config) => config.agentType));
-  if (agentType !== undefined && other === undefined) return agentType;
-  throw invalid(
-    'mixed_agent_types',
-    `These configs are for ${agentType} and for ${other}, and a bundle serves one agent type.`,
-    'Make a bundle for each type.',
-  );
 }
 
 function assertFits(files: ConfigFile[], maxBytes: number, contents: string): void {

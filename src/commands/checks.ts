@@ -1,7 +1,7 @@
 import type { ConfigCheck, Finding } from '../domain/config/finding.js';
 import { RULES_VERSION } from '../domain/config/rules.js';
 import { invalid } from '../domain/errors.js';
-import type { Inspector } from '../offload/inspector.js';
+import type { Checker } from '../offload/inspector.js';
 import type { VersionRow } from '../store/entities/fleets.js';
 
 export type Text = Pick<VersionRow, 'kind' | 'agentType' | 'files' | 'fragment' | 'partial'>;
@@ -15,19 +15,19 @@ export interface Verdict {
 }
 
 /** Checks a config or a bundle by today's rules. */
-export async function checkText(text: Text, inspector: Inspector): Promise<Verdict> {
+export async function checkText(text: Text, inspector: Checker): Promise<Verdict> {
   const { errors, notes, requirements, tapPoints = null } = await inspect(text, inspector);
   return { errors, derivation: { notes, requirements, tapPoints, rulesVersion: RULES_VERSION } };
 }
 
 /** For a save. It comes before the fleet is locked, so that a large file never holds up a rollback. */
-export async function deriveOrRefuse(text: Text, inspector: Inspector): Promise<Derivation> {
+export async function deriveOrRefuse(text: Text, inspector: Checker): Promise<Derivation> {
   const { errors, derivation } = await checkText(text, inspector);
   assertNoErrors(errors);
   return derivation;
 }
 
-async function inspect(text: Text, inspector: Inspector): Promise<ConfigCheck> {
+async function inspect(text: Text, inspector: Checker): Promise<ConfigCheck> {
   const { kind, agentType, files, fragment, partial } = text;
   const [file] = files;
   if (kind === 'bundle' || !file) return inspector.checkBundle({ agentType, files, partial });

@@ -1,11 +1,12 @@
 import { RULES_VERSION } from '../domain/config/rules.js';
 import { invalid } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';
-import type { Inspector } from '../offload/inspector.js';
+import type { Checker } from '../offload/inspector.js';
 import type { VersionRow } from '../store/entities/fleets.js';
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { getVersion } from '../store/versions.js';
 import { assertNoErrors, checkText } from './checks.js';
+import { assertGitLetsServe } from './gitops/guard.js';
 import { fleetScope } from './membership.js';
 import { storeDerivation } from './rederive.js';
 import type { Tx } from './transaction.js';
@@ -14,11 +15,13 @@ import type { Tx } from './transaction.js';
 export async function lockForDelivery(
   tx: Tx,
   request: { fleet: string; version: string },
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<{ fleet: Fleet; version: VersionRow }> {
   tx.authorize('operate', await getFleet(tx.db, request.fleet), fleetScope(request.fleet));
   const version = await checkedAgain(tx, await versionOfFleet(tx, request), inspector);
-  return { fleet: await lockFleet(tx.db, request.fleet), version };
+  const fleet = await lockFleet(tx.db, request.fleet);
+  await assertGitLetsServe(tx, version);
+  return { fleet, version };
 }
 
 /** Refuses a version that this fleet could never serve. */
@@ -49,7 +52,7 @@ export async function versionOfFleet(
 export async function checkedAgain(
   tx: Tx,
   version: VersionRow,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<VersionRow> {
   const { errors, derivation } = await checkText(version, inspector);
   assertNoErrors(errors);

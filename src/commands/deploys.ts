@@ -9,7 +9,7 @@ import type { Fleet } from '../domain/fleet/schema.js';
 import { reachOf, type Reach, type Warning } from '../domain/offer/reach.js';
 import { needsOf, tapWarnings } from '../domain/offer/tap.js';
 import { counted } from '../domain/text.js';
-import type { Inspector } from '../offload/inspector.js';
+import type { Checker } from '../offload/inspector.js';
 import { readAgentGroups } from '../store/agent-groups.js';
 import { Filter } from '../store/paging.js';
 import { readCoverage } from '../store/builds.js';
@@ -53,7 +53,7 @@ interface DeployRequest {
 export async function deploy(
   tx: Tx,
   request: DeployRequest,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<Deployment> {
   const { fleet, version } = await lockForDelivery(tx, request, inspector);
   const deployment = await describe(tx, fleet, version);

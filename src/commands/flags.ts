@@ -4,7 +4,7 @@ import type { Flag, FlagSpec, Variant } from '../domain/flag/schema.js';
 import { nameSchema } from '../domain/names.js';
 import { assertUnchanged } from '../domain/patch.js';
 import { parseInput } from '../domain/validation.js';
-import type { Inspector } from '../offload/inspector.js';
+import type { Checker } from '../offload/inspector.js';
 import { flappingMembers, updateAgents } from '../store/agents.js';
 import { Flags } from '../store/entities/fleets.js';
 import { getFlag } from '../store/flags.js';
@@ -12,6 +12,7 @@ import { getFleet, lockFleet } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
 import { insertAll, nextNumber } from '../store/sql.js';
 import { checkedAgain, versionOfFleet } from './deliverable.js';
+import { assertGitLetsPut, assertNotInGit } from './gitops/guard.js';
 import { passReview } from './proposals/gate.js';
 import { flagMotion } from './proposals/motions.js';
 import { withdrawFromClaims } from './proposals/withdrawals.js';
@@ -35,7 +36,7 @@ async function authorize(tx: Tx, key: FlagKey): Promise<void> {
 export async function draftFlag(
   tx: Tx,
   change: FlagKey & FlagSpec,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<Flag> {
   const { fleet, name, enabled } = change;
   await authorize(tx, change);
@@ -68,6 +69,7 @@ export async function putFlag(
   if (draft.enabled) await lockMembership(tx.db, 'exclusive');
   const { approval } = await lockFleet(tx.db, fleet);
   const before = await tx.db.findOneBy(Flags, { fleet, name });
+  await assertGitLetsPut(tx, before, draft);
   assertUnchanged(ifMatch, before && flagTag(before));
   await passReview(tx, approval.deploy && draft.enabled, () => flagMotion(tx.db, before, draft));
 
@@ -85,7 +87,7 @@ function continuing(variant: Variant, before: Flag | null): Variant {
   return same ? { ...variant, attempt: same.attempt } : variant;
 }
 
-export async function enableFlag(tx: Tx, key: FlagKey, inspector: Inspector): Promise<Flag> {
+export async function enableFlag(tx: Tx, key: FlagKey, inspector: Checker): Promise<Flag> {
   await authorize(tx, key);
   const stored = await getFlag(tx.db, key.fleet, key.name);
   const draft = await draftFlag(tx, { ...key, ...specOf(stored), enabled: true }, inspector);
@@ -103,6 +105,7 @@ export async function disableFlag(tx: Tx, key: FlagKey): Promise<Flag> {
 
 export async function deleteFlag(tx: Tx, key: FlagKey): Promise<void> {
   const before = await lockFlag(tx, key);
+  await assertNotInGit(tx, key.fleet);
   await tx.db.delete(Flags, { fleet: key.fleet, name: key.name });
   await announce(tx, 'delete', key, { before, after: null });
 }

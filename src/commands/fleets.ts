@@ -19,6 +19,7 @@ import { findExecuting } from '../store/proposals.js';
 import { listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
 import { checkTapChange, nextTap } from './export-tap.js';
+import { assertGitLetsPatch, assertNotInGit } from './gitops/guard.js';
 import { fleetScope, joinByRule, previewRules } from './membership.js';
 import { passReview } from './proposals/gate.js';
 import { fleetMotion } from './proposals/motions.js';
@@ -33,6 +34,7 @@ export async function updateFleet(
 ): Promise<{ fleet: Fleet; warnings: Warning[] }> {
   const before = await lockToGovern(tx, name, () => lockUsers(tx.db));
   assertLeavesMembership(name, patch);
+  await assertGitLetsPatch(tx, name, patch);
   assertUnchanged(ifMatch, fleetTag(before));
   const merged = mergePatch(settingsOf(before), patch);
   const settings = parseInput(fleetSettingsSchema, merged, 'The patched fleet');
@@ -78,6 +80,7 @@ function assertLeavesMembership(name: string, patch: Record<string, unknown>): v
 
 export async function deleteFleet(tx: Tx, name: string): Promise<void> {
   const fleet = await lockToGovern(tx, name, () => lockMembership(tx.db, 'exclusive'));
+  await assertNotInGit(tx, name);
   await assertUnused(tx, name);
   const { gaining } = await previewRules(tx.db, { name, rules: [] });
   const touched = [fleet, ...(await findFleets(tx.db, gaining))];

@@ -5,6 +5,7 @@ import { DEFAULT_TIMEOUT } from '../domain/proposal/request.js';
 import { getFleet } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
 import { lockToGovern } from './fleets.js';
+import { assertNotInGit } from './gitops/guard.js';
 import { fleetScope, previewRules, type MembershipPreview } from './membership.js';
 import { AwaitsReview } from './proposals/gate.js';
 import { proposeOrCarryOut } from './proposals/propose.js';
@@ -15,6 +16,7 @@ interface RulesChange {
   fleet: string;
   rules: Rule[];
   ifMatch?: string;
+  configPolicy?: 'follow' | 'keep';
 }
 
 export async function previewRulesChange(
@@ -23,25 +25,26 @@ export async function previewRulesChange(
 ): Promise<MembershipPreview> {
   const fleet = await getFleet(tx.db, name);
   tx.authorize('govern', fleet, fleetScope(name));
+  await assertNotInGit(tx, name);
   assertUnchanged(ifMatch, fleetTag(fleet));
   return previewRules(tx.db, { name, rules });
 }
 
-/** The agents that match get what the fleet serves, like those that match later. */
+/** By default the agents that match get what the fleet serves, like those that match later. */
 export async function setRules(
   tx: Tx,
-  { fleet, rules, ifMatch }: RulesChange,
-): Promise<{ fleet: Fleet; proposal: Proposal }> {
+  { fleet, rules, ifMatch, configPolicy = 'follow' }: RulesChange,
+): Promise<{ fleet: Fleet; proposal: Proposal; matched?: MembershipPreview }> {
   const before = await lockToGovern(tx, fleet, () => lockMembership(tx.db, 'exclusive'));
   assertUnchanged(ifMatch, fleetTag(before));
   const snapshot = await takeSnapshot(tx, {
     operation: 'set_rules',
     fleet,
     rules,
-    configPolicy: 'follow',
+    configPolicy,
     timeout: DEFAULT_TIMEOUT,
   });
   const proposal = await proposeOrCarryOut(tx, snapshot);
   if (snapshot.needsReview) throw new AwaitsReview(proposal);
-  return { fleet: { ...before, rules }, proposal };
+  return { fleet: { ...before, rules }, proposal, matched: snapshot.matched };
 }

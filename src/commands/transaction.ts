@@ -1,4 +1,4 @@
-import { assertMay, SYSTEM } from '../domain/access/authority.js';
+import { assertMay, GIT, SYSTEM } from '../domain/access/authority.js';
 import type { Actor, Authority, Owned } from '../domain/access/authority.js';
 import type { AuditEntry, Outcome } from '../domain/audit/chain.js';
 import { chunks, distinct } from '../domain/collections.js';
@@ -65,6 +65,11 @@ export class Tx {
   signed(verb: string): string {
     const { actor, reason } = this;
     return reason ? `${verb} by ${actor.name} (${reason}).` : `${verb} by ${actor.name}.`;
+  }
+
+  /** The review of its commit stands in for every approval but that of a wave. */
+  get isFromGit(): boolean {
+    return this.actor.name === GIT.name;
   }
 
   get reason(): string | undefined {

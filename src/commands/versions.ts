@@ -11,13 +11,14 @@ import { nameSchema } from '../domain/names.js';
 import { hashFiles } from '../domain/offer/content.js';
 import { needsOf } from '../domain/offer/tap.js';
 import { parseInput } from '../domain/validation.js';
-import type { Inspector } from '../offload/inspector.js';
+import type { Checker } from '../offload/inspector.js';
 import { readCoverage } from '../store/builds.js';
 import { Configs, Versions, type ConfigRow, type VersionRow } from '../store/entities/fleets.js';
 import { getFleet, lockFleet } from '../store/fleets.js';
 import { insertAll } from '../store/sql.js';
 import type { ConfigKey } from '../store/versions.js';
 import { checkText, deriveOrRefuse, type Derivation, type Text } from './checks.js';
+import { assertNotInGit } from './gitops/guard.js';
 import { newId } from './secrets.js';
 import type { Scope, Tx } from './transaction.js';
 
@@ -38,7 +39,7 @@ interface NewConfigVersion extends SaveRequest {
 export async function saveConfig(
   tx: Tx,
   request: NewConfigVersion,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<VersionRow> {
   const { text } = await draftConfig(tx, request, inspector);
   const derivation = await deriveOrRefuse(text, inspector);
@@ -55,7 +56,7 @@ export interface DraftCheck extends Pick<Derivation, 'notes' | 'requirements'> {
 export async function checkConfig(
   tx: Tx,
   request: NewConfigVersion,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<DraftCheck> {
   const { fleet, text } = await draftConfig(tx, request, inspector);
   const { agentType } = text;
@@ -70,7 +71,7 @@ export async function checkConfig(
 async function draftConfig(
   tx: Tx,
   request: NewConfigVersion,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<{ fleet: Fleet; text: Text }> {
   const { name, body, fragment = false } = request;
   const key = { fleet: request.fleet, kind: 'config', name } as const;
@@ -102,6 +103,7 @@ export async function appendVersion(
 ): Promise<VersionRow> {
   const { kind, agentType, entries } = text;
   await lockFleet(tx.db, fleet);
+  await assertNotInGit(tx, fleet);
   const key = { fleet, kind, name };
   const config = await tx.db.findOneBy(Configs, key);
   assertFollows(config, agentType, parent);

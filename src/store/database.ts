@@ -3,6 +3,7 @@ import { DataSource, type EntityManager } from 'typeorm';
 import * as access from './entities/access.js';
 import * as agents from './entities/agents.js';
 import * as fleets from './entities/fleets.js';
+import * as gitops from './entities/gitops.js';
 import * as ledger from './entities/ledger.js';
 import * as notifications from './entities/notifications.js';
 import * as proposals from './entities/proposals.js';
@@ -19,6 +20,7 @@ const ENTITIES = [
   ...Object.values(access),
   ...Object.values(agents),
   ...Object.values(fleets),
+  ...Object.values(gitops),
   ...Object.values(ledger),
   ...Object.values(notifications),
   ...Object.values(proposals),

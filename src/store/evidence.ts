@@ -69,7 +69,13 @@ export interface Entrant extends AgentFacts {
   healthy: boolean | null;
   target: Pick<
     TargetRow,
-    'agentId' | 'attempt' | 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy' | 'installer'
+    | 'agentId'
+    | 'attempt'
+    | 'fallbackVersion'
+    | 'fallbackHash'
+    | 'baselineHealthy'
+    | 'installer'
+    | 'holds'
   >;
 }
 
@@ -85,7 +91,8 @@ export function readEntrants(
     `SELECT a.id, ${FACTS}, s.healthy,
        json_build_object('agentId', w.agent_id, 'attempt', w.attempt,
          'fallbackVersion', w.fallback_version, 'fallbackHash', w.fallback_hash,
-         'baselineHealthy', w.baseline_healthy, 'installer', w.installer) AS target
+         'baselineHealthy', w.baseline_healthy, 'installer', w.installer,
+         'holds', w.holds) AS target
      FROM ${WITH_ADMISSION} JOIN rollout_targets w ON w.agent_id = a.id
      WHERE w.rollout_id = $1 AND w.wave = $2 AND w.state = 'pending' AND w.left_with IS NULL
        AND ${ONLINE} AND NOT ${IS_BUSY_ELSEWHERE}

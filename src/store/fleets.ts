@@ -38,6 +38,13 @@ export async function lockFleets(db: Db, names: string[]): Promise<Fleet[]> {
   return fleets;
 }
 
+/** The same, passing over those that do not exist. */
+export async function lockExistingFleets(db: Db, names: string[]): Promise<void> {
+  if (names.length === 0) return;
+  const sql = 'SELECT FROM fleets WHERE name = ANY($1) ORDER BY name COLLATE "C" FOR NO KEY UPDATE';
+  await query(db, sql, [names]);
+}
+
 /** Those of them that exist. */
 export async function findFleets(db: Db, names: string[]): Promise<Fleet[]> {
   return names.length === 0 ? [] : db.findBy(Fleets, { name: In(names) });

@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 
-// Locks are taken in this order: proposal, membership or users, fleets by name, rollout, agents
-// by id, their statuses, and the ledger last.
+// Locks are taken in this order: proposal or Git sync, membership, users, fleets by name, rollout,
+// agents by id, their statuses, and the ledger last.
 
 /** Keys of advisory locks. They start with "tg", to stay clear of other programs' keys. */
 export const LOCKS = {

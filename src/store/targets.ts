@@ -170,8 +170,8 @@ export async function abandonUndecided(db: Db, rolloutId: string): Promise<void>
 /** For an agent that was away during the rollback: a later default has lifted its pins. */
 const IS_OVERTAKEN = 'd.attempt > $2';
 
-const NEEDS_NO_PIN =
-  '(a.pin IS NULL OR a.pin_until IS NOT NULL) AND t.fallback_version = d.version';
+const NEEDS_NO_PIN = `(a.pin IS NULL OR a.pin_until IS NOT NULL OR a.pin_version = t.holds)
+  AND t.fallback_version = d.version`;
 
 /**
  * Points every admitted agent at its fallback, and lifts its holds. One whose fallback is not the

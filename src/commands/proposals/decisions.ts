@@ -8,6 +8,7 @@ import { lockAgents } from '../../store/agents.js';
 import { findFleets } from '../../store/fleets.js';
 import { readTargets } from '../../store/proposal-targets.js';
 import { lockProposal } from '../../store/proposals.js';
+import { assertNotInGit } from '../gitops/guard.js';
 import type { Tx } from '../transaction.js';
 import { applyChange } from './apply.js';
 import { claimTargets, releaseTargets } from './claims.js';
@@ -62,7 +63,10 @@ async function beginExecution(tx: Tx, proposal: Proposal, change: MembershipChan
   const ids = (await readTargets(tx.db, proposal.id)).map(({ agentId }) => agentId);
   await lockAgents(tx.db, ids);
   await assertFresh(tx, proposal);
-  if (change.rules) await assertNoRulesComing(tx, change.fleet);
+  if (change.rules) {
+    await assertNotInGit(tx, change.fleet);
+    await assertNoRulesComing(tx, change.fleet);
+  }
   await claimTargets(tx, { ...proposal, change });
   proposal.state = 'running';
   proposal.phase = 'recheck';

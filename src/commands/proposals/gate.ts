@@ -22,6 +22,6 @@ export async function passReview(
   motion: () => Motion | Promise<Motion>,
 ): Promise<void> {
   if (tx.proposal) return assertFresh(tx, tx.proposal);
-  if (!isGoverned || tx.isDryRun) return;
+  if (!isGoverned || tx.isDryRun || tx.isFromGit) return;
   throw new AwaitsReview(await fileProposal(tx, { ...(await motion()), targets: [] }, 'review'));
 }

@@ -9,6 +9,7 @@ import type { Fact } from '../../domain/proposal/reliance.js';
 import { defaultBatchSize, type MembershipRequest } from '../../domain/proposal/request.js';
 import { findFleets, getFleet } from '../../store/fleets.js';
 import { readComingRules } from '../../store/proposals.js';
+import { assertNotInGit } from '../gitops/guard.js';
 import { previewRules, type MembershipPreview } from '../membership.js';
 import type { Tx } from '../transaction.js';
 import type { Draft } from './filing.js';
@@ -29,6 +30,7 @@ export async function takeSnapshot(
   restorable: ReadonlyMap<string, string> = new Map(),
 ): Promise<Snapshot> {
   const { agents: named = [], rules, ...asked } = request;
+  if (rules) await assertNotInGit(tx, request.fleet);
   const matched = rules && (await previewRules(tx.db, { name: request.fleet, rules }));
   if (rules) await assertNoRulesComing(tx, request.fleet);
   const byName = matched?.joining.toSorted((left, right) => left.name.localeCompare(right.name));
@@ -67,7 +69,7 @@ export async function takeSnapshot(
     facts: factsOf(change, agents),
     targets,
     preview: { agents: targets.length, warnings, comparisons },
-    needsReview: membershipNeedsReview(change, await findFleets(tx.db, fleets)),
+    needsReview: !tx.isFromGit && membershipNeedsReview(change, await findFleets(tx.db, fleets)),
     matched,
   };
 }

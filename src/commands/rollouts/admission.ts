@@ -6,6 +6,7 @@ import type { Screen, Screening } from '../../domain/rollout/screening.js';
 import { isUpgrade } from '../../domain/upgrade/model.js';
 import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
 import { readEntrants, type Entrant, type RolloutMember } from '../../store/evidence.js';
+import { readHeld } from '../../store/holds.js';
 import { insertAll, nextNumber } from '../../store/sql.js';
 import { saveAdmissions } from '../../store/targets.js';
 import { admitHosts } from '../upgrades/admission.js';
@@ -24,6 +25,7 @@ export async function enlist(
   wave: Wave,
   agents: Enlisted[],
 ): Promise<void> {
+  const held = await readHeld(tx.db, rollout.id);
   const targets = agents.map(({ id, skipped, listedIn, reportedVersion = null }): TargetRow => ({
     rolloutId: rollout.id,
     agentId: id,
@@ -35,6 +37,7 @@ export async function enlist(
     accepted: false,
     leftWith: null,
     installer: null,
+    holds: null,
     attempt: null,
     hash: null,
     // A collector can be upgraded by hand before its turn, and must still have a way back.
@@ -43,6 +46,7 @@ export async function enlist(
     baselineHealthy: null,
     soakMs: soakMsOf(rollout, wave),
     since: tx.now,
+    ...held.get(id),
   }));
   await insertAll(tx.db, Targets, targets, 'replace');
 }
@@ -112,8 +116,9 @@ async function admit(
 
 type Baseline = Pick<TargetRow, 'fallbackVersion' | 'fallbackHash' | 'baselineHealthy'>;
 
-/** What it is offered now, else its last good version, else its local config. */
+/** What it is offered now, else its last good version, else its local config. One that is held has its own. */
 function baselineOf(agent: Entrant, { plan, known }: Screening): Baseline {
+  if (agent.target.holds !== null) return { ...agent.target, baselineHealthy: agent.healthy };
   const resolution = resolve(agent, plan, known);
   const fallback =
     resolution.kind === 'offer'

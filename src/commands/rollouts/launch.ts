@@ -9,6 +9,7 @@ import { nextNumber } from '../../store/sql.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
 import { notify } from './news.js';
+import { replace } from './replacement.js';
 import { rolloutScope, startWorkflow } from './transitions.js';
 
 // What starting a rollout takes, of a config or of a collector version.
@@ -18,14 +19,15 @@ const WAYS_OUT = {
   collector: 'Let it end, roll it back, or abandon it.',
 };
 
-export async function assertNoneLive(
+/** Only a commit replaces a live rollout. For anyone else, one stands in the way. */
+export async function rolloutToReplace(
   tx: Tx,
   fleet: Fleet,
   agentType: string,
   sort: Rollout['sort'],
-): Promise<void> {
+): Promise<Rollout | null> {
   const live = await findLiveRollout(tx.db, fleet.name, agentType, sort);
-  if (!live) return;
+  if (!live || tx.isFromGit) return live;
   throw conflict(
     'rollout_in_progress',
     `Rollout ${live.id} of fleet "${fleet.name}" is still ${live.state.replace('_', ' ')}.`,
@@ -55,7 +57,7 @@ type Terms = 'fleet' | 'agentType' | 'sort' | 'version' | 'fromVersion' | 'upgra
 export async function launch(
   tx: Tx,
   terms: Pick<Rollout, Terms>,
-  agents: number,
+  { agents, replaces }: { agents: number; replaces: Rollout | null },
 ): Promise<Rollout> {
   const { fleet, version, fromVersion, upgrade, policy } = terms;
   const rollout: Rollout = {
@@ -75,11 +77,18 @@ export async function launch(
     createdAt: tx.now,
     endedAt: null,
   };
-  await saveRollout(tx.db, rollout);
+  if (replaces) await replace(tx, replaces, rollout);
+  else await saveRollout(tx.db, rollout);
   tx.touch('fleets', [fleet]);
   tx.audit('rollout.start', rolloutScope(rollout), {
     before: { version: fromVersion },
-    after: { version, policy, collector: upgrade?.settings, impact: upgrade?.impact },
+    after: {
+      version,
+      policy,
+      collector: upgrade?.settings,
+      impact: upgrade?.impact,
+      replaces: replaces?.id,
+    },
   });
   startWorkflow(tx, rollout);
   await notify(tx, 'started', rollout, agents);

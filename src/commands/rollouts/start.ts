@@ -8,7 +8,7 @@ import type { Rollout } from '../../domain/rollout/model.js';
 import { policyFrom, waveKeys, waveSpecsOf } from '../../domain/rollout/policy.js';
 import type { PolicyOverrides } from '../../domain/rollout/policy.js';
 import { planWaves, type Member, type PlannedWave } from '../../domain/rollout/selection.js';
-import type { Inspector } from '../../offload/inspector.js';
+import type { Checker } from '../../offload/inspector.js';
 import { readCoverage } from '../../store/builds.js';
 import { Defaults } from '../../store/entities/fleets.js';
 import { readMembers } from '../../store/evidence.js';
@@ -16,7 +16,7 @@ import { lockForDelivery } from '../deliverable.js';
 import { passReview } from '../proposals/gate.js';
 import { deliveryMotion } from '../proposals/motions.js';
 import type { Tx } from '../transaction.js';
-import { assertNoneLive, authorizePolicy, launch } from './launch.js';
+import { authorizePolicy, launch, rolloutToReplace } from './launch.js';
 import { screenForConfig } from './screening.js';
 
 export interface RolloutRequest {
@@ -36,19 +36,26 @@ export interface RolloutPlan extends Pick<Rollout, 'fleet' | 'agentType' | 'vers
 export async function planRollout(
   tx: Tx,
   request: RolloutRequest,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<RolloutPlan> {
-  return (await prepare(tx, request, inspector)).plan;
+  return (await prepareRollout(tx, request, inspector)).plan;
 }
 
-async function prepare(
+interface Prepared {
+  plan: RolloutPlan;
+  isGoverned: boolean;
+  authority: Authority;
+  replaces: Rollout | null;
+}
+
+export async function prepareRollout(
   tx: Tx,
   request: RolloutRequest,
-  inspector: Inspector,
-): Promise<{ plan: RolloutPlan; isGoverned: boolean; authority: Authority }> {
+  inspector: Checker,
+): Promise<Prepared> {
   const { fleet, version } = await lockForDelivery(tx, request, inspector);
   const { id, agentType } = version;
-  await assertNoneLive(tx, fleet, agentType, 'config');
+  const replaces = await rolloutToReplace(tx, fleet, agentType, 'config');
 
   const policy = policyFrom(fleet.rollout, request.policy);
   const keys = waveKeys([...policy.waves, ...policyFrom(fleet.rollout).waves]);
@@ -62,7 +69,8 @@ async function prepare(
   const reach = reachOf(members, screening.plan, screening.known, version);
   const obstacles = [...screening.warningsFor(members), ...reach.warnings];
   const authority = authorizePolicy(tx, fleet, policy, admissible);
-  assertReachesSomeone(fleet, agentType, admissible, obstacles);
+  // Whoever is online, what has been replaced must not spread any further.
+  if (!replaces) assertReachesSomeone(fleet, agentType, admissible, obstacles);
 
   const reached = members.filter((member) => screening.isReachedInTheEnd(member));
   const leavesOut = reached.length > admissible.length;
@@ -73,15 +81,20 @@ async function prepare(
     plan: { fleet: fleet.name, agentType, version: id, policy, waves, reach, coverage, warnings },
     isGoverned: fleet.approval.deploy,
     authority,
+    replaces,
   };
 }
 
 export async function startRollout(
   tx: Tx,
   request: RolloutRequest,
-  inspector: Inspector,
+  inspector: Checker,
 ): Promise<Rollout> {
-  const { plan, isGoverned, authority } = await prepare(tx, request, inspector);
+  return launchRollout(tx, await prepareRollout(tx, request, inspector));
+}
+
+export async function launchRollout(tx: Tx, prepared: Prepared): Promise<Rollout> {
+  const { plan, isGoverned, authority, replaces } = prepared;
   const { fleet, agentType, version, policy, reach, warnings } = plan;
   const previous = (await tx.db.findOneBy(Defaults, { fleet, agentType }))?.version ?? null;
   await passReview(tx, isGoverned, () => {
@@ -89,7 +102,11 @@ export async function startRollout(
     return deliveryMotion(change, { agents: reach.reachable, warnings }, authority);
   });
   const subject = { sort: 'config', version, fromVersion: previous, upgrade: null } as const;
-  return launch(tx, { fleet, agentType, policy, ...subject }, reach.reachable);
+  return launch(
+    tx,
+    { fleet, agentType, policy, ...subject },
+    { agents: reach.reachable, replaces },
+  );
 }
 
 function assertReachesSomeone(

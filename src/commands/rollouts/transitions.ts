@@ -7,6 +7,7 @@ import {
 import { ROLLOUT_WORKFLOW, rolloutWorkflowId } from '../../domain/rollout/standing.js';
 import type { RolloutInput, RolloutSignal } from '../../domain/rollout/standing.js';
 import { isUpgrade } from '../../domain/upgrade/model.js';
+import { takeOnHeld } from '../../store/holds.js';
 import { saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
 import { abandonUndecided, returnToFallbacks, skipUnadmitted } from '../../store/targets.js';
@@ -66,6 +67,7 @@ export async function beginRollback(tx: Tx, rollout: Rollout, reason: string): P
   rollout.reason = reason;
   rollout.rollbackAt = tx.now;
   rollout.rollbackAttempt = await nextNumber(tx.db, 'attempts');
+  await takeOnHeld(tx.db, rollout);
   await cancelWaves(tx, rollout, 'The rollout was rolled back before its turn.');
   tx.touch('fleets', [rollout.fleet]);
   if (isUpgrade(rollout)) return sendBack(tx, rollout, rollout.rollbackAttempt);

@@ -46,7 +46,8 @@ export async function admitHosts(
 /** What it runs now, unless it has been admitted before, or has got the new version out of turn. */
 function fallbackOf({ target }: Entrant, host: Host, version: string): string | null {
   const release = releaseOf(host) ?? null;
-  return target.attempt === null && release !== version ? release : target.fallbackVersion;
+  const isFirstTime = target.attempt === null && target.holds === null;
+  return isFirstTime && release !== version ? release : target.fallbackVersion;
 }
 
 /** The new package, then the old: a rollback must not have to wait for a lookup. */

@@ -19,7 +19,7 @@ import { readSpan } from '../../store/spans.js';
 import { fleetScope } from '../membership.js';
 import { passReview } from '../proposals/gate.js';
 import { upgradeMotion } from '../proposals/motions.js';
-import { assertNoneLive, authorizePolicy, launch } from '../rollouts/launch.js';
+import { authorizePolicy, launch, rolloutToReplace } from '../rollouts/launch.js';
 import type { Tx } from '../transaction.js';
 import { screenHosts } from './screening.js';
 
@@ -43,6 +43,7 @@ export interface UpgradePlan {
   platforms: (Platform & { agents: number })[];
   warnings: Warning[];
   authority: Authority;
+  replaces: Rollout | null;
 }
 
 /** Makes every check that starting the rollout would make, and writes nothing. */
@@ -51,7 +52,7 @@ export async function planUpgrade(tx: Tx, request: UpgradeRequest): Promise<Upgr
   const fleet = await lockFleet(tx.db, request.fleet);
   const { name, collector: settings } = fleet;
   tx.authorize('operate', fleet, fleetScope(name));
-  await assertNoneLive(tx, fleet, agentType, 'collector');
+  const replaces = await rolloutToReplace(tx, fleet, agentType, 'collector');
 
   const policy = policyFrom(UPGRADE_DEFAULTS, fleet.rollout, request.policy);
   const keys = waveKeys([...policy.waves, ...policyFrom(fleet.rollout).waves]);
@@ -64,7 +65,7 @@ export async function planUpgrade(tx: Tx, request: UpgradeRequest): Promise<Upgr
   const agents = admissible.filter(({ online }) => online).length;
   const warnings = screening.warnings();
   const authority = authorizePolicy(tx, fleet, policy, admissible);
-  assertReachesSomeone(name, agents, admissible.length, warnings);
+  if (!replaces) assertReachesSomeone(name, agents, admissible.length, warnings);
 
   const hosts = collectors.filter((host) => !screening.skipOf(host));
   const range = rangeAcross(version, distinct(hosts.map(releaseOf)));
@@ -81,12 +82,16 @@ export async function planUpgrade(tx: Tx, request: UpgradeRequest): Promise<Upgr
     platforms: platformsOf(hosts),
     warnings,
     authority,
+    replaces,
   };
 }
 
 export async function startUpgrade(tx: Tx, request: UpgradeRequest): Promise<Rollout> {
-  const plan = await planUpgrade(tx, request);
-  const { version, policy, upgrade, agents, warnings, authority } = plan;
+  return launchUpgrade(tx, await planUpgrade(tx, request));
+}
+
+export async function launchUpgrade(tx: Tx, plan: UpgradePlan): Promise<Rollout> {
+  const { version, policy, upgrade, agents, warnings, authority, replaces } = plan;
   const fleet = plan.fleet.name;
   await passReview(tx, plan.fleet.approval.deploy, () => {
     const { settings: collector, range, impact } = upgrade;
@@ -95,7 +100,8 @@ export async function startUpgrade(tx: Tx, request: UpgradeRequest): Promise<Rol
   });
   const fromVersion = upgrade.settings.version;
   const sort = 'collector';
-  return launch(tx, { fleet, agentType, sort, version, fromVersion, upgrade, policy }, agents);
+  const terms = { fleet, agentType, sort, version, fromVersion, upgrade, policy } as const;
+  return launch(tx, terms, { agents, replaces });
 }
 
 function platformsOf(hosts: Host[]): UpgradePlan['platforms'] {

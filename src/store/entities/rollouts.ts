@@ -62,6 +62,8 @@ export interface TargetRow extends Target {
   leftWith: string | null;
   /** The agent that was sent its package. */
   installer: string | null;
+  /** The version that a replaced rollout gave it. Its fallback is then the one from before that. */
+  holds: string | null;
 }
 
 export const Targets = table<TargetRow>(
@@ -76,6 +78,7 @@ export const Targets = table<TargetRow>(
     accepted: flag,
     leftWith: optional(text),
     installer: optional(uuid),
+    holds: optional(text),
     attempt: optional(bigint),
     hash: optional(text),
     fallbackVersion: optional(text),

@@ -1,0 +1,179 @@
+import type { Finding } from '../../domain/config/finding.js';
+import { digestOfDeclared, hasTapHeaders } from '../../domain/gitops/model.js';
+import type { DeclaredFleet, GitLink } from '../../domain/gitops/model.js';
+import type { Repository } from '../../domain/gitops/repository.js';
+import { digestOf } from '../../domain/hash.js';
+import type { Checker } from '../../offload/inspector.js';
+import { Users } from '../../store/entities/access.js';
+import { lockExistingFleets, readRules } from '../../store/fleets.js';
+import { findLink, readLinks, saveLink } from '../../store/gitops.js';
+import { lockMembership, lockUsers } from '../../store/locks.js';
+import { fleetScope } from '../membership.js';
+import type { Tx } from '../transaction.js';
+import { applyContents, type Contents } from './contents.js';
+import { applyWishes, isWaiting, retryWishes } from './delivery.js';
+import { applyFlags } from './flags.js';
+import { addListedMembers, applyRules, hasOtherRules, newlyListed } from './membership.js';
+import { setAsideOldRules } from './membership.js';
+import { applySettings } from './settings.js';
+import { warningsOnFleets } from './warnings.js';
+import { RevisionRefused, type FleetOutcome, type FleetWork, type Means } from './work.js';
+
+export interface Applied {
+  /** Of the fleets that it had to look at. */
+  outcomes: FleetOutcome[];
+  warnings: Finding[];
+}
+
+const EMPTY_CHECKOUT: Finding = {
+  code: 'empty_checkout',
+  message:
+    'The folder has no files at all, which looks like an accident. Check the branch and the ' +
+    'path. To take every fleet out of Git, leave some file in it, such as a README.',
+};
+
+/** Makes the fleets what the repository declares, by the API's commands, or throws `RevisionRefused`. */
+export async function applyRepository(
+  tx: Tx,
+  repository: Repository,
+  { revision, ...given }: Means & { revision: string },
+): Promise<Applied> {
+  if (repository.errors.length > 0) throw new RevisionRefused(repository.errors);
+  const means = { ...given, checker: knowing(repository, given.checker) };
+  const links = await readLinks(tx.db);
+  const names = new Set(repository.fleets.map(({ name }) => name));
+  const gone = [...links.values()].filter(({ fleet, orphaned }) => !orphaned && !names.has(fleet));
+  if (repository.isEmpty && gone.length > 0) throw new RevisionRefused([EMPTY_CHECKOUT]);
+
+  const users = new Set((await tx.db.find(Users, { select: { name: true } })).map(nameOf));
+  const all = repository.fleets.map((fleet) => workOn(fleet, links.get(fleet.name), users));
+  const changed = all.filter((work) => !isAsLinked(work));
+  const waiting = all.filter((work) => isAsLinked(work) && work.link && isWaiting(work.link));
+  await lockFor(tx, changed, [...waiting.map(({ outcome }) => outcome), ...gone.map(orphanOf)]);
+
+  await applyChanged(tx, changed, { ...means, revision });
+  for (const { link, outcome } of waiting) {
+    if (link) outcome.moves = await retryWishes(tx, link, means.checker);
+  }
+  for (const link of gone) await orphan(tx, link, revision);
+  return {
+    outcomes: [...[...changed, ...waiting].map(({ outcome }) => outcome), ...gone.map(orphanOf)],
+    warnings: [...repository.warnings, ...(await warningsOnFleets(tx, repository.fleets, users))],
+  };
+}
+
+const nameOf = ({ name }: { name: string }): string => name;
+
+/** Every text was checked when the repository was read, and none need be again under the locks. */
+function knowing({ checks }: Repository, checker: Checker): Checker {
+  return {
+    limits: checker.limits,
+    check: async (draft) => checks.get(digestOf(draft)) ?? checker.check(draft),
+    checkBundle: async (draft) => checks.get(digestOf(draft)) ?? checker.checkBundle(draft),
+  };
+}
+
+/** An owner who is no user is left out, or one person's leaving would stop every sync. */
+function workOn(fleet: DeclaredFleet, link: GitLink | undefined, users: Set<string>): FleetWork {
+  const { name, owners, place } = fleet;
+  return {
+    declared: { ...fleet, owners: owners.filter((owner) => users.has(owner)) },
+    link,
+    outcome: { name, file: place.file, action: 'update', saved: [], moves: [], cautions: [] },
+  };
+}
+
+function isAsLinked({ declared, link }: FleetWork): boolean {
+  return link?.orphaned === false && link.digest === digestOfDeclared(declared);
+}
+
+function orphanOf({ fleet: name, file }: GitLink): FleetOutcome {
+  return { name, file, action: 'orphan', saved: [], moves: [], cautions: [] };
+}
+
+/** All at once and in the order of `LOCKS`. A sync that has nothing to do takes none. */
+async function lockFor(tx: Tx, changed: FleetWork[], others: FleetOutcome[]): Promise<void> {
+  if (changed.length > 0) {
+    const rules = new Map((await readRules(tx.db)).map((fleet) => [fleet.name, fleet.rules]));
+    const movesAgents = (work: FleetWork): boolean =>
+      !work.link ||
+      hasOtherRules(work, rules.get(work.declared.name)) ||
+      newlyListed(work).length + Object.keys(work.declared.flags).length > 0;
+    if (changed.some(movesAgents)) await lockMembership(tx.db, 'exclusive');
+    await lockUsers(tx.db);
+  }
+  await lockExistingFleets(
+    tx.db,
+    [...changed.map(({ outcome }) => outcome), ...others].map(nameOf),
+  );
+  // An orphan may have been deleted or detached meanwhile.
+  for (const work of changed) work.link &&= (await findLink(tx.db, work.link.fleet)) ?? undefined;
+}
+
+/** Members join before a default is delivered, so that it reaches them by a rollout. */
+async function applyChanged(
+  tx: Tx,
+  works: FleetWork[],
+  means: Means & { revision: string },
+): Promise<void> {
+  const prepared = new Map<FleetWork, { contents: Contents; flags: GitLink['flags'] }>();
+  await forEach(works, async (work) => {
+    await applySettings(tx, work, means);
+    const contents = await applyContents(tx, work, means);
+    prepared.set(work, { contents, flags: await applyFlags(tx, work, contents, means) });
+  });
+
+  const oldRules = works.length > 0 ? await setAsideOldRules(tx, works) : undefined;
+  await forEach(works, (work) => addListedMembers(tx, work));
+  await forEach(works, async (work) => {
+    const old = oldRules?.get(work.declared.name);
+    if (old) await applyRules(tx, work, old);
+  });
+
+  await forEach(prepared, async ([work, { contents, flags }]) => {
+    const wishes = await applyWishes(tx, work, contents, means.checker);
+    await linkToGit(tx, work, { revision: means.revision, wishes, flags });
+  });
+}
+
+/** Goes on past a fleet that is refused, so that one run names them all. */
+async function forEach<Item>(
+  items: Iterable<Item>,
+  step: (item: Item) => Promise<void>,
+): Promise<void> {
+  const errors: Finding[] = [];
+  for (const item of items) {
+    try {
+      await step(item);
+    } catch (error) {
+      if (!(error instanceof RevisionRefused)) throw error;
+      errors.push(...error.errors);
+    }
+  }
+  if (errors.length > 0) throw new RevisionRefused(errors);
+}
+
+async function linkToGit(
+  tx: Tx,
+  { declared, link, outcome }: FleetWork,
+  marks: Pick<GitLink, 'revision' | 'wishes' | 'flags'>,
+): Promise<void> {
+  const { name: fleet, file } = outcome;
+  await saveLink(tx.db, {
+    ...marks,
+    fleet,
+    file,
+    orphaned: false,
+    digest: digestOfDeclared(declared),
+    members: declared.members,
+    hasTapHeaders: hasTapHeaders(declared),
+  });
+  if (outcome.action !== 'adopt' && !link?.orphaned) return;
+  outcome.action = 'adopt';
+  tx.audit('fleet.adopt', fleetScope(fleet), { after: { file, revision: marks.revision } });
+}
+
+async function orphan(tx: Tx, link: GitLink, revision: string): Promise<void> {
+  await saveLink(tx.db, { ...link, revision, orphaned: true });
+  tx.audit('fleet.orphan', fleetScope(link.fleet), { before: { file: link.file } });
+}
