@@ -67,12 +67,13 @@ export class Handlers {
   }
 
   ofRaw(route: RawRoute): RequestHandler {
-    const readBody = bodyReader(RAW_BODY_BYTES);
+    const { apiBody } = this.context.settings.limits;
+    const readBody = bodyReader(route.reading === 'large' ? apiBody : RAW_BODY_BYTES);
     return async (request, response) => {
       response.set('Cache-Control', 'no-store');
       const call = this.rawCall(request, response);
       if (route.permission !== 'anyone') await call.identify();
-      if (route.method === 'post') await readBody(request, response);
+      if (route.method === 'post' && route.reading !== 'unread') await readBody(request, response);
       const given: unknown = route.method === 'get' ? { ...request.query } : (request.body ?? {});
       assertStorable(given);
       await route.serve({ ...call, input: parseInput(route.input, given, 'The request') });
@@ -83,6 +84,7 @@ export class Handlers {
     const { cookie, events } = this;
     const { settings, database } = this.context;
     const identify: RawCall['identify'] = () => authenticate(database.manager, request, cookie);
-    return { request, response, settings, database, cookie, events, identify };
+    const inspector = this.inspectors.reads;
+    return { request, response, settings, inspector, database, cookie, events, identify };
   }
 }

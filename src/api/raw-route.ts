@@ -1,15 +1,14 @@
 import type { Request, Response } from 'express';
 import { z } from 'zod';
-import type { Settings } from '../server/settings.js';
 import type { Database } from '../store/database.js';
 import type { Identity } from './authentication.js';
 import type { SignInCookie } from './cookie.js';
 import type { EventHub } from './event-hub.js';
+import type { Services } from './route.js';
 
-export interface RawCall {
+export interface RawCall extends Services {
   request: Request;
   response: Response;
-  settings: Settings;
   database: Database;
   cookie: SignInCookie;
   events: EventHub;
@@ -17,7 +16,7 @@ export interface RawCall {
   identify: () => Promise<Identity>;
 }
 
-/** A route that writes its own answer: a cookie, a stream or a file. */
+/** A route that writes its own answer: a cookie, a stream, a file, or that to a POST which only reads. */
 export interface RawRoute<Input = unknown> {
   method: 'get' | 'post';
   path: string;
@@ -26,6 +25,8 @@ export interface RawRoute<Input = unknown> {
   permission: 'anyone' | 'read' | 'audit';
   /** The query of a GET, or the body of a POST. */
   input: z.ZodType<Input>;
+  /** A POST's body is small JSON, unless it is `large`, or left `unread` for `serve`. */
+  reading?: 'large' | 'unread';
   status: 200 | 204;
   contentType?: string;
   response: z.ZodType;

@@ -1,9 +1,6 @@
 import type { Channel, Endpoint } from '../domain/notification/channel.js';
 import { urlProblem } from '../domain/url.js';
-import { badSetting, readSecretFile } from './secret-file.js';
-
-const SHORTEST_SECRET = 32;
-const MAKE_A_SECRET = 'Make one with "openssl rand -hex 32".';
+import { badSetting, MAKE_A_SECRET, readSecretFile, readSigningSecret } from './secret-file.js';
 
 export interface Destination {
   url: string;
@@ -42,11 +39,5 @@ async function secretOf(target: Target, isDev: boolean): Promise<string | undefi
     if (type !== 'webhook' || isDev) return undefined;
     throw badSetting(`The ${title} is a webhook, and so needs a secretFile.`, MAKE_A_SECRET);
   }
-  const what = `The secretFile of ${title}`;
-  const secret = await readSecretFile(secretFile, what);
-  if (Buffer.byteLength(secret) >= SHORTEST_SECRET) return secret;
-  throw badSetting(
-    `${what}, ${secretFile}, is too short: it needs at least ${SHORTEST_SECRET} bytes.`,
-    MAKE_A_SECRET,
-  );
+  return readSigningSecret(secretFile, `The secretFile of ${title}`);
 }

@@ -35,6 +35,24 @@ export class Outbound {
     throw new OutboundRefusal(`It redirects more than ${MOST_REDIRECTS} times. Check the URL.`);
   }
 
+  /** For a program that connects by itself, and then has to be held to these addresses. */
+  async addressesOf(host: string, { mayUseProxy }: { mayUseProxy: boolean }): Promise<string[]> {
+    try {
+      return (await this.allowedAddresses(host)).map(({ address }) => address);
+    } catch (error) {
+      const { httpProxy, httpsProxy } = this.proxies();
+      const isProxysToJudge = mayUseProxy && httpProxy + httpsProxy !== '';
+      if (isProxysToJudge && !(error instanceof OutboundRefusal)) return [];
+      throw error;
+    }
+  }
+
+  /** The environment that sends such a program through the same proxy. */
+  proxyVariables(): NodeJS.ProcessEnv {
+    const { httpProxy, httpsProxy } = this.proxies();
+    return { http_proxy: httpProxy, https_proxy: httpsProxy, no_proxy: this.noProxy() };
+  }
+
   async close(): Promise<void> {
     await this.agent?.destroy();
   }
@@ -72,12 +90,16 @@ export class Outbound {
     };
   }
 
-  private createAgent(): Dispatcher {
+  private noProxy(): string {
     const { env } = this.options;
+    return env.no_proxy ?? env.NO_PROXY ?? '';
+  }
+
+  private createAgent(): Dispatcher {
     try {
       return new EnvHttpProxyAgent({
         ...this.proxies(),
-        noProxy: env.no_proxy ?? env.NO_PROXY ?? '',
+        noProxy: this.noProxy(),
         proxyTunnel: false,
         // Only direct connections use this. The proxy is the operator's own choice.
         connect: { lookup: this.lookUp },

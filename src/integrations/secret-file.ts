@@ -3,9 +3,17 @@ import { decodeConfigFile } from '../domain/config/encoding.js';
 import { DomainError, messageOf } from '../domain/errors.js';
 
 const ONE_LINE = 'Put its value on one line.';
+const SHORTEST_SECRET = 32;
+export const MAKE_A_SECRET = 'Make one with "openssl rand -hex 32".';
 
-/** A URL, a GitHub token, and a key in hex or in base64. */
-const SECRET_SHAPES = [/^https?:/, /^(gh[a-z]|github_pat)_/, /^[a-z\d]{32,}$/i, /^[\w+/-]{32,}=+$/];
+/** A URL, a token of GitHub or GitLab, a private key, and a key in hex or in base64. */
+const SECRET_SHAPES = [
+  /^https?:/,
+  /^(gh[a-z]_|github_pat_|gl[a-z]{2,4}-|whsec_)/,
+  /-----BEGIN/,
+  /^[a-z\d]{32,}$/i,
+  /^[\w+/-]{32,}=+$/,
+];
 
 export function badSetting(message: string, remedy: string): DomainError {
   return new DomainError({ kind: 'malformed', code: 'invalid_settings', message, remedy });
@@ -22,6 +30,15 @@ export async function readSecretFile(path: string, what: string): Promise<string
   }
   if (text === '') throw badSetting(`${what}, ${path}, is empty.`, ONE_LINE);
   return text;
+}
+
+export async function readSigningSecret(path: string, what: string): Promise<string> {
+  const secret = await readSecretFile(path, what);
+  if (Buffer.byteLength(secret) >= SHORTEST_SECRET) return secret;
+  throw badSetting(
+    `${what}, ${path}, is too short: it needs at least ${SHORTEST_SECRET} bytes.`,
+    MAKE_A_SECRET,
+  );
 }
 
 async function readBytes(path: string, what: string): Promise<Buffer> {

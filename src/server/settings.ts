@@ -5,6 +5,7 @@ import { defaultConfigLimits, type ConfigLimits } from '../domain/config/limits.
 import { decodeConfigFile } from '../domain/config/encoding.js';
 import { positiveDurationSchema } from '../domain/duration.js';
 import { DomainError, messageOf } from '../domain/errors.js';
+import { checkGitSource, gitSettingsShape } from '../domain/gitops/settings.js';
 import { channelsSchema } from '../domain/notification/channel.js';
 import { cidrSchema } from '../domain/outbound.js';
 import { DEFAULT_EXPIRY } from '../domain/proposal/model.js';
@@ -122,6 +123,7 @@ export const settingsSchema = section({
       .default(DEFAULT_EXPIRY)
       .describe('How long a proposal waits for its reviewer.'),
   }),
+  gitops: section(gitSettingsShape).superRefine(checkGitSource),
   releases: section(releaseSettingsShape).superRefine(checkPollRate),
   notifications: section({ channels: channelsSchema }),
   executors: section({ webhooks: executorWebhooksSchema }),
@@ -149,6 +151,7 @@ export type Settings = z.output<typeof settingsSchema>;
 export interface SettingFlags extends Partial<Pick<Settings, 'host' | 'port' | 'opampPort'>> {
   offline?: boolean;
   releasesFixtures?: string;
+  gitopsDir?: string;
 }
 
 /** Flags win over the environment, and that over the file. */
@@ -164,6 +167,9 @@ export async function loadSettings(
     host: flags.host ?? settings.host,
     port: flags.port ?? settings.port,
     opampPort: flags.opampPort ?? settings.opampPort,
+    gitops: flags.gitopsDir
+      ? { ...settings.gitops, url: undefined, dir: flags.gitopsDir }
+      : settings.gitops,
     releases: {
       ...settings.releases,
       offline: flags.offline ?? settings.releases.offline,

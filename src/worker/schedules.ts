@@ -1,11 +1,13 @@
 import { ScheduleAlreadyRunning, ScheduleNotFoundError } from '@temporalio/client';
 import { ScheduleOverlapPolicy, type Client, type ScheduleOptions } from '@temporalio/client';
 import { toMillis } from '../domain/duration.js';
+import { SYNC_WORKFLOW } from '../domain/gitops/model.js';
+import { isSyncing } from '../domain/gitops/settings.js';
 import { POLL_WORKFLOW } from '../domain/release/model.js';
 import { isTracking } from '../domain/release/settings.js';
 import type { Settings } from '../server/settings.js';
 
-/** Keeps the upkeep and the release poll in Temporal, at the intervals of this worker's settings. */
+/** Keeps the upkeep, the Git sync and the release poll in Temporal, as this worker's settings say. */
 export class Schedules {
   /** Those that this worker has brought in line with its settings. */
   private readonly current = new Set<string>();
@@ -16,15 +18,21 @@ export class Schedules {
   ) {}
 
   async ensure(): Promise<void> {
-    const { upkeepInterval, releases } = this.settings;
+    const { upkeepInterval, gitops, releases } = this.settings;
     await this.keep(this.schedule('upkeep', 'upkeepWorkflow', upkeepInterval, '5 minutes'));
 
+    const sync = this.schedule('gitops', SYNC_WORKFLOW, gitops.interval, '3 hours');
+    await this.keepIf(isSyncing(gitops), sync);
     const poll = this.schedule('releases', POLL_WORKFLOW, releases.pollInterval, '3 hours');
-    if (!isTracking(releases)) return this.remove(poll.scheduleId);
-    // The settings may name another source now, and that should not wait for the hour.
-    if ((await this.keep(poll)) !== 'updated') return;
+    await this.keepIf(isTracking(releases), poll);
+  }
+
+  private async keepIf(isWanted: boolean, schedule: ScheduleOptions): Promise<void> {
+    if (!isWanted) return this.remove(schedule.scheduleId);
+    // The settings may name another source now, and that should not wait for the interval.
+    if ((await this.keep(schedule)) !== 'updated') return;
     await this.temporal.schedule
-      .getHandle(poll.scheduleId)
+      .getHandle(schedule.scheduleId)
       .trigger(ScheduleOverlapPolicy.ALLOW_ALL);
   }
 

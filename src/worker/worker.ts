@@ -2,6 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { Runtime, type LogLevel, type WorkerOptions } from '@temporalio/worker';
 import { deliveryActivities } from '../activities/delivery.js';
 import { errandActivities } from '../activities/errands.js';
+import { gitActivities } from '../activities/gitops.js';
 import { proposalActivities } from '../activities/proposal.js';
 import { rederiveActivities } from '../activities/rederive.js';
 import { releaseActivities } from '../activities/releases.js';
@@ -41,10 +42,11 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
   const pumps = [new OutboxRelay(database, temporal, namespace, log).pump, noticeRouter(context)];
   // What is stored was within the limit of its day.
   const inspector = new Inspector({ ...configLimitsOf(settings), maxBytes: Infinity });
+  const gitInspector = new Inspector(configLimitsOf(settings));
   const outbound = new Outbound({ ...settings.outbound, allowsLoopback: isDev, env: process.env });
   const pollers = [
     new Poller(context, mainWorker(context, inspector)),
-    new Poller(context, outboundWorker(context, outbound)),
+    new Poller(context, outboundWorker(context, outbound, gitInspector)),
   ];
   probes.require('worker', () => {
     if (pollers.some(({ isRunning }) => !isRunning)) {
@@ -63,7 +65,8 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
     async stop() {
       await doorbell.close();
       await Promise.all([...pumps, namespace.pump, ...pollers].map((each) => each.stop()));
-      await Promise.all([inspector.close(), outbound.close(), temporal.connection.close()]);
+      const held = [inspector, gitInspector, outbound, temporal.connection];
+      await Promise.all(held.map((each) => each.close()));
     },
   };
 }
@@ -85,7 +88,11 @@ function mainWorker({ settings, database }: RoleContext, inspector: Inspector): 
   };
 }
 
-function outboundWorker(context: RoleContext, outbound: Outbound): WorkerOptions {
+function outboundWorker(
+  context: RoleContext,
+  outbound: Outbound,
+  inspector: Inspector,
+): WorkerOptions {
   const { settings, database, log, probes, publicUrl, isDev } = context;
   const { channels } = settings.notifications;
   const {
@@ -100,6 +107,14 @@ function outboundWorker(context: RoleContext, outbound: Outbound): WorkerOptions
     activities: {
       ...deliveryActivities({ ...shared, courier, publicUrl }),
       ...releaseActivities({ ...shared, outbound, settings: releases }),
+      ...gitActivities({
+        ...shared,
+        outbound,
+        inspector,
+        webhooks,
+        settings: settings.gitops,
+        maxBytes: settings.limits.opampMessage,
+      }),
       ...errandActivities({ database, courier, outbound, releases, publicUrl, userAgent }),
     },
     // They hold no connection while they wait, and a receiver that hangs must not hold up others.

@@ -1,4 +1,4 @@
-export { deliveryWorkflow, releasePollWorkflow } from './outbound.js';
+export { deliveryWorkflow, gitSyncWorkflow, releasePollWorkflow } from './outbound.js';
 export { proposalWorkflow } from './proposal.js';
 export { rederiveWorkflow } from './rederive.js';
 export { rolloutWorkflow } from './rollout.js';

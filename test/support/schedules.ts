@@ -1,6 +1,6 @@
 import { connectTemporal, withDeadline } from '../../src/server/temporal.js';
 
-const SCHEDULES = ['upkeep', 'releases'];
+const SCHEDULES = ['upkeep', 'gitops', 'releases'];
 
 /** Left behind, they would fire until the run ends, on the Temporal that all later tests share. */
 export async function dropSchedules(address, taskQueue) {

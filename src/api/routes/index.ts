@@ -7,6 +7,7 @@ import { enrollmentTokenRoutes } from './enrollment-tokens.js';
 import { eventRoutes } from './events.js';
 import { flagRoutes } from './flags.js';
 import { fleetRoutes } from './fleets.js';
+import { gitRoutes, rawGitRoutes } from './gitops.js';
 import { notificationRoutes } from './notifications.js';
 import { proposalRoutes } from './proposals.js';
 import { releaseRoutes } from './releases.js';
@@ -25,6 +26,7 @@ export const routes: Route[] = [
   ...flagRoutes,
   ...rolloutRoutes,
   ...proposalRoutes,
+  ...gitRoutes,
   ...releaseRoutes,
   ...notificationRoutes,
   ...enrollmentTokenRoutes,
@@ -32,4 +34,9 @@ export const routes: Route[] = [
   ...auditRoutes,
 ];
 
-export const rawRoutes: RawRoute[] = [auditExportRoute, ...eventRoutes, ...signInRoutes];
+export const rawRoutes: RawRoute[] = [
+  auditExportRoute,
+  ...eventRoutes,
+  ...rawGitRoutes,
+  ...signInRoutes,
+];

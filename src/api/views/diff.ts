@@ -60,11 +60,21 @@ export async function proposalDiffOf(
     versions.push(await diffOf(reader, from, await getVersion(reader.db, to)));
   }
   const revision = revisionOf(change);
-  if (!revision) return { files: [], versions };
+  return {
+    files: revision ? await diffOfDocuments(reader, revision.title, revision) : [],
+    versions,
+  };
+}
 
-  const key = `${revision.title}.yaml`;
+/** As YAML with sorted keys. */
+export function diffOfDocuments(
+  { inspector }: Pick<Reader, 'inspector'>,
+  title: string,
+  { before, after }: Record<'before' | 'after', object | null>,
+): Promise<DiffView['files']> {
   const asFiles = (document: object | null): ConfigFile[] =>
-    document ? [{ key, body: stringify(JSON.parse(canonicalJson(document))) }] : [];
-  const files = await reader.inspector.diff(asFiles(revision.before), asFiles(revision.after));
-  return { files, versions };
+    document
+      ? [{ key: `${title}.yaml`, body: stringify(JSON.parse(canonicalJson(document))) }]
+      : [];
+  return inspector.diff(asFiles(before), asFiles(after));
 }

@@ -10,6 +10,7 @@ export const changeEventSchema = z
         'rollout',
         'proposal',
         'release',
+        'gitops',
         'delivery',
         'user',
         'enrollment_token',

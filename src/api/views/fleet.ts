@@ -14,7 +14,9 @@ import { readAgentGroups, type AgentGroup } from '../../store/agent-groups.js';
 import { Filter } from '../../store/paging.js';
 import type { Db } from '../../store/database.js';
 import { readSurroundings, type Surroundings } from '../../store/fleets.js';
+import { readLinks } from '../../store/gitops.js';
 import { timeSchema } from '../schemas.js';
+import { gitLinkOf, gitLinkSchema } from './gitops.js';
 import { proposalSchema } from './proposal.js';
 
 const statsSchema = z
@@ -39,6 +41,7 @@ export const fleetSchema = z
     bridge: bridgeSettingsSchema,
     exportTap: exportTapSchema.nullable(),
     defaults: z.record(z.string(), z.string()).describe('Version id by agent type.'),
+    git: z.union([gitLinkSchema, z.null()]).describe('Set if it comes from Git.'),
     stats: statsSchema,
     createdAt: timeSchema,
   })
@@ -68,10 +71,12 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
     .where('a.kind <> ALL(?)', ['bridge', 'updater']);
   const groups = await readAgentGroups(db, filter);
   const surroundings = await readSurroundings(db, groups, { fleets: names });
+  const links = await readLinks(db, names);
 
   return ({ name, owners, rules, approval, rollout, collector, bridge, exportTap, createdAt }) => {
     const defaults = [...(surroundings.planOf({ fleet: name })?.defaults ?? [])];
     const members = groups.filter(({ fleet }) => fleet === name);
+    const link = links.get(name);
     return {
       name,
       owners,
@@ -83,6 +88,7 @@ export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Flee
       bridge,
       exportTap: maskedTap(exportTap),
       defaults: Object.fromEntries(defaults.map(([type, { version }]) => [type, version])),
+      git: link ? gitLinkOf(link) : null,
       stats: statsOf(members, surroundings),
       createdAt: createdAt.toISOString(),
     };

@@ -56,7 +56,10 @@ export const rolloutSchema = z
       .describe('Grouped by error text, each with its first few agents.'),
     policy: policySchema,
     requester: z.string(),
-    supersededBy: z.string().nullable().describe('The version whose deploy ended it.'),
+    supersededBy: z
+      .string()
+      .nullable()
+      .describe('The version whose deploy, or whose commit, ended it.'),
     workflowId: z.string(),
     workflowUrl: z.string().nullable(),
     createdAt: timeSchema,

@@ -1,4 +1,5 @@
 import { aConfig } from '../configs.js';
+import { aFleetFile } from '../git.js';
 import { requestFor } from '../proposals.js';
 import { uniqueName } from '../stack.js';
 
@@ -32,6 +33,7 @@ export function attemptsOn(world) {
     onMembership,
     onVerdicts,
     onNews,
+    onGit,
     waysBack,
     onAccess,
   ].flatMap((attemptsOf) => attemptsOf(world));
@@ -281,6 +283,28 @@ function onNews({ release: { distribution, version }, failedDelivery: { id, chan
     ['POST /notifications/channels/{name}/actions/test', channel],
     ['POST /notifications/deliveries/{id}/actions/retry', id],
   ].flatMap(([route, ...params]) => on(route, { params, answer: OK }));
+}
+
+/** This world has no repository, so no request may stand in for a commit. */
+function onGit({ fleets: { main } }) {
+  const spec = {
+    adopt: true,
+    configs: { other: { file: 'a.yaml' } },
+    defaults: { otelcol: 'other' },
+  };
+  const files = {
+    declarations: [{ path: 'fleet.yaml', body: aFleetFile(main.name, spec) }],
+    configs: [{ path: 'a.yaml', body: aConfig('planned') }],
+  };
+  return [
+    ...on('POST /gitops/actions/plan', { body: files, answer: { ...OK, body: { valid: true } } }),
+    ...on('POST /gitops/actions/sync', { answer: conflict('gitops_not_configured') }),
+    ...on('POST /gitops/webhook', { answer: { status: 401 } }),
+    ...on('POST /fleets/{fleet}/actions/detach', {
+      params: [main.name],
+      answer: conflict('not_in_git'),
+    }),
+  ];
 }
 
 function waysBack({ fleets: { main, waiting }, versions }) {
