@@ -1,6 +1,7 @@
 import type { FleetView } from '../api/views/fleet.js';
 import type { MembershipPreviewView } from '../api/views/membership.js';
 import type { FleetCollectorsView } from '../api/views/upgrade.js';
+import { shortRevision } from '../domain/gitops/revision.js';
 import { counted } from '../domain/text.js';
 import { pairsOf, print, printFields, printHeading, printTable } from './output.js';
 import type { Cell, Columns } from './output.js';
@@ -24,6 +25,7 @@ export async function printFleet(fleet: FleetView, collectors: FleetCollectorsVi
   const { agents, online, healthy, inSync, failing } = fleet.stats;
   printFields({
     Name: fleet.name,
+    Git: fleet.git ? gitText(fleet.git) : undefined,
     Owners: fleet.owners.join(', '),
     Approval: approvalText(fleet.approval),
     Agents: `${agents}: ${online} online, ${healthy} healthy, ${inSync} in sync, ${failing} failing`,
@@ -57,6 +59,13 @@ function collectorFields(
     Checksums: collector.checksumUrl ?? undefined,
     Downgrades: collector.allowDowngrade ? 'allowed' : 'refused',
   };
+}
+
+function gitText({ file, revision, orphaned }: NonNullable<FleetView['git']>): string {
+  const since = shortRevision(revision);
+  return orphaned
+    ? `orphaned: gone from ${file} since ${since}`
+    : `${file}, last changed by ${since}`;
 }
 
 function tapText({ endpoint, headers }: NonNullable<FleetView['exportTap']>): string {

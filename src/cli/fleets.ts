@@ -10,6 +10,7 @@ import { connect } from './connect.js';
 import { addRevertCommand } from './deploy.js';
 import { Misuse } from './errors.js';
 import { FLEET_COLUMNS, printFleet, printMembershipPreview } from './fleet-display.js';
+import { addExportCommand } from './fleet-export.js';
 import { tellOfWaiting, withApprovalWait } from './held.js';
 import { hint } from './hint.js';
 import { changeCommand, collect, deadlineOf, listCommand, readCommand } from './options.js';
@@ -39,6 +40,7 @@ export function addFleetCommands(program: Command): void {
   listCommand(fleets, 'list', 'List fleets.').action(list);
   readCommand(fleets, 'show <fleet>', 'Show a fleet, with its rules and policy.').action(show);
   addRequirementsCommand(fleets);
+  addExportCommand(fleets);
 
   const creating = changeCommand(fleets, 'create <fleet>', 'Create a fleet.');
   const policy = new Option(

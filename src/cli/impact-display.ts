@@ -38,7 +38,7 @@ export function isUpgrade({ from, to }: { from: string; to: string }): boolean {
   return to.localeCompare(from, 'en', { numeric: true }) > 0;
 }
 
-function placeOf({ component, id, config, file, line, source }: Use): string {
+export function placeOf({ component, id, config, file, line, source }: Use): string {
   if (source === 'tap') return `${component}, which the export tap adds`;
   const name = id === null ? component : `${component} as "${id}"`;
   const place = [config + SERVED_BY[source], file, line === null ? null : `line ${line}`];

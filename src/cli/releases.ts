@@ -118,7 +118,7 @@ async function snippet(version: string, options: ReadOptions & Choice): Promise<
   present(options, detail, () => {
     if (detail.sample) print('# A sample release, made up for the demo.');
     print(detail.snippet.trimEnd());
-    say.detail('this is for a fleet file, which the server does not apply yet');
+    say.detail('merge this into a fleet file in Git, and the next sync starts the upgrade');
   });
 }
 

@@ -42,7 +42,8 @@ export function withServerOptions(command: Command): Command {
     .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--port <port>', "the API's port (default: 8080)", parsePort)
     .option('--opamp-port <port>', "the gateway's port (default: 4320)", parsePort)
-    .option('--offline', 'make no calls to GitHub')
+    .option('--gitops-dir <folder>', 'sync fleets from this folder, as it is on disk')
+    .option('--offline', 'make no calls to GitHub for releases')
     .option('--releases-fixtures <folder>', 'read releases and changelogs from a folder instead');
 }
 

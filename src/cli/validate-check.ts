@@ -1,6 +1,6 @@
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
-import { checkBundle, defaultConfigLimits as limits } from '../domain/config/check.js';
+import { checkBundle, checkSavedConfig } from '../domain/config/check.js';
 import {
   AGENT_TYPES,
   dialectOf,
@@ -10,11 +10,13 @@ import {
 } from '../domain/config/dialects.js';
 import { quote, unreadable } from '../domain/config/finding.js';
 import type { ConfigCheck, Finding, Requirements } from '../domain/config/finding.js';
+import { defaultConfigLimits as limits } from '../domain/config/limits.js';
 import { findMask } from '../domain/config/redact.js';
 import { suggest } from '../domain/config/report.js';
-import { check } from '../offload/tasks.js';
+import type { SampleOutcome } from '../domain/gitops/trials.js';
 import { Misuse } from './errors.js';
 import { readFiles, type LocalFile } from './validate-files.js';
+import { checkRepository, isRepository } from './validate-repository.js';
 
 export interface CheckOptions {
   type?: string;
@@ -25,14 +27,41 @@ export interface CheckOptions {
 
 export interface FileVerdict {
   path: string;
-  agentType: string;
+  /** Null for a file that is no config. */
+  agentType: string | null;
+  /** In a repository, those that it declares. */
+  fleets?: string[];
   errors: Finding[];
   warnings: Finding[];
   requirements: Requirements;
 }
 
-export async function checkPaths(paths: string[], options: CheckOptions): Promise<FileVerdict[]> {
+export interface Verdict {
+  files: FileVerdict[];
+  /** Only with a repository. */
+  samples?: SampleOutcome[];
+}
+
+export async function checkPaths(paths: string[], options: CheckOptions): Promise<Verdict> {
   if (options.type !== undefined) assertKnownType(options.type);
+  const plain: string[] = [];
+  const repositories: Required<Verdict>[] = [];
+  for (const path of new Set(paths)) {
+    if (await isRepository(path)) repositories.push(await checkRepository(path));
+    else plain.push(path);
+  }
+  if (repositories.length === 0) return { files: await checkConfigs(paths, options) };
+  if (options.type || options.fragment || options.bundle || options.partial) {
+    const flags = '--type, --fragment, --bundle and --partial';
+    throw new Misuse(`Fleet files say themselves how their configs are used. Leave out ${flags}.`);
+  }
+  const files = repositories.flatMap((each) => each.files);
+  const others = plain.filter((path) => !files.some((file) => file.path === join(path)));
+  if (others.length > 0) files.push(...(await checkConfigs(others, options)));
+  return { files, samples: repositories.flatMap(({ samples }) => samples) };
+}
+
+async function checkConfigs(paths: string[], options: CheckOptions): Promise<FileVerdict[]> {
   const files = readFiles(paths);
   const isBundle = options.bundle || options.partial;
   const verdicts = await (isBundle ? checkTogether(files, options) : checkEach(files, options));
@@ -61,7 +90,7 @@ function checkAlone(file: LocalFile, agentType: string, fragment: boolean): File
   const { path, body, problem } = file;
   const { errors, notes, requirements } = problem
     ? unreadable(problem)
-    : check({ draft: { body: textToSave(agentType, body), agentType, fragment }, limits });
+    : checkSavedConfig({ body: textToSave(agentType, body), agentType, fragment }, limits);
   return { path, agentType, errors, warnings: notes, requirements };
 }
 

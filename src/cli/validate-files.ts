@@ -2,23 +2,15 @@ import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { typeByContent, typeByExtension } from '../domain/config/dialects.js';
-import { decodeConfigFile } from '../domain/config/encoding.js';
-import type { Finding } from '../domain/config/finding.js';
-import { defaultConfigLimits, formatBytes } from '../domain/config/limits.js';
-import { DomainError, messageOf } from '../domain/errors.js';
+import { defaultConfigLimits } from '../domain/config/limits.js';
+import { messageOf } from '../domain/errors.js';
+import { readText, type Text } from '../integrations/text-file.js';
 import { Misuse } from './errors.js';
 import { nameOfInput } from './input.js';
 
-export interface LocalFile {
+export interface LocalFile extends Text {
   path: string;
-  /** Empty if there is a problem. */
-  body: string;
-  /** Why the file has no text that could be checked. */
-  problem?: Finding;
 }
-
-/** The limit is on UTF-8, and the same text in UTF-16 can have twice the bytes, and a BOM. */
-const MOST_BYTES_READ = 2 * defaultConfigLimits.maxBytes + 2;
 
 /** Reads the files that the paths stand for, one at a time and each once. */
 export async function* readFiles(paths: string[]): AsyncGenerator<LocalFile> {
@@ -58,31 +50,11 @@ function isJson(path: string): boolean {
 }
 
 async function readFile(path: string): Promise<LocalFile> {
-  const bytes = await readUpToLimit(path).catch(cannotRead(path));
-  if (!bytes) {
-    const limit = formatBytes(defaultConfigLimits.maxBytes);
-    const message = `The file is over the config size limit of ${limit}. Split it into a bundle.`;
-    return { path, body: '', problem: { code: 'too_large', message } };
-  }
-  try {
-    return { path, body: decodeConfigFile(bytes) };
-  } catch (error) {
-    if (!(error instanceof DomainError)) throw error;
-    const { line, column } = error.errors[0] ?? {};
-    return { path, body: '', problem: { code: error.code, message: error.message, line, column } };
-  }
-}
-
-async function readUpToLimit(path: string): Promise<Buffer | undefined> {
-  const stream: AsyncIterable<Buffer> = path === '-' ? process.stdin : createReadStream(path);
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of stream) {
-    length += chunk.length;
-    if (length > MOST_BYTES_READ) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const stream = path === '-' ? process.stdin : createReadStream(path);
+  return {
+    path,
+    ...(await readText(stream, defaultConfigLimits.maxBytes).catch(cannotRead(path))),
+  };
 }
 
 function cannotRead(path: string): (error: unknown) => never {

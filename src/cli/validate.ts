@@ -1,7 +1,7 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { counted } from '../domain/text.js';
 import { Misuse } from './errors.js';
-import { printFinding } from './findings.js';
+import { printAnnotation, printFinding } from './findings.js';
 import { nameOfInput } from './input.js';
 import { print, printJson } from './output.js';
 import { oneLine } from './printable.js';
@@ -12,6 +12,7 @@ import type { CheckOptions, FileVerdict } from './validate-check.js';
 interface ValidateOptions extends CheckOptions {
   strict?: boolean;
   json?: boolean;
+  github?: boolean;
 }
 
 /** The warnings at which a reader gave up. */
@@ -30,13 +31,16 @@ const UNREADABLE = new Set([
 export function addValidateCommand(program: Command): void {
   program
     .command('validate <path...>')
-    .description('Check config files, folders of them, or -, as a server would on saving them.')
+    .description('Check a folder of fleet files, or configs: files, folders or -.')
     .option('--type <type>', 'the agent type (default: recognised from each file, or otelcol)')
     .option('--strict', 'fail on any warning')
     .option('--fragment', 'check each file as one part of a bundle')
     .option('--bundle', 'check the files together, as an agent reads them')
     .option('--partial', "like --bundle, where the agent's host has the rest")
     .option('--json', 'print the verdict as JSON')
+    .addOption(
+      new Option('--github', 'print findings as annotations of GitHub Actions').conflicts('json'),
+    )
     .action(validate);
 }
 
@@ -48,12 +52,15 @@ async function validate(paths: string[], options: ValidateOptions): Promise<void
   }
   // Loaded on demand, since the parsers come with it.
   const { checkPaths } = await import('./validate-check.js');
-  const files = await checkPaths(paths, options);
+  const { files, samples } = await checkPaths(paths, options);
   const failed = files.filter((file) => fails(file, options));
   if (failed.length > 0) process.exitCode = EXIT.failed;
-  if (options.json) return printJson({ valid: failed.length === 0, files });
+  if (options.json) return printJson({ valid: failed.length === 0, files, samples });
 
   for (const file of files) printFile(file, options);
+  for (const { name, kind, fleets } of samples ?? []) {
+    print(oneLine(`sample ${name}: ${kind}, matches ${fleets.join(' and ') || 'no fleet'}`));
+  }
   if (failed.length === 0) say.done(`no errors in ${counted(files.length, 'file')}`);
   else say.failed(`${failed.length} of ${counted(files.length, 'file')} failed`);
 }
@@ -64,9 +71,11 @@ function fails({ errors, warnings }: FileVerdict, { strict = false }: ValidateOp
 
 function printFile(file: FileVerdict, options: ValidateOptions): void {
   const name = nameOfInput(file.path);
-  for (const error of file.errors) printFinding(name, 'error', error);
-  for (const warning of file.warnings) printFinding(name, 'warning', warning);
-  print(oneLine(`${name}: ${file.agentType}, ${outcomeOf(file, options)}`));
+  const report = options.github ? printAnnotation : printFinding;
+  for (const error of file.errors) report(name, 'error', error);
+  for (const warning of file.warnings) report(name, 'warning', warning);
+  const contents = file.agentType ?? file.fleets?.map((fleet) => `fleet ${fleet}`) ?? [];
+  print(oneLine(`${name}: ${[contents, outcomeOf(file, options)].flat().join(', ')}`));
 }
 
 function outcomeOf(file: FileVerdict, options: ValidateOptions): string {
@@ -77,6 +86,7 @@ function outcomeOf(file: FileVerdict, options: ValidateOptions): string {
   }
   const verdict = fails(file, options) ? 'fails --strict' : 'valid';
   const noted = warnings.length > 0 ? `, with ${counted(warnings.length, 'warning')}` : '';
+  if (file.agentType === null) return verdict + noted;
   const { state, components, cause } = requirements;
   const list = components.join(', ');
   if (state === 'derived') return `${verdict}${noted}; requires ${list || 'no components'}`;

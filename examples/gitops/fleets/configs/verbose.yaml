@@ -1,0 +1,3 @@
+exporters:
+  debug:
+    verbosity: detailed
