@@ -1,11 +1,13 @@
 import { Option, type Command } from 'commander';
 import type { GitPlanView } from '../api/views/git-plan.js';
+import { describeFinding } from '../domain/gitops/findings.js';
+import { counted } from '../domain/text.js';
 import { connect } from './connect.js';
+import { Failure } from './errors.js';
 import { readCommand, type ReadOptions } from './options.js';
 import { print, printJson } from './output.js';
 import { markdownOf, printPage } from './page.js';
 import { pageOfPlan } from './plan-display.js';
-import { EXIT } from './report.js';
 import { say } from './say.js';
 
 interface PlanOptions extends ReadOptions {
@@ -26,14 +28,17 @@ async function plan(folder: string, options: PlanOptions): Promise<void> {
   const local = await readLocalRepository(folder);
   const api = await connect();
   const answer = await api.post<GitPlanView>('/gitops/actions/plan', local.files);
-  const failsStrict = options.strict && answer.warnings.length > 0;
-  if (!answer.valid || failsStrict) process.exitCode = EXIT.failed;
-
-  if (options.json) return printJson(answer);
-  if (options.markdown) return print(markdownOf(pageOfPlan(answer)));
   const errors = answer.errors.map((finding) => withLocalPath(finding, local));
   const warnings = answer.warnings.map((finding) => withLocalPath(finding, local));
-  printPage(pageOfPlan({ ...answer, errors, warnings }));
-  if (failsStrict) say.failed('--strict fails on these warnings');
-  else if (answer.valid) say.done('this was a plan: nothing changed');
+
+  if (options.json) printJson(answer);
+  else if (options.markdown) print(markdownOf(pageOfPlan(answer)));
+  else printPage(pageOfPlan({ ...answer, errors, warnings }));
+
+  const [first] = errors;
+  if (first) throw new Failure(`A sync would refuse this. ${describeFinding(first)}`);
+  if (options.strict && warnings.length > 0) {
+    throw new Failure(`--strict fails on ${counted(warnings.length, 'warning')}.`);
+  }
+  say.done('this was a plan: nothing changed');
 }

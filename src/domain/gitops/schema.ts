@@ -85,6 +85,11 @@ export function jsonSchemaOfFiles(): object {
   const either = z.discriminatedUnion('kind', [fleetFileSchema, sampleFileSchema]);
   return {
     title: 'A fleet or a sample agent of Tidegate',
-    ...z.toJSONSchema(either, { io: 'input', target: 'draft-7' }),
+    ...z.toJSONSchema(either, { io: 'input', target: 'draft-7', override: dropUnportable }),
   };
+}
+
+/** Not every editor knows Unicode classes, and one that does not would refuse all names. */
+function dropUnportable({ jsonSchema }: { jsonSchema: { pattern?: string } }): void {
+  if (/\\p\{/i.test(jsonSchema.pattern ?? '')) delete jsonSchema.pattern;
 }
