@@ -27,10 +27,10 @@ export function readLoad(defaults, { gateways = 1 } = {}) {
 }
 
 /** Its agents join the fleet `bench`, which is also the one meant where no other is named. */
-export async function startRig(agents) {
+export async function startRig(agents, settings = {}) {
   const services = await startPrivateServices();
   const roles = Array(Math.ceil(agents / PER_GATEWAY)).fill('gateway');
-  const stack = await startStack({ services, processes: ['api,worker', ...roles] });
+  const stack = await startStack({ services, settings, processes: ['api,worker', ...roles] });
   const { api } = stack;
   const gateways = stack.servers.filter((server) => server.roles === 'gateway');
   const stats = async (fleet = 'bench') => (await api.get(`/fleets/${fleet}`)).stats;
