@@ -18,9 +18,10 @@ export function mergePatch(target: unknown, patch: unknown): unknown {
 
 /** The merge patch that turns one object into the other. It is empty if they are the same. */
 export function patchBetween(before: object, after: object): Record<string, unknown> {
-  const [old, wanted] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  const old = new Map<string, unknown>(Object.entries(before));
+  const wanted = new Map<string, unknown>(Object.entries(after));
   const changes = [...new Set([...old.keys(), ...wanted.keys()])].flatMap((key) => {
-    const [from, to]: unknown[] = [old.get(key), wanted.get(key)];
+    const [from, to] = [old.get(key), wanted.get(key)];
     if (canonicalJson(from) === canonicalJson(to)) return [];
     return [[key, isObject(from) && isObject(to) ? patchBetween(from, to) : (to ?? null)] as const];
   });

@@ -61,6 +61,6 @@ function withoutEmptySections(value: unknown): unknown {
   const { spec, ...rest } = fieldsOf(value);
   if (spec === null || spec === undefined) return rest;
   if (spec !== fieldsOf(spec)) return value;
-  const sections = Object.entries(spec).map(([key, section]) => [key, section ?? undefined]);
+  const sections = Object.entries(fieldsOf(spec)).map(([key, section]) => [key, section ?? undefined]);
   return { ...rest, spec: Object.fromEntries(sections) as unknown };
 }
