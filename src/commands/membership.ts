@@ -69,12 +69,55 @@ export async function previewRules(db: Db, fleet: RuledFleet): Promise<Membershi
   const others = (await readRules(db)).filter(({ name }) => name !== fleet.name);
   const takerOf = compileTaker([fleet, ...others]);
   return {
-    joining: matches.filter(isAvailable),
-    ownedElsewhere: matches.filter((agent) => agent.fleet !== null && agent.fleet !== fleet.name),
+    ...sharesOf(fleet.name, matches),
     excluded,
     gaining: distinct(agents.filter(isAvailable).map(takerOf)).filter(
       (name) => name !== fleet.name,
     ),
+  };
+}
+
+/**
+ * The same for several fleets whose rules change together, each against the new rules of the
+ * others. It reads the agents once. The function that it returns refuses an overlap.
+ */
+export async function previewRulesTogether(
+  db: Db,
+  changing: RuledFleet[],
+): Promise<(fleet: RuledFleet) => MembershipPreview> {
+  const names = new Set(changing.map(({ name }) => name));
+  const staying = (await readPresentAndComingRules(db)).filter(({ name }) => !names.has(name));
+  const all = [...changing, ...staying];
+  const agents = (await readSubjects(db, ruleKeys(all))).filter(({ described }) => described);
+  const [changingClaimsOn, stayingClaimsOn] = [compileClaims(changing), compileClaims(staying)];
+  const claims = agents.flatMap((agent) => {
+    const fleets = changingClaimsOn(agent);
+    const isContested =
+      fleets.length > 1 || (fleets.length > 0 && stayingClaimsOn(agent).length > 0);
+    return fleets.map((fleet) => ({ fleet, agent, isContested }));
+  });
+  const byFleet = groupBy(claims, ({ fleet }) => fleet);
+  const removed = agents.filter(({ excluded }) => excluded.length > 0);
+
+  return ({ name, rules }) => {
+    const own = byFleet.get(name) ?? [];
+    const contested = own.filter(({ isContested }) => isContested).map(({ agent }) => agent);
+    const others = contested.length > 0 ? all.filter((other) => other.name !== name) : [];
+    const overlap = overlapOf(contested, others);
+    if (overlap) throw overlap;
+    const excluded = removed.filter((agent) => agent.excluded.includes(name));
+    const matches = own.map(({ agent }) => agent);
+    return { ...sharesOf(name, matches), excluded: agentsMatching(rules, excluded), gaining: [] };
+  };
+}
+
+function sharesOf(
+  name: string,
+  matches: OwnedSubject[],
+): Pick<MembershipPreview, 'joining' | 'ownedElsewhere'> {
+  return {
+    joining: matches.filter(isAvailable),
+    ownedElsewhere: matches.filter(({ fleet }) => fleet !== null && fleet !== name),
   };
 }
 

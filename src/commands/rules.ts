@@ -17,6 +17,8 @@ interface RulesChange {
   rules: Rule[];
   ifMatch?: string;
   configPolicy?: 'follow' | 'keep';
+  /** From `previewRulesTogether`, if the rules of other fleets change too. */
+  matched?: MembershipPreview;
 }
 
 export async function previewRulesChange(
@@ -33,18 +35,13 @@ export async function previewRulesChange(
 /** By default the agents that match get what the fleet serves, like those that match later. */
 export async function setRules(
   tx: Tx,
-  { fleet, rules, ifMatch, configPolicy = 'follow' }: RulesChange,
-): Promise<{ fleet: Fleet; proposal: Proposal; matched?: MembershipPreview }> {
+  { fleet, rules, ifMatch, configPolicy = 'follow', matched }: RulesChange,
+): Promise<{ fleet: Fleet; proposal: Proposal }> {
   const before = await lockToGovern(tx, fleet, () => lockMembership(tx.db, 'exclusive'));
   assertUnchanged(ifMatch, fleetTag(before));
-  const snapshot = await takeSnapshot(tx, {
-    operation: 'set_rules',
-    fleet,
-    rules,
-    configPolicy,
-    timeout: DEFAULT_TIMEOUT,
-  });
+  const request = { operation: 'set_rules', fleet, rules, configPolicy } as const;
+  const snapshot = await takeSnapshot(tx, { ...request, timeout: DEFAULT_TIMEOUT }, { matched });
   const proposal = await proposeOrCarryOut(tx, snapshot);
   if (snapshot.needsReview) throw new AwaitsReview(proposal);
-  return { fleet: { ...before, rules }, proposal, matched: snapshot.matched };
+  return { fleet: { ...before, rules }, proposal };
 }

@@ -22,7 +22,14 @@ const modeOf = (path) => statSync(path).mode & 0o777;
 test('npm start brings everything up, keeps it up, and Ctrl-C leaves nothing', async () => {
   const shell = aShell();
   const dataDir = join(shell.folder, 'data');
-  const flags = ['--data-dir', dataDir, '--offline', ...ANY_PORTS];
+  const flags = [
+    '--data-dir',
+    dataDir,
+    '--offline',
+    '--gitops-dir',
+    'examples/gitops',
+    ...ANY_PORTS,
+  ];
   const dev = await whenReady(shell.start(flags, NPM_START), dataDir);
   const { info } = dev;
 
@@ -35,6 +42,10 @@ test('npm start brings everything up, keeps it up, and Ctrl-C leaves nothing', a
     headers: { Authorization: `Bearer ${info.enrollmentToken}` },
   });
   expect((await fetch(info.temporalUiUrl)).status).toBe(200);
+  await eventually(async () => {
+    const { fleets } = await dev.api.get('/gitops');
+    expect(fleets.map(({ name }) => name)).toEqual(['edge', 'payments']);
+  });
 
   const browser = aBrowser(info.apiUrl);
   expect(dev.stdout).toContain(info.signInUrl);

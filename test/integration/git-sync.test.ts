@@ -217,6 +217,30 @@ test('rules that match an agent of another fleet are refused at their line', asy
   expect((await second.get()).rules).toMatchObject([{ match: { 'labels.fleet': second.name } }]);
 });
 
+test('a narrowed rule gives a contested agent to the other fleet', async () => {
+  const first = await aGitFleet(stack, repository);
+  const second = await aGitFleet(stack, repository, { rules: [{ match: { side: first.name } }] });
+  const agent = await first.addAgent({ attributes: { side: first.name } });
+  await first.shows(agent, { fleet: null, conflicts: [first.name, second.name].sort() });
+
+  await first.commit({ rules: [] });
+
+  expect((await stack.api.get(`/agents/${agent.id}`)).fleet).toBe(second.name);
+});
+
+test('two new fleets cannot both match one agent', async () => {
+  const loose = await aFleet(stack, { agents: 1, rules: [] });
+  const spec = { rules: [{ match: { 'labels.fleet': loose.name } }] };
+  repository.commit({ 'a.yaml': aFleetFile('a', spec), 'b.yaml': aFleetFile('b', spec) });
+
+  const { errors } = await sync(stack.api);
+
+  expect(errors).toMatchObject([
+    { code: 'rules_overlap', file: 'a.yaml' },
+    { code: 'rules_overlap', file: 'b.yaml' },
+  ]);
+});
+
 test('a listed member is added once, so that a person can still remove it', async () => {
   const loose = await aFleet(stack, { agents: 1, rules: [] });
   const [agent] = loose.agents;

@@ -5,7 +5,7 @@ import type { Repository } from '../../domain/gitops/repository.js';
 import { digestOf } from '../../domain/hash.js';
 import type { Checker } from '../../offload/inspector.js';
 import { Users } from '../../store/entities/access.js';
-import { lockExistingFleets, readRules } from '../../store/fleets.js';
+import { lockExistingFleets } from '../../store/fleets.js';
 import { findLink, readLinks, saveLink } from '../../store/gitops.js';
 import { lockMembership, lockUsers } from '../../store/locks.js';
 import { fleetScope } from '../membership.js';
@@ -13,11 +13,11 @@ import type { Tx } from '../transaction.js';
 import { applyContents, type Contents } from './contents.js';
 import { applyWishes, isWaiting, retryWishes } from './delivery.js';
 import { applyFlags } from './flags.js';
-import { addListedMembers, applyRules, hasOtherRules, newlyListed } from './membership.js';
-import { setAsideOldRules } from './membership.js';
+import { addListedMembers, applyRules, newlyListed, withOtherRules } from './membership.js';
 import { applySettings } from './settings.js';
 import { warningsOnFleets } from './warnings.js';
-import { RevisionRefused, type FleetOutcome, type FleetWork, type Means } from './work.js';
+import { forEachFleet, RevisionRefused } from './work.js';
+import type { FleetOutcome, FleetWork, Means } from './work.js';
 
 export interface Applied {
   /** Of the fleets that it had to look at. */
@@ -94,12 +94,11 @@ function orphanOf({ fleet: name, file }: GitLink): FleetOutcome {
 /** All at once and in the order of `LOCKS`. A sync that has nothing to do takes none. */
 async function lockFor(tx: Tx, changed: FleetWork[], others: FleetOutcome[]): Promise<void> {
   if (changed.length > 0) {
-    const rules = new Map((await readRules(tx.db)).map((fleet) => [fleet.name, fleet.rules]));
-    const movesAgents = (work: FleetWork): boolean =>
-      !work.link ||
-      hasOtherRules(work, rules.get(work.declared.name)) ||
-      newlyListed(work).length + Object.keys(work.declared.flags).length > 0;
-    if (changed.some(movesAgents)) await lockMembership(tx.db, 'exclusive');
+    const mayMoveAgents = (work: FleetWork): boolean =>
+      !work.link || newlyListed(work).length + Object.keys(work.declared.flags).length > 0;
+    if (changed.some(mayMoveAgents) || (await withOtherRules(tx, changed)).length > 0) {
+      await lockMembership(tx.db, 'exclusive');
+    }
     await lockUsers(tx.db);
   }
   await lockExistingFleets(
@@ -116,41 +115,21 @@ async function applyChanged(
   works: FleetWork[],
   means: Means & { revision: string },
 ): Promise<void> {
+  if (works.length === 0) return;
   const prepared = new Map<FleetWork, { contents: Contents; flags: GitLink['flags'] }>();
-  await forEach(works, async (work) => {
+  await forEachFleet(works, async (work) => {
     await applySettings(tx, work, means);
     const contents = await applyContents(tx, work, means);
     prepared.set(work, { contents, flags: await applyFlags(tx, work, contents, means) });
   });
 
-  const oldRules = works.length > 0 ? await setAsideOldRules(tx, works) : undefined;
-  await forEach(works, (work) => addListedMembers(tx, work));
-  await forEach(works, async (work) => {
-    const old = oldRules?.get(work.declared.name);
-    if (old) await applyRules(tx, work, old);
-  });
+  await forEachFleet(works, (work) => addListedMembers(tx, work));
+  await applyRules(tx, works);
 
-  await forEach(prepared, async ([work, { contents, flags }]) => {
+  await forEachFleet(prepared, async ([work, { contents, flags }]) => {
     const wishes = await applyWishes(tx, work, contents, means.checker);
     await linkToGit(tx, work, { revision: means.revision, wishes, flags });
   });
-}
-
-/** Goes on past a fleet that is refused, so that one run names them all. */
-async function forEach<Item>(
-  items: Iterable<Item>,
-  step: (item: Item) => Promise<void>,
-): Promise<void> {
-  const errors: Finding[] = [];
-  for (const item of items) {
-    try {
-      await step(item);
-    } catch (error) {
-      if (!(error instanceof RevisionRefused)) throw error;
-      errors.push(...error.errors);
-    }
-  }
-  if (errors.length > 0) throw new RevisionRefused(errors);
 }
 
 async function linkToGit(

@@ -1,18 +1,20 @@
-import type { Rule } from '../../domain/fleet/schema.js';
 import { canonicalJson } from '../../domain/hash.js';
 import { DEFAULT_TIMEOUT } from '../../domain/proposal/request.js';
 import { readSubjects } from '../../store/agents.js';
-import { Fleets } from '../../store/entities/fleets.js';
 import { readRules } from '../../store/fleets.js';
-import { updateAll } from '../../store/sql.js';
+import { joinByRule, previewRulesTogether } from '../membership.js';
 import { proposeOrCarryOut } from '../proposals/propose.js';
 import { takeSnapshot } from '../proposals/snapshot.js';
 import { setRules } from '../rules.js';
 import type { Tx } from '../transaction.js';
-import { about, type FleetWork } from './work.js';
+import { about, forEachFleet, type FleetWork } from './work.js';
 
-export function hasOtherRules({ declared }: FleetWork, stored: Rule[] | undefined): boolean {
-  return canonicalJson(declared.rules) !== canonicalJson(stored ?? []);
+export async function withOtherRules(tx: Tx, works: FleetWork[]): Promise<FleetWork[]> {
+  const stored = new Map((await readRules(tx.db)).map(({ name, rules }) => [name, rules]));
+  return works.filter(
+    ({ declared }) =>
+      canonicalJson(declared.rules) !== canonicalJson(stored.get(declared.name) ?? []),
+  );
 }
 
 export function newlyListed({ declared, link }: FleetWork): string[] {
@@ -20,35 +22,25 @@ export function newlyListed({ declared, link }: FleetWork): string[] {
   return declared.members.filter((id) => !known.has(id));
 }
 
-/**
- * Rules that a revision is about to replace must not count against the new rules of another fleet,
- * or no commit could move a rule. They are set aside, each fleet's until its turn. Returns them.
- */
-export async function setAsideOldRules(tx: Tx, works: FleetWork[]): Promise<Map<string, Rule[]>> {
-  const stored = new Map((await readRules(tx.db)).map(({ name, rules }) => [name, rules]));
-  const old = new Map<string, Rule[]>();
-  for (const work of works) {
-    const { name } = work.declared;
-    if (!hasOtherRules(work, stored.get(name))) continue;
-    old.set(name, stored.get(name) ?? []);
-    await writeRules(tx, name, []);
-  }
-  return old;
-}
-
-function writeRules(tx: Tx, name: string, rules: Rule[]): Promise<void> {
-  return updateAll(tx.db, Fleets, [{ name, rules }], { where: ['name'], set: ['rules'] });
-}
-
-/** A proposal, which awaits neither a reviewer nor an agent, and so completes here. */
-export async function applyRules(tx: Tx, work: FleetWork, old: Rule[]): Promise<void> {
-  const { name: fleet, rules, configPolicy } = work.declared;
-  await writeRules(tx, fleet, old);
-  const { matched } = await about(work, 'rules', () =>
-    setRules(tx, { fleet, rules, configPolicy }),
+/** A proposal for each fleet, which awaits neither a reviewer nor an agent, and so completes here. */
+export async function applyRules(tx: Tx, works: FleetWork[]): Promise<void> {
+  const changing = await withOtherRules(tx, works);
+  if (changing.length === 0) return;
+  const previewOf = await previewRulesTogether(
+    tx.db,
+    changing.map(({ declared }) => declared),
   );
-  const named = work.outcome.membership?.joining ?? [];
-  work.outcome.membership = matched && { ...matched, joining: [...named, ...matched.joining] };
+  await forEachFleet(changing, (work) =>
+    about(work, 'rules', async () => {
+      const { declared, outcome } = work;
+      const { name: fleet, rules, configPolicy } = declared;
+      const matched = previewOf(declared);
+      await setRules(tx, { fleet, rules, configPolicy, matched });
+      const listed = outcome.membership?.joining ?? [];
+      outcome.membership = { ...matched, joining: [...listed, ...matched.joining] };
+    }),
+  );
+  await joinByRule(tx);
 }
 
 /** Likewise. It comes before all rules, which could take the same agents. */

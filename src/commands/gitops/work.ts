@@ -61,3 +61,20 @@ export async function about<Result>(
 export function refusedAt(place: Place, { code, message }: DomainError): RevisionRefused {
   return new RevisionRefused([{ code, message, ...place }]);
 }
+
+/** Goes on past a fleet that is refused, so that one run names them all. */
+export async function forEachFleet<Item>(
+  items: Iterable<Item>,
+  step: (item: Item) => Promise<void>,
+): Promise<void> {
+  const errors: Finding[] = [];
+  for (const item of items) {
+    try {
+      await step(item);
+    } catch (error) {
+      if (!(error instanceof RevisionRefused)) throw error;
+      errors.push(...error.errors);
+    }
+  }
+  if (errors.length > 0) throw new RevisionRefused(errors);
+}

@@ -179,8 +179,9 @@ export async function finish(tx: Tx, proposal: MembershipProposal): Promise<void
     });
   }
   await releaseTargets(tx, proposal);
-  // All fleets, since a narrowed rule can settle a conflict in another's favour.
-  if (rules) await joinByRule(tx);
+  // All fleets, since a narrowed rule can settle a conflict in another's favour. A commit does
+  // this once, when the rules of all its fleets are in effect.
+  if (rules && !tx.isFromGit) await joinByRule(tx);
 
   const { completed } = (await countOutcomes(tx.db, [proposal.id]))(proposal.id);
   const done = `${counted(completed, 'target')} completed.`;

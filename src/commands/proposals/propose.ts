@@ -38,7 +38,7 @@ export async function previewMembership(
       ? await restorableVersions(tx, fleet, distinct(agents), inspector)
       : undefined;
   if (!tx.isDryRun) authorize(tx, request, await lockSides(tx, request, !!request.rules));
-  const snapshot = await takeSnapshot(tx, request, restorable?.versions);
+  const snapshot = await takeSnapshot(tx, request, { restorable: restorable?.versions });
   return tx.isDryRun && restorable ? withoutVersions(snapshot, restorable.made) : snapshot;
 }
 

@@ -23,15 +23,24 @@ export interface Snapshot extends Draft<MembershipChange> {
   matched: MembershipPreview | undefined;
 }
 
+/** What the caller has worked out already. */
+interface Foreknown {
+  /** By agent, the version that `restore` would pin. */
+  restorable?: ReadonlyMap<string, string>;
+  matched?: MembershipPreview;
+}
+
 /** Resolves a request to its targets, and makes the checks of preflight. It writes nothing. */
 export async function takeSnapshot(
   tx: Tx,
   request: MembershipRequest,
-  restorable: ReadonlyMap<string, string> = new Map(),
+  known: Foreknown = {},
 ): Promise<Snapshot> {
+  const { restorable = new Map<string, string>() } = known;
   const { agents: named = [], rules, ...asked } = request;
   if (rules) await assertNotInGit(tx, request.fleet);
-  const matched = rules && (await previewRules(tx.db, { name: request.fleet, rules }));
+  const matched =
+    rules && (known.matched ?? (await previewRules(tx.db, { name: request.fleet, rules })));
   if (rules) await assertNoRulesComing(tx, request.fleet);
   const byName = matched?.joining.toSorted((left, right) => left.name.localeCompare(right.name));
   const ids = distinct([...named, ...(byName ?? []).map(({ id }) => id)]);
