@@ -16,12 +16,15 @@ export const gitLinkSchema = z
     orphaned: z.boolean().describe('It is no longer in Git, and can be changed here.'),
     defaults: z.record(z.string(), z.string()).describe('The version that Git names, by type.'),
     collectorVersion: z.string().nullable().describe('Likewise.'),
+    enabledFlags: z.array(z.string()).describe('Those that Git has on, which may be enabled here.'),
+    hasTapHeaders: z.boolean().describe("If Git declares none, the tap's headers may be set here."),
   })
   .meta({ id: 'GitLink' });
 
 export type GitLinkView = z.infer<typeof gitLinkSchema>;
 
-export function gitLinkOf({ file, revision, orphaned, wishes }: GitLink): GitLinkView {
+export function gitLinkOf(link: GitLink): GitLinkView {
+  const { file, revision, orphaned, wishes, flags, hasTapHeaders } = link;
   const configs = wishes.filter(({ sort }) => sort === 'config');
   return {
     file,
@@ -29,6 +32,8 @@ export function gitLinkOf({ file, revision, orphaned, wishes }: GitLink): GitLin
     orphaned,
     defaults: Object.fromEntries(configs.map(({ agentType, version }) => [agentType, version])),
     collectorVersion: wishes.find(({ sort }) => sort === 'collector')?.version ?? null,
+    enabledFlags: flags.filter(({ enabled }) => enabled).map(({ name }) => name),
+    hasTapHeaders,
   };
 }
 
