@@ -14,6 +14,7 @@ import { NewFleetPage } from './pages/fleets/new-fleet-page';
 import { RulesTab } from './pages/fleets/rules-tab';
 import { ServingTab } from './pages/fleets/serving-tab';
 import { SettingsTab } from './pages/fleets/settings-tab';
+import { GitTab } from './pages/git/git-tab';
 import { OverviewPage } from './pages/overview/overview-page';
 import { ProposalPage } from './pages/proposals/proposal-page';
 import { ProposalsPage } from './pages/proposals/proposals-page';
@@ -85,6 +86,7 @@ const pages: RouteObject[] = [
       { index: true, Component: EnrollmentTab },
       { path: 'users', Component: UsersTab },
       { path: 'notifications', Component: NotificationsTab },
+      { path: 'git', Component: GitTab },
     ],
   },
   { path: 'settings/users/:name', Component: UserPage },

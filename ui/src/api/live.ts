@@ -8,13 +8,14 @@ import { queryClient, readTimes } from './reads';
 const AFFECTED: Record<ChangeEventView['kind'], RegExp> = {
   all: /^\//,
   agent: /^\/agents|^\/fleets(\?|\/[^/]+$)|\/(coverage|collectors)$/,
-  fleet: /^\/(fleets|agents|sign-in)|\/coverage$/,
+  fleet: /^\/(fleets|agents|sign-in|gitops)|\/coverage$/,
   rollout: /^\/(rollouts|agents)/,
   proposal: /^\/proposals/,
   release: /^\/releases|\/impact|\/collectors$/,
   delivery: /^\/notifications/,
   user: /^\/(users|sign-in)/,
   enrollment_token: /^\/enrollment-tokens/,
+  gitops: /^\/gitops/,
   audit: /^\/audit(\?|$)/,
 };
 

@@ -1,6 +1,6 @@
 import { Ban, Circle, CircleAlert, CircleCheck, CircleDashed, CircleHelp } from 'lucide-react';
 import { CircleMinus, CirclePause, CircleX, Clock, Hand, Hourglass } from 'lucide-react';
-import { Info, Pencil } from 'lucide-react';
+import { GitBranch, Info, Pencil, Unlink } from 'lucide-react';
 import { LoaderCircle, TriangleAlert, Undo2, Unplug, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { words } from '../text';
@@ -23,14 +23,18 @@ const SIGNS: Record<string, Sign> = {
   active: ['good', CircleCheck],
   acknowledged: ['good', CircleCheck],
   reached: ['good', CircleCheck],
+  synced: ['good', CircleCheck],
   unhealthy: ['bad', CircleX],
   failed: ['bad', CircleX],
+  failing: ['bad', CircleX],
   missing: ['bad', CircleX, 'Missing a component'],
   rollback_failed: ['bad', CircleAlert],
   error: ['bad', CircleX],
   breaking: ['bad', CircleAlert],
   refused: ['bad', Ban],
   degraded: ['warn', TriangleAlert],
+  warning: ['warn', TriangleAlert],
+  orphaned: ['warn', Unlink],
   deprecation: ['warn', TriangleAlert],
   outdated: ['warn', TriangleAlert],
   waiting_approval: ['warn', Hand, 'Needs approval'],
@@ -45,6 +49,7 @@ const SIGNS: Record<string, Sign> = {
   soaking: ['active', Hourglass],
   note: ['active', Info],
   unsaved: ['active', Pencil],
+  from_git: ['neutral', GitBranch, 'From Git'],
   pending: ['neutral', Clock],
   not_started: ['neutral', CircleDashed],
   none: ['neutral', Circle, 'No config'],

@@ -9,11 +9,13 @@ import { DialogButton } from '../../kit/dialog-button';
 import { Loaded } from '../../kit/loaded';
 import { PageHeader, Tabs } from '../../kit/page-header';
 import { AgentPicker } from '../../parts/agent-picker';
+import { GitMark } from '../../parts/git';
 import { useRefusal } from '../../session/user';
 import { counted } from '../../text';
 import { AgentBrowser } from '../agents/agent-browser';
 import { AuditBrowser } from '../audit/audit-browser';
 import { ProposalForm } from '../proposals/proposal-form';
+import { GitNotices, GitOrigin } from './git-notices';
 import { useFleet } from './use-fleet';
 
 const TABS = {
@@ -35,9 +37,19 @@ export function FleetPage(): ReactNode {
     <Loaded read={read} page="Fleet">
       {(fleet) => (
         <>
-          <PageHeader title={fleet.name} trail={[['/fleets', 'Fleets']]} lede={describe(fleet)}>
+          <PageHeader
+            title={fleet.name}
+            trail={[['/fleets', 'Fleets']]}
+            badges={fleet.git && <GitMark link={fleet.git} isBadge />}
+            lede={
+              <>
+                {describe(fleet)} {fleet.git && <GitOrigin {...fleet.git} />}
+              </>
+            }
+          >
             <AddAgents fleet={fleet.name} />
           </PageHeader>
+          {fleet.git && <GitNotices fleet={fleet.name} link={fleet.git} />}
           <Tabs label="Fleet" places={places} />
           <Outlet key={fleet.name} context={fleet} />
         </>

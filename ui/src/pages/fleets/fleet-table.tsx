@@ -6,12 +6,13 @@ import { LinkButton, type Look } from '../../kit/button';
 import { Empty } from '../../kit/loaded';
 import { Status } from '../../kit/status';
 import { PagedTable, type Column } from '../../kit/table';
+import { GitMark, Revision } from '../../parts/git';
 import { FleetLink, VersionLink } from '../../parts/links';
 import { useRefusal } from '../../session/user';
 import { number } from '../../text';
 
 const COLUMNS: Column<FleetView>[] = [
-  { name: 'Fleet', cell: ({ name }) => <FleetLink name={name} /> },
+  { name: 'Fleet', cell: (fleet) => <Name {...fleet} /> },
   { name: 'Serves', kind: 'minor', cell: (fleet) => <Defaults {...fleet} /> },
   { name: 'Agents', kind: 'number', cell: ({ stats }) => number(stats.agents) },
   { name: 'Online', kind: 'number', cell: ({ stats }) => number(stats.online) },
@@ -38,6 +39,22 @@ export function FleetTable({ limit }: { limit: number }): ReactNode {
         </Empty>
       }
     />
+  );
+}
+
+function Name({ name, git }: FleetView): ReactNode {
+  return (
+    <span className="actions">
+      <FleetLink name={name} />
+      {git && (
+        <>
+          <GitMark link={git} isBadge />
+          <span className="hint path">
+            {git.file} at <Revision id={git.revision} />
+          </span>
+        </>
+      )}
+    </span>
   );
 }
 

@@ -8,6 +8,7 @@ import { ActionButton } from '../../kit/change-form';
 import { PageHeader } from '../../kit/page-header';
 import { Status } from '../../kit/status';
 import { Step, Steps } from '../../kit/steps';
+import { SyncFailure } from '../../parts/git';
 import { AgentLink } from '../../parts/links';
 import { LiveChanges } from '../../parts/live-changes';
 import { ConnectionSteps } from '../../parts/token-form';
@@ -25,6 +26,7 @@ export function FirstAgent(): ReactNode {
         title="Connect your first agent"
         lede="Tidegate manages collectors that connect to it over OpAMP."
       />
+      <SyncFailure />
       <Card>
         <Steps>
           <Step title="Create an enrollment token" state={token || agent ? 'done' : 'current'}>

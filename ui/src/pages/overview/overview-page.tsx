@@ -7,6 +7,7 @@ import { Loaded } from '../../kit/loaded';
 import { PageHeader } from '../../kit/page-header';
 import { AgentStats, countOf } from '../../parts/agent-stats';
 import { Failures } from '../../parts/failures';
+import { SyncFailure, useGitStatus } from '../../parts/git';
 import { LiveChanges } from '../../parts/live-changes';
 import { counted } from '../../text';
 import { FleetTable, NewFleetButton } from '../fleets/fleet-table';
@@ -29,6 +30,7 @@ function Overview({ facets }: { facets: FacetsView }): ReactNode {
   return (
     <>
       <PageHeader title="Overview" lede={useVerdict(facets)} />
+      <SyncFailure />
       <LiveChanges />
       <Failures />
       <ReleaseBanner />
@@ -48,6 +50,7 @@ function useVerdict(facets: FacetsView): string {
   const waves = useTotal('/rollouts', { state: 'waiting_approval' });
   const proposals = useTotal('/proposals', { state: 'waiting_approval' });
   const paused = useTotal('/rollouts', { state: 'paused' });
+  const sync = useGitStatus().data?.state;
   const failing = countOf(facets.configStatus, 'failed') + countOf(facets.configStatus, 'degraded');
   const unhealthy = countOf(facets.health, 'unhealthy');
   const offline = countOf(facets.health, 'offline');
@@ -58,9 +61,10 @@ function useVerdict(facets: FacetsView): string {
     paused && counted(paused, 'paused rollout'),
     failing && `${counted(failing, 'agent')} with a failed config`,
     unhealthy && counted(unhealthy, 'unhealthy agent'),
+    sync === 'failing' && '1 failing sync from Git',
   ].filter(Boolean);
   if (needs.length > 0) return `${needs.join(', ')}.`;
-  if ([waves, proposals, paused].includes(undefined)) return 'Checking…';
+  if ([waves, proposals, paused, sync].includes(undefined)) return 'Checking…';
   if (offline === 0) return 'Nothing needs you.';
   return `Nothing waits for you, but ${counted(offline, 'agent is', 'agents are')} offline.`;
 }

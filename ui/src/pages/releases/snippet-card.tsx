@@ -24,7 +24,11 @@ export function SnippetCard(props: { version: string; distribution?: string }): 
     />
   );
   return (
-    <Card title="For the fleet file" hint={`It makes ${version} the target`} actions={picker}>
+    <Card
+      title="For the fleet file"
+      hint={`Merging it into a fleet file in Git starts the upgrade to ${version}`}
+      actions={picker}
+    >
       <Text address={releasePath({ distribution, version })} />
     </Card>
   );

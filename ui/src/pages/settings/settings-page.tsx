@@ -6,6 +6,7 @@ const PLACES: Place[] = [
   ['/settings', 'Enrollment tokens'],
   ['/settings/users', 'Users'],
   ['/settings/notifications', 'Notifications'],
+  ['/settings/git', 'Git'],
 ];
 
 export function SettingsPage(): ReactNode {
