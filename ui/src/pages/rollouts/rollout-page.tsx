@@ -12,10 +12,11 @@ import { Time } from '../../kit/time';
 import { AuditTable } from '../../parts/audit-table';
 import { VersionDiff } from '../../parts/diffs';
 import { FleetLink, useSubject, VersionChange, VersionLink, WorkflowLink } from '../../parts/links';
-import { counted } from '../../text';
+import { counted, withShortIds } from '../../text';
 import { FleetImpact } from '../releases/impact-report';
 import { UpgradeCard } from '../upgrades/upgrade-card';
 import { Abandon, Decisions, isGoingForward, WayBack } from './decisions';
+import { SuccessorLink } from './successor';
 import { Targets } from './targets';
 import { Waves } from './waves';
 
@@ -33,12 +34,6 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
   const enabled = isGoingForward(rollout);
   const forecastRead = useRead<ForecastView>(path`/rollouts/${id}/forecast`, {}, { enabled });
   const forecast = enabled ? forecastRead.data : undefined;
-  const afterwards =
-    state === 'completed' ? (
-      <WayBack rollout={rollout} />
-    ) : (
-      upgrade && state === 'rolling_back' && <Abandon rollout={rollout} />
-    );
   const lede = (
     <>
       {requester} started it in <FleetLink name={fleet} />, <Time at={createdAt} />.
@@ -57,9 +52,9 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
       </PageHeader>
       <Notice
         tone={signOf(state).tone}
-        actions={enabled ? <Decisions {...{ rollout, forecast }} /> : afterwards}
+        actions={enabled ? <Decisions {...{ rollout, forecast }} /> : actionAfterwards(rollout)}
       >
-        {reason}
+        {withShortIds(reason)}
       </Notice>
       <Waves rollout={rollout} forecast={forecast} />
       <Errors failures={rollout.failures} />
@@ -79,6 +74,13 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
       </Card>
     </>
   );
+}
+
+function actionAfterwards(rollout: RolloutView): ReactNode {
+  const { state, upgrade, supersededBy } = rollout;
+  if (state === 'completed') return <WayBack rollout={rollout} />;
+  if (supersededBy) return <SuccessorLink {...rollout} />;
+  return upgrade && state === 'rolling_back' && <Abandon rollout={rollout} />;
 }
 
 function Errors({ failures }: Pick<RolloutView, 'failures'>): ReactNode {
@@ -115,7 +117,9 @@ function PolicyCard(rollout: RolloutView): ReactNode {
           'Unknown builds': !upgrade && (policy.allowUnknown ? 'Admitted' : 'Not admitted'),
           'Impact when decided': !isGoingForward(rollout) && upgrade?.impact,
           Windows: windows.length > 0 && <Chips items={windows} />,
-          'Superseded by': supersededBy && <VersionLink id={supersededBy} />,
+          'Superseded by':
+            supersededBy &&
+            (upgrade ? `Collector ${supersededBy}` : <VersionLink id={supersededBy} />),
           Ended: endedAt && <Time at={endedAt} isExact />,
         }}
       />
