@@ -13,6 +13,6 @@ export function mergePatchOf(before: object, after: object): Fields {
   return Object.fromEntries(entries);
 }
 
-function isObject(value: unknown): value is Fields {
+export function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

@@ -11,10 +11,12 @@ import { ChangeForm } from '../../kit/change-form';
 import { DialogButton } from '../../kit/dialog-button';
 import { isName, NAME_RULE, SelectField, TextField } from '../../kit/fields';
 import { Empty, Loaded, Previewed } from '../../kit/loaded';
+import { Notice } from '../../kit/notice';
 import { Time } from '../../kit/time';
 import { Files } from '../../parts/files';
 import { configPath, useVersion, VersionLink } from '../../parts/links';
 import { FleetField } from '../../parts/pickers';
+import { gitRefusal, useGitLink } from '../../session/git-refusal';
 import { refusalFor, useUser } from '../../session/user';
 
 export function AgentConfigs({ agent }: { agent: AgentView }): ReactNode {
@@ -83,13 +85,16 @@ function ImportForm(props: { agent: AgentView; keys: string[]; close: () => void
     path: path`/fleets/${fleet}/configs/${name}/actions/import`,
     body: { agent: agent.id, key },
   };
-  const isReady = fleet !== '' && isName(name);
+  // The button stays usable, since another fleet can be chosen here.
+  const refusal = gitRefusal(useGitLink(fleet));
+  const isReady = fleet !== '' && isName(name) && !refusal;
   const preview = usePreview<ImportPreviewView>(isReady ? dryRun(request) : undefined);
 
   return (
     <ChangeForm<VersionView>
       request={request}
       verb="Import"
+      refusal={refusal}
       done="Saved. It reaches no agent yet."
       onDone={(version) => void navigate(configPath(version))}
       close={close}
@@ -106,6 +111,7 @@ function ImportForm(props: { agent: AgentView; keys: string[]; close: () => void
           />
         )}
       </div>
+      {refusal && <Notice tone="neutral">{refusal}</Notice>}
       {isReady && (
         <Previewed preview={preview}>
           {({ body, agentType }) => (

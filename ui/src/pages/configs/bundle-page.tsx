@@ -8,7 +8,7 @@ import { Card } from '../../kit/card';
 import { CheckField, NAME_RULE, optionsOf, SelectField, TextField } from '../../kit/fields';
 import { Notice } from '../../kit/notice';
 import { useDraft } from '../../session/drafts';
-import { useRefusal } from '../../session/user';
+import { useEditRefusal } from '../../session/git-refusal';
 import { AgainstDefault, EditorHeader, SaveVersion } from './editor-parts';
 import { verdictOf } from './findings';
 import { History } from './history';
@@ -39,7 +39,7 @@ function savedOf(latest: VersionView | undefined): Edit {
 function BundleEditor(props: EditorProps): ReactNode {
   const { fleet, latest } = props;
   const saved = savedOf(latest);
-  const refusal = useRefusal('operate', fleet);
+  const refusal = useEditRefusal('operate', fleet);
   const draft = useDraft(`bundle/${fleet}/${saved.name}`, saved, latest?.id);
   const { name, entries, partial } = draft.value;
   const configs = useAll<ConfigView>(path`/fleets/${fleet}/configs`).data ?? [];
@@ -57,6 +57,7 @@ function BundleEditor(props: EditorProps): ReactNode {
   return (
     <>
       <EditorHeader {...props} kind="bundle" draft={draft} lede={lede} />
+      {refusal && <Notice tone="neutral">{refusal}</Notice>}
       <DraftConflict draft={draft} saved={saved} />
       {behind.length > 0 && (
         <Notice tone="active" title={`Newer since this snapshot: ${behind.join(', ')}`}>

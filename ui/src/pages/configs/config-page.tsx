@@ -11,6 +11,7 @@ import { Files } from '../../parts/files';
 import { configPath } from '../../parts/links';
 import { AGENT_TYPES } from '../../parts/pickers';
 import { useDraft, type Draft } from '../../session/drafts';
+import { useEditRefusal } from '../../session/git-refusal';
 import { useRefusal } from '../../session/user';
 import { Conflict, textOf } from './conflict';
 import { AgainstDefault, EditorHeader, SaveVersion } from './editor-parts';
@@ -50,7 +51,8 @@ function useCheck(fleet: string, edit: Edit | undefined): Preview<DraftCheckView
 function ConfigEditor(props: EditorProps): ReactNode {
   const { fleet, latest } = props;
   const saved = savedOf(props);
-  const refusal = useRefusal('operate', fleet);
+  const refusal = useEditRefusal('operate', fleet);
+  const isMasked = useRefusal('operate', fleet) !== undefined;
   const draft = useDraft(`config/${fleet}/${saved.name}`, saved, latest?.id);
   const saving = useSaving({ ...props, kind: 'config' }, draft);
   const { body, agentType, fragment } = draft.value;
@@ -74,14 +76,22 @@ function ConfigEditor(props: EditorProps): ReactNode {
         draft={draft}
         lede={isJudged ? verdictOf(findings, coverage) : unjudged}
       />
-      {refusal && <Notice tone="neutral">{refusal} Secrets are masked for you.</Notice>}
+      {refusal && (
+        <Notice tone="neutral">
+          {refusal} {isMasked && 'Secrets are masked for you.'}
+        </Notice>
+      )}
       {latest && draft.isBehind && <Conflict draft={draft} latest={latest} />}
       <div className="workbench">
         <div className="stack">
-          {!latest && <Identity draft={draft} />}
+          {!latest && !refusal && <Identity draft={draft} />}
           <Card isFlush>
-            {latest && refusal ? (
-              <Files label="Config" {...latest} />
+            {refusal ? (
+              <Files
+                label="Config"
+                files={latest?.files ?? [{ key: '', body }]}
+                agentType={agentType}
+              />
             ) : (
               <Editor
                 label="Config"

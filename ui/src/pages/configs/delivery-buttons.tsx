@@ -5,6 +5,7 @@ import { path } from '../../api/client';
 import { useRead } from '../../api/reads';
 import { DialogButton } from '../../kit/dialog-button';
 import { Loaded } from '../../kit/loaded';
+import { gitRefusalToServe } from '../../session/git-refusal';
 import { useRefusal } from '../../session/user';
 import { shortId } from '../../text';
 import { DeployForm } from './deploy-form';
@@ -14,8 +15,9 @@ import { RolloutForm } from './rollout-form';
 export function DeliveryButtons(props: { version: VersionView; refusal?: string }): ReactNode {
   const { version } = props;
   const read = useRead<FleetView>(path`/fleets/${version.fleet}`);
+  const ofRole = useRefusal('operate', version.fleet);
   const refusal =
-    useRefusal('operate', version.fleet) ?? props.refusal ?? whyUndeliverable(version);
+    gitRefusalToServe(read.data, version) ?? ofRole ?? props.refusal ?? whyUndeliverable(version);
   const isServed = read.data?.defaults[version.agentType] === version.id;
   const what = `${version.name}@${shortId(version.id)} to ${version.fleet}`;
   return (

@@ -8,7 +8,7 @@ import { draftRefusal } from '../../forms/draft-notice';
 import { isName, NAME_RULE } from '../../kit/fields';
 import { configPath } from '../../parts/links';
 import type { Draft } from '../../session/drafts';
-import { useRefusal } from '../../session/user';
+import { useEditRefusal } from '../../session/git-refusal';
 import { isSame } from '../../text';
 import { showSaved, type EditorProps } from './latest';
 
@@ -53,7 +53,7 @@ export function useSaving<Value extends { name: string }>(
   }
 
   const refusal =
-    useRefusal('operate', fleet) ??
+    useEditRefusal('operate', fleet) ??
     (latest ? undefined : whyNotThisName(name, others.data)) ??
     draftRefusal({ ...draft, isDirty: draft.isDirty || savesUnchanged });
   return { save, change, refusal, message, setMessage };

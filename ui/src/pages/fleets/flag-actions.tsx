@@ -7,6 +7,7 @@ import { useRead } from '../../api/reads';
 import { ConfirmButton } from '../../kit/change-form';
 import { Loaded } from '../../kit/loaded';
 import { Warnings } from '../../kit/notice';
+import { gitRefusalToSwitch, useEditRefusal, useGitLink } from '../../session/git-refusal';
 import { useRefusal } from '../../session/user';
 import { counted, sum } from '../../text';
 
@@ -20,11 +21,13 @@ export function reachOf({ preview }: PreviewedFlagView): string {
 
 export function FlagSwitch({ flag }: { flag: FlagView }): ReactNode {
   const action = flag.enabled ? 'disable' : 'enable';
+  const ofGit = gitRefusalToSwitch(useGitLink(flag.fleet), flag);
+  const ofRole = useRefusal('operate', flag.fleet);
   return (
     <ConfirmButton
       label={flag.enabled ? 'Disable' : 'Enable'}
       subject={flag.name}
-      refusal={useRefusal('operate', flag.fleet)}
+      refusal={ofGit ?? ofRole}
       request={{ method: 'POST', path: `${flagPath(flag)}/actions/${action}` }}
       done={`The flag is ${action}d.`}
     >
@@ -40,7 +43,7 @@ export function DeleteFlag({ flag }: { flag: FlagView }): ReactNode {
       label="Delete"
       tone="danger"
       icon={Trash2}
-      refusal={useRefusal('operate', flag.fleet)}
+      refusal={useEditRefusal('operate', flag.fleet)}
       request={{ method: 'DELETE', path: flagPath(flag) }}
       done="The flag is deleted."
       onDone={() => void navigate(path`/fleets/${flag.fleet}/flags`)}

@@ -12,10 +12,11 @@ import { Card } from '../../kit/card';
 import { ConfirmButton } from '../../kit/change-form';
 import { isName, NAME_RULE, TextField } from '../../kit/fields';
 import { Loaded, Previewed } from '../../kit/loaded';
+import { Notice } from '../../kit/notice';
 import { PageHeader } from '../../kit/page-header';
 import { Status } from '../../kit/status';
 import { useDraft } from '../../session/drafts';
-import { useRefusal } from '../../session/user';
+import { useEditRefusal } from '../../session/git-refusal';
 import { DeleteFlag, flagPath, FlagSwitch, reachOf } from './flag-actions';
 import { FlagFields, FlagReach } from './flag-fields';
 
@@ -49,7 +50,7 @@ function FlagEditor({
   flag?: Tagged<PreviewedFlagView>;
 }): ReactNode {
   const navigate = useNavigate();
-  const refusal = useRefusal('operate', fleet);
+  const refusal = useEditRefusal('operate', fleet);
   const { enabled, priority, allowUnknown, variants } = flag ?? BLANK;
   const saved = { name: flag?.name ?? '', enabled, priority, allowUnknown, variants };
   const draft = useDraft(`flag/${fleet}/${saved.name}`, saved, flag?.etag);
@@ -80,6 +81,7 @@ function FlagEditor({
         {flag && <FlagSwitch flag={flag} />}
         {flag && <DeleteFlag flag={flag} />}
       </PageHeader>
+      {refusal && <Notice tone="neutral">{refusal}</Notice>}
       <DraftConflict draft={draft} saved={saved} />
       <div className="workbench">
         <Card>

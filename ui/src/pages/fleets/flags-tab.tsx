@@ -10,7 +10,7 @@ import { Empty } from '../../kit/loaded';
 import { Status } from '../../kit/status';
 import { PagedTable, type Column } from '../../kit/table';
 import { Time } from '../../kit/time';
-import { useRefusal } from '../../session/user';
+import { useEditRefusal } from '../../session/git-refusal';
 import { flagPath, FlagSwitch } from './flag-actions';
 import { useFleet } from './use-fleet';
 
@@ -40,7 +40,7 @@ export function FlagsTab(): ReactNode {
   const { name } = useFleet();
   const list = path`/fleets/${name}/flags`;
   const action = (
-    <LinkButton to={`${list}/-/new`} icon={Plus} refusal={useRefusal('operate', name)}>
+    <LinkButton to={`${list}/-/new`} icon={Plus} refusal={useEditRefusal('operate', name)}>
       New flag
     </LinkButton>
   );

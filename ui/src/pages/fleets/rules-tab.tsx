@@ -9,14 +9,14 @@ import { DialogButton } from '../../kit/dialog-button';
 import { Previewed } from '../../kit/loaded';
 import { MembershipPreview } from '../../parts/membership-preview';
 import { useDraft } from '../../session/drafts';
-import { useRefusal } from '../../session/user';
+import { useEditRefusal } from '../../session/git-refusal';
 import { ProposalForm } from '../proposals/proposal-form';
 import { areFilledIn, RULES_HINT, RulesEditor } from './rules-editor';
 import { useFleet } from './use-fleet';
 
 export function RulesTab(): ReactNode {
   const { name: fleet, rules: saved } = useFleet();
-  const refusal = useRefusal('govern', fleet);
+  const refusal = useEditRefusal('govern', fleet);
   const draft = useDraft(`rules/${fleet}`, saved, JSON.stringify(saved));
   const rules = draft.value;
   const unready = refusal ?? (areFilledIn(rules) ? undefined : 'Fill in every condition.');

@@ -14,12 +14,14 @@ import { AgentStats } from '../../parts/agent-stats';
 import { Failures } from '../../parts/failures';
 import { configPath, VersionLink } from '../../parts/links';
 import { LiveChanges } from '../../parts/live-changes';
+import { isManaged, useEditRefusal } from '../../session/git-refusal';
 import { useRefusal } from '../../session/user';
 import { counted, words } from '../../text';
 import { useFleet } from './use-fleet';
 
 export function ServingTab(): ReactNode {
   const fleet = useFleet();
+  const inGit = isManaged(fleet.git);
   return (
     <>
       <Loaded read={useRead<FacetsView>('/agents/facets', { fleet: fleet.name })}>
@@ -30,7 +32,9 @@ export function ServingTab(): ReactNode {
       <Defaults fleet={fleet} />
       <div className="columns">
         <Configs fleet={fleet.name} kind="config">
-          Write one, or import what an agent runs from its page.
+          {inGit
+            ? 'Name one under spec.configs in the fleet file.'
+            : 'Write one, or import what an agent runs from its page.'}
         </Configs>
         <Configs fleet={fleet.name} kind="bundle">
           A bundle sends several configs together, for the collector to merge.
@@ -61,6 +65,7 @@ function Defaults({ fleet }: { fleet: FleetView }): ReactNode {
             <div className="spread">
               <span>
                 <VersionLink id={version} /> <span className="hint">for {agentType}</span>
+                <NamedInGit fleet={fleet} agentType={agentType} />
               </span>
               <ConfirmButton
                 label="Revert"
@@ -86,6 +91,17 @@ function Defaults({ fleet }: { fleet: FleetView }): ReactNode {
   );
 }
 
+/** Leads to the version that may be rolled out again. */
+function NamedInGit({ fleet, agentType }: { fleet: FleetView; agentType: string }): ReactNode {
+  const named = isManaged(fleet.git) && fleet.git.defaults[agentType];
+  if (!named || named === fleet.defaults[agentType]) return null;
+  return (
+    <span className="hint">
+      , while Git names <VersionLink id={named} />
+    </span>
+  );
+}
+
 const COLUMNS: Column<ConfigView>[] = [
   { name: 'Name', cell: (config) => <Link to={configPath(config)}>{config.name}</Link> },
   { name: 'Type', cell: ({ agentType }) => agentType },
@@ -102,7 +118,7 @@ function Configs(props: { fleet: string; kind: ConfigView['kind']; children: str
   const { fleet, kind } = props;
   const list = path`/fleets/${fleet}/${`${kind}s`}`;
   const action = (
-    <LinkButton to={`${list}/-/new`} icon={Plus} refusal={useRefusal('operate', fleet)}>
+    <LinkButton to={`${list}/-/new`} icon={Plus} refusal={useEditRefusal('operate', fleet)}>
       New {kind}
     </LinkButton>
   );

@@ -14,6 +14,7 @@ import { DialogButton } from '../../kit/dialog-button';
 import { CheckField, Fieldset, TextField } from '../../kit/fields';
 import { Notice } from '../../kit/notice';
 import { useDraft } from '../../session/drafts';
+import { gitRefusal, gitRefusalToPatch, isManaged } from '../../session/git-refusal';
 import { useRefusal } from '../../session/user';
 import { counted, isSame } from '../../text';
 import { GovernanceFields } from './governance';
@@ -26,9 +27,12 @@ type Settings = Pick<FleetView, 'owners' | 'approval' | 'bridge' | 'exportTap'> 
 
 export function SettingsTab(): ReactNode {
   const fleet = useFleet();
-  const { name, owners, approval, bridge, exportTap, policy } = fleet;
+  const { name, owners, approval, bridge, exportTap, policy, git } = fleet;
   const saved: Settings = { owners, approval, bridge, exportTap, rollout: policy };
-  const refusal = useRefusal('govern', name);
+  const ofRole = useRefusal('govern', name);
+  const refusal = gitRefusal(git) ?? ofRole;
+  const leavesHeaders = isManaged(git) && exportTap !== null && !git.hasTapHeaders;
+  const headersRefusal = leavesHeaders ? ofRole : refusal;
   const draft = useDraft(`settings/${name}`, saved, fleet.etag);
   const { value, update } = draft;
   const body = mergePatchOf(saved, value);
@@ -42,7 +46,11 @@ export function SettingsTab(): ReactNode {
 
   return (
     <div className="stack narrow">
-      {refusal && <Notice tone="neutral">{refusal}</Notice>}
+      {refusal && (
+        <Notice tone="neutral">
+          {refusal} {leavesHeaders && 'Only the tap’s headers are set here.'}
+        </Notice>
+      )}
       <DraftConflict draft={draft} saved={saved} />
       <fieldset className="stack" disabled={refusal !== undefined}>
         <Card title="Owners and review">
@@ -51,7 +59,15 @@ export function SettingsTab(): ReactNode {
         <Card title="Rollout policy">
           <PolicyEditor value={value.rollout} onChange={(rollout) => update({ rollout })} />
         </Card>
-        <TapCard value={value.exportTap} onChange={(tap) => update({ exportTap: tap })} />
+      </fieldset>
+      <fieldset disabled={headersRefusal !== undefined}>
+        <TapCard
+          value={value.exportTap}
+          onChange={(tap) => update({ exportTap: tap })}
+          isFixed={refusal !== undefined}
+        />
+      </fieldset>
+      <fieldset disabled={refusal !== undefined}>
         <BridgeCard value={value.bridge} onChange={(next) => update({ bridge: next })} />
       </fieldset>
       <div className="spread">
@@ -59,7 +75,7 @@ export function SettingsTab(): ReactNode {
           <DialogButton
             label="Save settings"
             tone="primary"
-            refusal={refusal ?? draftRefusal(draft)}
+            refusal={headersRefusal ?? gitRefusalToPatch(git, body) ?? draftRefusal(draft)}
           >
             {(close) => (
               <SaveSettingsForm {...{ request, tapped, close }} onSaved={draft.discard} />
@@ -78,34 +94,41 @@ interface Part<Key extends keyof Settings> {
   onChange: (value: Settings[Key]) => void;
 }
 
-function TapCard({ value: tap, onChange }: Part<'exportTap'>): ReactNode {
+interface TapProps extends Part<'exportTap'> {
+  /** All but its headers. */
+  isFixed: boolean;
+}
+
+function TapCard({ value: tap, onChange, isFixed }: TapProps): ReactNode {
   return (
     <Card title="Export tap">
-      <CheckField
-        label="Every pipeline also exports to one endpoint"
-        value={tap !== null}
-        onChange={(isOn) => onChange(isOn ? { endpoint: '', headers: {} } : null)}
-      />
-      {tap && (
-        <>
+      <fieldset className="stack" disabled={isFixed}>
+        <CheckField
+          label="Every pipeline also exports to one endpoint"
+          value={tap !== null}
+          onChange={(isOn) => onChange(isOn ? { endpoint: '', headers: {} } : null)}
+        />
+        {tap && (
           <TextField
             label="OTLP/HTTP endpoint"
             placeholder="https://otlp.example.com:4318"
             value={tap.endpoint}
             onChange={(endpoint) => onChange({ ...tap, endpoint })}
           />
-          <Fieldset
-            legend="Headers"
-            hint="Values are never shown again. Leave one as it is to keep it."
-          >
-            <PairsEditor
-              noun="header"
-              value={tap.headers}
-              onChange={(headers) => onChange({ ...tap, headers })}
-              isSecret
-            />
-          </Fieldset>
-        </>
+        )}
+      </fieldset>
+      {tap && (
+        <Fieldset
+          legend="Headers"
+          hint="Values are never shown again. Leave one as it is to keep it."
+        >
+          <PairsEditor
+            noun="header"
+            value={tap.headers}
+            onChange={(headers) => onChange({ ...tap, headers })}
+            isSecret
+          />
+        </Fieldset>
       )}
     </Card>
   );

@@ -5,6 +5,7 @@ import { path, type Request } from '../../api/client';
 import { ConfirmButton } from '../../kit/change-form';
 import { refusalFor, useUser } from '../../session/user';
 import { counted } from '../../text';
+import { useGitRefusalToApprove } from './git-approval';
 
 export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
   const { id, state, digest, summary, preview, counts, needs } = proposal;
@@ -13,6 +14,7 @@ export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
   const fleets = needs.fleets.length > 0 ? needs.fleets : [null];
   const refusal = fleets.map((fleet) => refusalFor(user, needs.authority, fleet)).find(Boolean);
   const reviewRefusal = isOwn ? 'You proposed this, so another user has to review it.' : refusal;
+  const ofGit = useGitRefusalToApprove(proposal);
   const changed = (counts.completed ?? 0) + (counts.applying ?? 0);
 
   function requestFor(action: string, body?: object): Request {
@@ -27,7 +29,7 @@ export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
             label="Approve"
             tone="primary"
             icon={Check}
-            refusal={reviewRefusal}
+            refusal={ofGit ?? reviewRefusal}
             request={requestFor('approve', { digest })}
             done="Approved."
           >

@@ -11,8 +11,9 @@ import { ChangeForm } from '../../kit/change-form';
 import { DialogButton } from '../../kit/dialog-button';
 import { TextField } from '../../kit/fields';
 import { Loaded, Previewed } from '../../kit/loaded';
-import { Warnings } from '../../kit/notice';
+import { Notice, Warnings } from '../../kit/notice';
 import { PlannedWaves } from '../../parts/planned-waves';
+import { HOLDS_AGAINST_GIT, isManaged } from '../../session/git-refusal';
 import { useRefusal } from '../../session/user';
 import { counted } from '../../text';
 import { ImpactReport } from '../releases/impact-report';
@@ -51,7 +52,7 @@ type FormProps = UpgradeProps & { collectors: FleetCollectorsView; close: () => 
 function UpgradeForm({ fleet, version, collectors, close }: FormProps): ReactNode {
   const navigate = useNavigate();
   const releases = useId();
-  const isReviewed = useRead<FleetView>(path`/fleets/${fleet}`).data?.approval.deploy;
+  const { approval, git } = useRead<FleetView>(path`/fleets/${fleet}`).data ?? {};
   const [typed, setTyped] = useState(version ?? collectors.newest ?? collectors.target ?? '');
   const [policy, setPolicy] = useState(collectors.policy);
   const collectorVersion = typed.trim();
@@ -62,7 +63,7 @@ function UpgradeForm({ fleet, version, collectors, close }: FormProps): ReactNod
   return (
     <ChangeForm<RolloutView>
       request={request}
-      verb={isReviewed ? 'Propose' : 'Start rollout'}
+      verb={approval?.deploy ? 'Propose' : 'Start rollout'}
       refusal={collectorVersion ? preview.error?.message : 'Name a version.'}
       isWaiting={collectorVersion !== '' && !preview.isCurrent && !preview.error}
       onDone={({ id }) => void navigate(path`/rollouts/${id}`)}
@@ -74,6 +75,11 @@ function UpgradeForm({ fleet, version, collectors, close }: FormProps): ReactNod
           <option key={release} value={release} />
         ))}
       </datalist>
+      {isManaged(git) && (
+        <Notice tone="neutral">
+          {git.file} names {git.collectorVersion ?? 'no version'}. {HOLDS_AGAINST_GIT}
+        </Notice>
+      )}
       {collectorVersion && <Previewed preview={preview}>{(plan) => <Plan {...plan} />}</Previewed>}
       <More summary="Change the waves for this rollout">
         <PolicyEditor value={policy} onChange={setPolicy} />
