@@ -1,6 +1,9 @@
 // Retakes the pictures in docs/images. With `--all FOLDER`, it takes every page in every look instead.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { aRepository } from '../test/support/git.js';
 import { startPrivateServices } from '../test/support/services.js';
 import { startStack } from '../test/support/stack.js';
 import { until } from '../test/support/until.js';
@@ -20,14 +23,17 @@ try {
 }
 
 async function onStage(take, { isEmpty = false } = {}) {
-  const stack = await startStack({ services, settings: isEmpty ? {} : SCENE_SETTINGS });
+  const repository = aRepository(mkdtempSync(join(tmpdir(), 'tidegate-repository-')));
+  const settings = isEmpty ? {} : { ...SCENE_SETTINGS, gitops: { url: repository.folder } };
+  const stack = await startStack({ services, settings });
   let scene;
   try {
-    scene = isEmpty ? undefined : await setScene(stack);
+    scene = isEmpty ? undefined : await setScene(stack, repository);
     await take(stack.api, scene);
   } finally {
     await scene?.stop();
     await stack.stop();
+    rmSync(repository.outer, { recursive: true, force: true });
   }
 }
 

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { useRepository } from '../support/git.js';
 import { useStack } from '../support/stack.js';
 import { settled } from './support/chromium.js';
 import { BARE_PAGES, SCENE_SETTINGS, setScene } from './support/scene.js';
@@ -11,7 +12,8 @@ const LOOKS = [
   { screen: 'phone', theme: 'dark' },
 ];
 
-const stack = useStack({ settings: SCENE_SETTINGS });
+const repository = useRepository();
+const stack = useStack({ settings: { ...SCENE_SETTINGS, gitops: repository.settings } });
 const visit = useBrowser(stack);
 
 async function tour(pages, look) {
@@ -29,7 +31,7 @@ test('every page of a new server is accessible', () => tour(BARE_PAGES, LOOKS[0]
 describe('a server in use', () => {
   let scene;
   beforeAll(async () => {
-    scene = await setScene(stack);
+    scene = await setScene(stack, repository);
   });
   afterAll(() => scene?.stop());
 

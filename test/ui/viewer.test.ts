@@ -63,6 +63,9 @@ test('a viewer can change nothing, is told why, and sees no secret', async () =>
   }
 
   await sees(page.locator('.toasts'), 'This needs an admin.');
+  await page.goto('/settings/git');
+  await sees(page, 'Git is off');
+  await expectAccessible(page);
   await page.goto(`${fleet.path}/configs/main`);
   await sees(page, 'authorization');
   await expectAccessible(page);

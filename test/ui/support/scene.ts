@@ -4,6 +4,7 @@ import { BUILDS, SimulatedAgent } from '../../../src/dev/simulation/index.js';
 import { SAMPLES } from '../../../src/integrations/fixtures.js';
 import { apiClient } from '../../support/api.js';
 import { rolloutHandle } from '../../support/fleet.js';
+import { aFleetFile, sync } from '../../support/git.js';
 import { until } from '../../support/until.js';
 import { BASELINE, BROKEN, FRAGMENT, SAMPLED } from './scene-configs.js';
 
@@ -36,6 +37,7 @@ export const BARE_PAGES = {
   users: '/settings/users',
   user: '/settings/users/admin',
   notifications: '/settings/notifications',
+  git: '/settings/git',
   missing: '/fleets/a/b/c/d/e',
 };
 
@@ -50,8 +52,11 @@ export function fleetPages(fleet) {
   };
 }
 
-/** Returns its `pages` by name, its waiting `rollout`, and `stop` for its agents. */
-export async function setScene(stack) {
+/**
+ * For a stack that syncs from `repository`. Returns its `pages` by name, its waiting `rollout`, and
+ * `stop` for its agents.
+ */
+export async function setScene(stack, repository) {
   const { api } = stack;
   const operator = await aUser(api, 'on-call', 'operator');
   const { token } = await api.post('/enrollment-tokens', {
@@ -79,10 +84,16 @@ export async function setScene(stack) {
   await api.post('/releases/actions/refresh', {});
   const [release] = (await api.get('/releases')).items;
   const upgrade = await startUpgrade(operator, release.version);
+  await syncFleets(api, repository);
 
   const pages = {
     ...BARE_PAGES,
     ...fleetPages('edge'),
+    'fleet-git': '/fleets/checkout',
+    'fleet-git-settings': '/fleets/checkout/settings',
+    'fleet-git-collector': '/fleets/checkout/collector',
+    'fleet-orphaned': '/fleets/legacy',
+    'config-git': '/fleets/checkout/configs/main',
     agent: `/agents/${payments[0].id}`,
     bridge: `/agents/${bridge.id}`,
     config: '/fleets/edge/configs/main',
@@ -132,6 +143,30 @@ async function startUpgrade(api, collectorVersion) {
   const upgrade = rolloutHandle(api, await api.post('/rollouts', request));
   await until(async () => (await upgrade.get()).counts.applying > 0);
   return upgrade;
+}
+
+/** A fleet from Git with a warning, an orphan, and a newer commit that is refused. */
+async function syncFleets(api, repository) {
+  const checkout = {
+    owners: ['a-leaver'],
+    exportTap: { endpoint: 'https://otlp.example.com:4318' },
+    configs: { main: { file: 'checkout-main.yaml' } },
+    defaults: { otelcol: 'main' },
+  };
+  const first = {
+    'fleets/checkout.yaml': aFleetFile('checkout', checkout),
+    'fleets/checkout-main.yaml': BASELINE.body,
+    'fleets/legacy.yaml': aFleetFile('legacy'),
+  };
+  const commits = {
+    'Add the checkout and legacy fleets': first,
+    'Retire the legacy fleet': { 'fleets/legacy.yaml': null },
+    'Add the search fleet': { 'fleets/search.yaml': aFleetFile('search', { rule: [] }) },
+  };
+  for (const [subject, files] of Object.entries(commits)) {
+    repository.commit(files, subject);
+    await sync(api);
+  }
 }
 
 /** A bundle, a flag, and a move that waits for a reviewer, which it returns. */
