@@ -19,7 +19,8 @@ CREATE TABLE git_links (
   wishes jsonb NOT NULL,
   flags jsonb NOT NULL,
   members jsonb NOT NULL,
-  has_tap_headers boolean NOT NULL
+  has_tap_headers boolean NOT NULL,
+  tap_waits boolean NOT NULL
 );
 
 CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON git_sync
@@ -27,4 +28,5 @@ CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON git_sync
 CREATE TRIGGER announce AFTER INSERT OR UPDATE OR DELETE ON git_links
   FOR EACH ROW EXECUTE FUNCTION announce_change('fleet', 'fleet');
 
-ALTER TABLE rollout_targets ADD COLUMN holds text;
+ALTER TABLE rollouts ADD COLUMN replaced_by text;
+ALTER TABLE rollout_targets ADD COLUMN holds text, ADD COLUMN pin_before jsonb;

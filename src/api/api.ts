@@ -4,6 +4,7 @@ import express, { type Express } from 'express';
 import helmet from 'helmet';
 import { notFound } from '../domain/errors.js';
 import { clip } from '../domain/text.js';
+import { readWebhookSecret } from '../integrations/git/access.js';
 import { Inspector } from '../offload/inspector.js';
 import { closeServer, listenOn } from '../server/listen.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
@@ -28,6 +29,7 @@ const LOAD_NOTHING = {
 
 export async function startApi(context: RoleContext): Promise<RunningRole> {
   const { settings, database, probes } = context;
+  await readWebhookSecret(settings.gitops);
   // Two, so that a deploy's check never queues behind what people are looking at. Changes have
   // two threads, so that one large file does not hold up the deploy of a fix either.
   const limits = configLimitsOf(settings);

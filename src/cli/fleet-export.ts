@@ -40,8 +40,13 @@ async function exportFleets(folder: string, options: ExportOptions): Promise<voi
   const api = await connect();
   const names = distinct(options.fleet ?? (await allFleets(api)));
   const files = new Map<string, string>();
+  // A sync does not look into the first, and on some disks case tells no two folders apart.
+  const taken = new Set(['node_modules']);
   for (const name of names) {
-    for (const [file, body] of await filesOf(api, name)) files.set(join(folder, file), body);
+    let own = name;
+    while (taken.has(own.toLowerCase())) own += '_';
+    taken.add(own.toLowerCase());
+    for (const [file, body] of await filesOf(api, name)) files.set(join(folder, own, file), body);
   }
   if (!options.force) assertNoneExists([...files.keys()]);
   const { jsonSchemaOfFiles } = await import('../domain/gitops/schema.js');
@@ -60,7 +65,9 @@ async function allFleets(api: Api): Promise<string[]> {
 }
 
 async function filesOf(api: Api, name: string): Promise<[path: string, body: string][]> {
-  const { files, masked, secrets } = await api.get<FleetExportView>(path`/fleets/${name}/export`);
+  const { files, masked, secrets, managed } = await api.get<FleetExportView>(
+    path`/fleets/${name}/export`,
+  );
   const holders = `${secrets.join(', ')} of fleet ${name}`;
   if (masked) {
     throw new Failure(`You may not see the secrets in ${holders}, so nothing was written.`, [
@@ -70,11 +77,12 @@ async function filesOf(api: Api, name: string): Promise<[path: string, body: str
   if (secrets.length > 0) {
     say.warn(`there seem to be secrets in ${holders}: use references such as \${env:NAME} in Git`);
   }
+  if (managed) say.warn(`Git manages fleet ${name}: this is what it serves, not what Git has`);
   const written = files.map(({ path: file, body }): [string, string] => {
     if (!SAFE_PATH.test(`${name}/${file}`)) throw new Failure(`The server named the file ${file}.`);
-    return [join(name, file), file === 'fleet.yaml' ? MODELINE + body : body];
+    return [file, file === 'fleet.yaml' ? MODELINE + body : body];
   });
-  if (files.length > 1) written.push([join(name, 'configs', '.gitattributes'), ATTRIBUTES]);
+  if (files.length > 1) written.push(['configs/.gitattributes', ATTRIBUTES]);
   return written;
 }
 

@@ -88,7 +88,7 @@ function blocksOfMove(move: MoveView): Block[] {
   if (action === 'set') return [{ text: `${what} is set at once: no member needs a rollout.` }];
   if (action === 'wait') return [{ text: `${what} has to wait. ${reason}` }];
   if (action === 'roll_back') {
-    return [{ text: `${what} is what the fleet has, so rollout ${ends} is rolled back.` }];
+    return [{ text: `Rollout ${ends} is rolled back, since Git no longer names what it spreads.` }];
   }
   const waves = rollout?.waves ?? upgrade?.waves ?? [];
   const agents = waves.reduce((sum, wave) => sum + wave.agents, 0);

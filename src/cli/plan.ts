@@ -3,7 +3,7 @@ import type { GitPlanView } from '../api/views/git-plan.js';
 import { describeFinding } from '../domain/gitops/findings.js';
 import { counted } from '../domain/text.js';
 import { connect } from './connect.js';
-import { Failure } from './errors.js';
+import { Failure, Misuse } from './errors.js';
 import { readCommand, type ReadOptions } from './options.js';
 import { print, printJson } from './output.js';
 import { markdownOf, printPage } from './page.js';
@@ -26,6 +26,9 @@ async function plan(folder: string, options: PlanOptions): Promise<void> {
   // Loaded on demand, since the parsers come with it.
   const { readLocalRepository, withLocalPath } = await import('./repository.js');
   const local = await readLocalRepository(folder);
+  if (local.isOneFile) {
+    throw new Misuse(`${folder} is one file, and a sync takes all fleets. Give their folder.`);
+  }
   const api = await connect();
   const answer = await api.post<GitPlanView>('/gitops/actions/plan', local.files);
   const errors = answer.errors.map((finding) => withLocalPath(finding, local));

@@ -11,21 +11,24 @@ import { Misuse } from './errors.js';
 
 export interface LocalRepository {
   files: RepositoryFiles;
+  passedOver: string[];
+  isOneFile: boolean;
   /** A path from the repository's root, as one that works from the working folder. */
   localPath: (file: string) => string;
 }
 
 /** Reads a folder of fleet files, or one of them, just as a sync would. */
 export async function readLocalRepository(given: string): Promise<LocalRepository> {
-  await stat(given).catch((error: unknown) => {
+  const stats = await stat(given).catch((error: unknown) => {
     throw new Misuse(`Cannot read ${given} (${messageOf(error)}). Give the folder of the fleets.`);
   });
   const { tree, start } = await locate(given);
-  const { files } = await gather(tree, start, {
+  const { files, passedOver } = await gather(tree, start, {
     maxBytes: limits.maxBytes,
     survey: (scanned) => surveyFiles(scanned, limits),
   });
-  return { files, localPath: (file) => join(given, relative(`/${start}`, `/${file}`)) };
+  const localPath = (file: string): string => join(given, relative(`/${start}`, `/${file}`));
+  return { files, passedOver: passedOver.map(localPath), isOneFile: stats.isFile(), localPath };
 }
 
 export function withLocalPath(finding: Finding, { localPath }: LocalRepository): Finding {

@@ -40,6 +40,8 @@ export interface Verdict {
   files: FileVerdict[];
   /** Only with a repository. */
   samples?: SampleOutcome[];
+  /** Its YAML files that declare nothing, and that no fleet refers to. */
+  passedOver?: string[];
 }
 
 export async function checkPaths(paths: string[], options: CheckOptions): Promise<Verdict> {
@@ -58,7 +60,11 @@ export async function checkPaths(paths: string[], options: CheckOptions): Promis
   const files = repositories.flatMap((each) => each.files);
   const others = plain.filter((path) => !files.some((file) => file.path === join(path)));
   if (others.length > 0) files.push(...(await checkConfigs(others, options)));
-  return { files, samples: repositories.flatMap(({ samples }) => samples) };
+  return {
+    files,
+    samples: repositories.flatMap(({ samples }) => samples),
+    passedOver: repositories.flatMap(({ passedOver }) => passedOver),
+  };
 }
 
 async function checkConfigs(paths: string[], options: CheckOptions): Promise<FileVerdict[]> {

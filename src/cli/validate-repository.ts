@@ -5,11 +5,10 @@ import type { Finding, Requirements } from '../domain/config/finding.js';
 import { defaultConfigLimits as limits } from '../domain/config/limits.js';
 import { readRepository } from '../domain/gitops/repository.js';
 import { declaresSomething } from '../domain/gitops/survey.js';
-import type { SampleOutcome } from '../domain/gitops/trials.js';
 import { scan } from '../integrations/git/scan.js';
 import { Tree } from '../integrations/git/tree.js';
 import { readLocalRepository } from './repository.js';
-import type { FileVerdict } from './validate-check.js';
+import type { FileVerdict, Verdict } from './validate-check.js';
 
 const NONE: Requirements = { state: 'not_derived', components: [] };
 
@@ -27,9 +26,7 @@ export async function isRepository(path: string): Promise<boolean> {
   return false;
 }
 
-export async function checkRepository(
-  given: string,
-): Promise<{ files: FileVerdict[]; samples: SampleOutcome[] }> {
+export async function checkRepository(given: string): Promise<Required<Verdict>> {
   const local = await readLocalRepository(given);
   const { errors, warnings, configs, samples, fleets } = readRepository(local.files, limits);
   const byFile = (findings: Finding[]): Map<string | undefined, Finding[]> =>
@@ -49,7 +46,7 @@ export async function checkRepository(
       requirements: config?.requirements ?? NONE,
     };
   });
-  return { files, samples };
+  return { files, samples, passedOver: local.passedOver };
 }
 
 function withoutFile({ file, ...finding }: Finding): Finding {

@@ -52,14 +52,19 @@ async function validate(paths: string[], options: ValidateOptions): Promise<void
   }
   // Loaded on demand, since the parsers come with it.
   const { checkPaths } = await import('./validate-check.js');
-  const { files, samples } = await checkPaths(paths, options);
+  const verdict = await checkPaths(paths, options);
+  const { files, samples = [], passedOver = [] } = verdict;
   const failed = files.filter((file) => fails(file, options));
   if (failed.length > 0) process.exitCode = EXIT.failed;
-  if (options.json) return printJson({ valid: failed.length === 0, files, samples });
+  if (options.json) return printJson({ valid: failed.length === 0, ...verdict });
 
   for (const file of files) printFile(file, options);
-  for (const { name, kind, fleets } of samples ?? []) {
+  for (const { name, kind, fleets } of samples) {
     print(oneLine(`sample ${name}: ${kind}, matches ${fleets.join(' and ') || 'no fleet'}`));
+  }
+  if (passedOver.length > 0) {
+    const some = `${counted(passedOver.length, 'YAML file')} that no fleet refers to`;
+    say.detail(`not checked: ${some}, such as ${passedOver[0]}`);
   }
   if (failed.length === 0) say.done(`no errors in ${counted(files.length, 'file')}`);
   else say.failed(`${failed.length} of ${counted(files.length, 'file')} failed`);

@@ -21,6 +21,7 @@ import { nextNumber } from '../store/sql.js';
 import { getVersion } from '../store/versions.js';
 import { setDefault } from './defaults.js';
 import { lockForDelivery } from './deliverable.js';
+import { overruleGit } from './gitops/guard.js';
 import { fleetScope } from './membership.js';
 import { passReview } from './proposals/gate.js';
 import { deliveryMotion } from './proposals/motions.js';
@@ -149,6 +150,7 @@ async function carryOut(
   const attempt = await nextNumber(tx.db, 'attempts');
   const direction = verb === 'deploy' ? 'forward' : 'back';
   await setDefault(tx, { fleet, agentType, version, attempt }, direction);
+  await overruleGit(tx, fleet, { sort: 'config', agentType });
   tx.audit(`fleet.${verb}`, fleetScope(fleet), {
     before: { agentType, version: previous },
     after: {

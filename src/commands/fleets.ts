@@ -19,7 +19,7 @@ import { findExecuting } from '../store/proposals.js';
 import { listRollouts } from '../store/rollouts.js';
 import { insertAll } from '../store/sql.js';
 import { checkTapChange, nextTap } from './export-tap.js';
-import { assertGitLetsPatch, assertNotInGit } from './gitops/guard.js';
+import { assertGitLetsPatch, assertNotInGit, overruleGit } from './gitops/guard.js';
 import { fleetScope, joinByRule, previewRules } from './membership.js';
 import { passReview } from './proposals/gate.js';
 import { fleetMotion } from './proposals/motions.js';
@@ -60,6 +60,9 @@ export async function updateFleet(
 
   await insertAll(tx.db, Fleets, [fleet], 'replace');
   await dropUnwantedOrders(tx, before, fleet.collector);
+  if (fleet.collector.version !== before.collector.version) {
+    await overruleGit(tx, name, { sort: 'collector', agentType: 'otelcol' });
+  }
   tx.touch('fleets', [name]);
   tx.audit('fleet.update', fleetScope(name), {
     ...edit,

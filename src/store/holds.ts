@@ -7,7 +7,14 @@ import { columns, query } from './sql.js';
 // An agent is held when the rollout that had admitted it was replaced. The new rollout lists it as
 // skipped, with its first fallback, until a wave chooses it.
 
-const KEPT = ['holds', 'fallbackVersion', 'fallbackHash', 'baselineHealthy', 'installer'] as const;
+const KEPT = [
+  'holds',
+  'pinBefore',
+  'fallbackVersion',
+  'fallbackHash',
+  'baselineHealthy',
+  'installer',
+] as const;
 
 type Hold = Pick<TargetRow, (typeof KEPT)[number]>;
 
@@ -27,9 +34,11 @@ export async function carryOver(db: Db, earlier: Rollout, next: Rollout): Promis
   const carried = await query<{ id: string }>(
     db,
     `INSERT INTO rollout_targets (rollout_id, agent_id, wave, state, error, accepted, installer,
-       holds, fallback_version, fallback_hash, baseline_healthy, soak_ms, since)
+       holds, pin_before, fallback_version, fallback_hash, baseline_healthy, soak_ms, since)
      SELECT $2, t.agent_id, 1, 'skipped', $4, false, t.installer,
        CASE WHEN t.attempt IS NULL THEN t.holds ELSE r.version END,
+       coalesce(t.pin_before,
+         jsonb_build_object('pin', a.pin, 'pinVersion', a.pin_version, 'pinUntil', a.pin_until)),
        t.fallback_version, t.fallback_hash, t.baseline_healthy, 0, $3
      FROM rollout_targets t JOIN rollouts r ON r.id = t.rollout_id
        JOIN agents a ON a.id = t.agent_id AND a.fleet = r.fleet AND a.type = r.agent_type
@@ -59,5 +68,19 @@ export async function takeOnHeld(db: Db, { id, attempt }: Rollout): Promise<void
     `UPDATE rollout_targets SET state = 'unverified', error = NULL, attempt = $2
      WHERE rollout_id = $1 AND holds IS NOT NULL AND attempt IS NULL`,
     [id, attempt],
+  );
+}
+
+/** Gives back the pins from before the hold, so that a rollback finds them as the first would have. */
+export async function unpinHeld(db: Db, rolloutId: string, only?: string[]): Promise<void> {
+  await query(
+    db,
+    `UPDATE agents a SET pin = t.pin_before ->> 'pin', pin_version = t.pin_before ->> 'pinVersion',
+       pin_until = t.pin_before ->> 'pinUntil'
+     FROM rollout_targets t
+     WHERE t.rollout_id = $1 AND t.agent_id = a.id AND t.left_with IS NULL
+       AND a.pin_version = t.holds AND a.pin_until IS NULL
+       AND coalesce(a.id = ANY($2::uuid[]), true)`,
+    [rolloutId, only],
   );
 }

@@ -5,6 +5,7 @@ import { noTargets, type TargetState } from '../domain/rollout/model.js';
 import { causeOf, COLLECTOR_VERSION, NAME } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
+import { unpinHeld } from './holds.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
 import { query, updateAll } from './sql.js';
 
@@ -170,8 +171,8 @@ export async function abandonUndecided(db: Db, rolloutId: string): Promise<void>
 /** For an agent that was away during the rollback: a later default has lifted its pins. */
 const IS_OVERTAKEN = 'd.attempt > $2';
 
-const NEEDS_NO_PIN = `(a.pin IS NULL OR a.pin_until IS NOT NULL OR a.pin_version = t.holds)
-  AND t.fallback_version = d.version`;
+const NEEDS_NO_PIN =
+  '(a.pin IS NULL OR a.pin_until IS NOT NULL) AND t.fallback_version = d.version';
 
 /**
  * Points every admitted agent at its fallback, and lifts its holds. One whose fallback is not the
@@ -193,6 +194,7 @@ export async function returnToFallbacks(
      ORDER BY id FOR NO KEY UPDATE`,
     [rolloutId, only],
   );
+  await unpinHeld(db, rolloutId, only);
   const returned = await query<{ id: string }>(
     db,
     `UPDATE agents a SET retry_attempt = $2,

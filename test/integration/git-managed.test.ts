@@ -27,6 +27,7 @@ test('the API refuses every edit of what Git manages, and names the file', async
   const version = (await fleet.get()).defaults.otelcol;
   const trial = (await stack.api.get(`${path}/configs/trial`)).current;
   const flag = { enabled: true, variants: [{ name: 'on', version: trial }] };
+  const joining = { operation: 'add', fleet: name, agents: [fleet.agents[0].id] };
   const edits = [
     ['PATCH', path, { rollout: { soak: '1s' } }],
     ['PATCH', path, { collector: { version: '0.200.0', allowDowngrade: true } }],
@@ -41,6 +42,7 @@ test('the API refuses every edit of what Git manages, and names the file', async
     ['POST', `${path}/actions/deploy`, { version }],
     ['POST', `${path}/actions/deploy`, { version: trial }],
     ['POST', '/rollouts', { fleet: name, version: trial }],
+    ['POST', '/proposals', { ...joining, configPolicy: 'deploy', version: trial }],
     ['PUT', `${path}/flags/trial`, flag],
     ['PUT', `${path}/flags/other`, flag],
     ['DELETE', `${path}/flags/trial`],
@@ -148,4 +150,23 @@ test("the tap's secrets are set through the API, unless Git has them", async () 
   const audit = JSON.stringify(await stack.api.get(`/audit?fleet=${fleet.name}`));
   const links = JSON.stringify(await stack.sql('SELECT * FROM git_links, git_sync'));
   expect(audit + links + stack.logs()).not.toContain('from-git');
+});
+
+test("an orphan's export keeps the tap's headers, and its live rollout", async () => {
+  const exportTap = { endpoint: 'https://otlp.example.com', headers: { key: 'secret' } };
+  const rollout = { waves: [{ approval: true }] };
+  const fleet = await aGitFleet(stack, repository, { agents: 1, exportTap, rollout });
+  await fleet.commit({ main: 'new' });
+  repository.commit({ [fleet.name]: null });
+  await sync(stack.api);
+  const { files } = await stack.api.get(`${fleet.path}/export`);
+  repository.commit(Object.fromEntries(files.map(({ path, body }) => [`back/${path}`, body])));
+
+  await sync(stack.api);
+
+  expect(await fleet.get()).toMatchObject({
+    git: { orphaned: false },
+    exportTap: { headers: { key: '[REDACTED]' } },
+  });
+  await (await fleet.latestRollout()).reaches('waiting_approval');
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { aConfig, offersOf } from '../support/configs.js';
+import { WITH_KAFKA, WITHOUT_KAFKA } from '../support/builds.js';
+import { aConfig, aKafkaConfig, offersOf } from '../support/configs.js';
 import { aFleet, rolloutHandle } from '../support/fleet.js';
 import { aFleetFile, aGitFleet, sync, useRepository } from '../support/git.js';
 import { inRing, ring } from '../support/rollouts.js';
@@ -114,7 +115,11 @@ test('a newer commit replaces a live rollout, and moves no agent back and forth'
   await second.act('approve', { wave: 3 });
   const { counts } = await second.reaches('completed');
 
-  expect(await first.get()).toMatchObject({ state: 'superseded', supersededBy: second.version });
+  expect(await first.get()).toMatchObject({
+    state: 'superseded',
+    supersededBy: second.version,
+    replacedBy: second.id,
+  });
   expect(counts).toMatchObject({ succeeded: 3, skipped: 0 });
   expect(fleet.agents.map(offersOf)).toEqual([
     ['old', 'first', 'second'],
@@ -175,6 +180,85 @@ test('a rollout waits for an agent to be online, even while a later commit is re
   });
   repository.commit({ 'broken.yaml': null });
   expect(fleet.warningsIn(await sync(stack.api))).toEqual([]);
+});
+
+test.each([
+  ['reverts', (fleet) => stack.api.post(`${fleet.path}/actions/revert`, {})],
+  [
+    'tries it and rolls it back',
+    async (fleet) => {
+      const version = (await fleet.get()).git.defaults.otelcol;
+      const request = { fleet: fleet.name, version, policy: { waves: [{ approval: true }] } };
+      await rolloutHandle(stack.api, await stack.api.post('/rollouts', request)).act('rollback');
+    },
+  ],
+])('a rollout that waits is given up once a person %s', async (_what, decide) => {
+  const fleet = await aGitFleet(stack, repository);
+  await fleet.commit({ main: 'served' });
+  await (await fleet.addAgent()).vanish();
+  await fleet.hasStats({ agents: 1, online: 0 });
+  await fleet.commit({ main: 'new' });
+  await fleet.addAgent();
+  await fleet.hasStats({ healthy: 1 });
+
+  await decide(fleet);
+
+  expect(fleet.warningsIn(await sync(stack.api))).toEqual(['not_served']);
+  expect((await fleet.rollouts()).filter(({ requester }) => requester === '(git)')).toEqual([]);
+});
+
+test('a revert of a commit that also changed the tap is accepted, and the tap follows', async () => {
+  const fleet = await aGitFleet(stack, repository, { agents: RINGS, rollout: ONE_BY_ONE });
+  await fleet.commit({ main: 'new', exportTap: { endpoint: 'https://otlp.example.com' } });
+  const rollout = await fleet.latestRollout();
+  await rollout.reaches(waitingAt(2));
+
+  const status = await fleet.commit({ main: 'old', exportTap: undefined });
+
+  expect(fleet.warningsIn(status)).toEqual(['tap_waiting']);
+  await rollout.reaches('rolled_back');
+  expect(fleet.warningsIn(await sync(stack.api))).toEqual([]);
+  expect((await fleet.get()).exportTap).toBeNull();
+});
+
+test("the gate's pin outlasts a replaced rollout and its rollback", async () => {
+  const agents = [inRing('a', WITHOUT_KAFKA), inRing('b', WITH_KAFKA)];
+  const fleet = await aGitFleet(stack, repository, { agents });
+  await fleet.commit({ main: aKafkaConfig('kafka') });
+  await (await fleet.latestRollout()).reaches('completed');
+  const pinOf = () =>
+    stack.sql('SELECT pin, pin_version, pin_until FROM agents WHERE id = $1', [fleet.agents[0].id]);
+  const before = await pinOf();
+  for (const main of ['first', 'second']) {
+    await fleet.commit({ main, rollout: ONE_BY_ONE });
+    await (await fleet.latestRollout()).reaches(waitingAt(2));
+  }
+
+  await (await fleet.latestRollout()).act('rollback');
+
+  expect(before).toMatchObject([{ pin_until: 'supported' }]);
+  expect(await pinOf()).toEqual(before);
+});
+
+test('a revert of the first collector version rolls back, and the next waits for that', async () => {
+  const collector = mirror.collector();
+  const agents = RINGS.map((options) => installing(options));
+  const fleet = await aGitFleet(stack, repository, { agents, collector, rollout: ONE_BY_ONE });
+  const first = await twoWavesInto(fleet, { collector: { ...collector, version: NEW } });
+  const away = fleet.agents[1];
+  await away.vanish();
+  await fleet.hasStats({ online: 2 });
+
+  await fleet.commit({ collector });
+  const status = await fleet.commit({ collector: { ...collector, version: NEWER } });
+
+  expect((await first.get()).state).toBe('rolling_back');
+  expect(fleet.warningsIn(status)).toEqual(['rollout_waiting']);
+  await away.start();
+  await first.reaches('rolled_back');
+  expect(packagesOf(away)).toEqual([NEW, OLD]);
+  await sync(stack.api);
+  expect(await fleet.rollouts()).toMatchObject([{ collectorVersion: NEWER }, { id: first.id }]);
 });
 
 test('raising spec.collector.version starts an upgrade', async () => {

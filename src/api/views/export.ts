@@ -6,6 +6,7 @@ import type { Inspector } from '../../offload/inspector.js';
 import { inSnapshot, type Db } from '../../store/database.js';
 import { Configs, Defaults, Flags, type VersionRow } from '../../store/entities/fleets.js';
 import { getFleet } from '../../store/fleets.js';
+import { findLink } from '../../store/gitops.js';
 import { getVersion } from '../../store/versions.js';
 import { filesOf } from './version.js';
 
@@ -13,6 +14,7 @@ export const fleetExportSchema = z
   .object({
     files: z.array(z.object({ path: z.string(), body: z.string() })),
     masked: z.boolean().describe('The caller may not see its secrets, so Git would refuse it.'),
+    managed: z.boolean().describe('Git manages it already, and may name other content.'),
     secrets: z.array(z.string()).describe('The configs that seem to hold any.'),
   })
   .meta({ id: 'FleetExport' });
@@ -37,7 +39,8 @@ export async function fleetExportOf(
     versions.push({ ...version, files });
   }
   const files = exportFleet({ ...record, versions });
-  return { files, masked: !maySee && secrets.length > 0, secrets: distinct(secrets) };
+  const managed = (await findLink(db, name))?.orphaned === false;
+  return { files, masked: !maySee && secrets.length > 0, managed, secrets: distinct(secrets) };
 }
 
 async function readRecord(db: Db, name: string): Promise<FleetRecord & { versions: VersionRow[] }> {

@@ -60,6 +60,7 @@ export const rolloutSchema = z
       .string()
       .nullable()
       .describe('The version whose deploy, or whose commit, ended it.'),
+    replacedBy: z.string().nullable().describe('The rollout that such a commit started.'),
     workflowId: z.string(),
     workflowUrl: z.string().nullable(),
     createdAt: timeSchema,
@@ -108,6 +109,7 @@ export async function rolloutOf(
     policy: rollout.policy,
     requester: rollout.requester,
     supersededBy: rollout.supersededBy,
+    replacedBy: rollout.replacedBy,
     workflowId,
     workflowUrl: workflowUrlOf(workflowId, settings),
     createdAt: rollout.createdAt.toISOString(),

@@ -5,6 +5,7 @@ import type { Repository } from '../../domain/gitops/repository.js';
 import { digestOf } from '../../domain/hash.js';
 import type { Checker } from '../../offload/inspector.js';
 import { Users } from '../../store/entities/access.js';
+import { GitLinks } from '../../store/entities/gitops.js';
 import { lockExistingFleets } from '../../store/fleets.js';
 import { findLink, readLinks, saveLink } from '../../store/gitops.js';
 import { lockMembership, lockUsers } from '../../store/locks.js';
@@ -14,7 +15,7 @@ import { applyContents, type Contents } from './contents.js';
 import { applyWishes, isWaiting, retryWishes } from './delivery.js';
 import { applyFlags } from './flags.js';
 import { addListedMembers, applyRules, newlyListed, withOtherRules } from './membership.js';
-import { applySettings } from './settings.js';
+import { applySettings, mayChangeTap } from './settings.js';
 import { warningsOnFleets } from './warnings.js';
 import { forEachFleet, RevisionRefused } from './work.js';
 import type { FleetOutcome, FleetWork, Means } from './work.js';
@@ -47,13 +48,17 @@ export async function applyRepository(
 
   const users = new Set((await tx.db.find(Users, { select: { name: true } })).map(nameOf));
   const all = repository.fleets.map((fleet) => workOn(fleet, links.get(fleet.name), users));
-  const changed = all.filter((work) => !isAsLinked(work));
-  const waiting = all.filter((work) => isAsLinked(work) && work.link && isWaiting(work.link));
+  const changed: FleetWork[] = [];
+  const waiting: FleetWork[] = [];
+  for (const work of all) {
+    if (await needsApplying(tx, work)) changed.push(work);
+    else if (work.link && isWaiting(work.link)) waiting.push(work);
+  }
   await lockFor(tx, changed, [...waiting.map(({ outcome }) => outcome), ...gone.map(orphanOf)]);
 
   await applyChanged(tx, changed, { ...means, revision });
-  for (const { link, outcome } of waiting) {
-    if (link) outcome.moves = await retryWishes(tx, link, means.checker);
+  for (const { outcome } of waiting) {
+    outcome.moves = await retryWishes(tx, outcome.name, means.checker);
   }
   for (const link of gone) await orphan(tx, link, revision);
   return {
@@ -83,8 +88,9 @@ function workOn(fleet: DeclaredFleet, link: GitLink | undefined, users: Set<stri
   };
 }
 
-function isAsLinked({ declared, link }: FleetWork): boolean {
-  return link?.orphaned === false && link.digest === digestOfDeclared(declared);
+async function needsApplying(tx: Tx, { declared, link }: FleetWork): Promise<boolean> {
+  if (!link || link.orphaned || link.digest !== digestOfDeclared(declared)) return true;
+  return link.tapWaits && (await mayChangeTap(tx, link.fleet));
 }
 
 function orphanOf({ fleet: name, file }: GitLink): FleetOutcome {
@@ -105,7 +111,7 @@ async function lockFor(tx: Tx, changed: FleetWork[], others: FleetOutcome[]): Pr
     tx.db,
     [...changed.map(({ outcome }) => outcome), ...others].map(nameOf),
   );
-  // An orphan may have been deleted or detached meanwhile.
+  // Meanwhile, a person may have overruled a wish, or deleted an orphan.
   for (const work of changed) work.link &&= (await findLink(tx.db, work.link.fleet)) ?? undefined;
 }
 
@@ -134,7 +140,7 @@ async function applyChanged(
 
 async function linkToGit(
   tx: Tx,
-  { declared, link, outcome }: FleetWork,
+  { declared, link, outcome, tapWaits = false }: FleetWork,
   marks: Pick<GitLink, 'revision' | 'wishes' | 'flags'>,
 ): Promise<void> {
   const { name: fleet, file } = outcome;
@@ -146,6 +152,7 @@ async function linkToGit(
     digest: digestOfDeclared(declared),
     members: declared.members,
     hasTapHeaders: hasTapHeaders(declared),
+    tapWaits,
   });
   if (outcome.action !== 'adopt' && !link?.orphaned) return;
   outcome.action = 'adopt';
@@ -153,6 +160,6 @@ async function linkToGit(
 }
 
 async function orphan(tx: Tx, link: GitLink, revision: string): Promise<void> {
-  await saveLink(tx.db, { ...link, revision, orphaned: true });
+  await tx.db.update(GitLinks, { fleet: link.fleet }, { revision, orphaned: true });
   tx.audit('fleet.orphan', fleetScope(link.fleet), { before: { file: link.file } });
 }

@@ -3,10 +3,10 @@ import { partOf, type GitLink, type Wish } from '../../domain/gitops/model.js';
 import { canonicalJson } from '../../domain/hash.js';
 import type { Checker } from '../../offload/inspector.js';
 import { Defaults } from '../../store/entities/fleets.js';
-import { saveLink } from '../../store/gitops.js';
+import { findLink, saveLink } from '../../store/gitops.js';
 import type { Tx } from '../transaction.js';
 import type { Contents } from './contents.js';
-import { actOn, asksFor, type Move } from './wishes.js';
+import { actOn, asksFor, withdraw, type Move } from './wishes.js';
 import { about, type FleetWork } from './work.js';
 
 /** Acts on each default, and on the collector's version, if Git's value for it has changed. */
@@ -33,11 +33,18 @@ export async function applyWishes(
       await asRemembered(tx, declared.name, { ...wanted, waitsFor: move?.reason ?? null }),
     );
   }
+  const dropped = occasionOf(work) === 'changed' ? (link?.wishes ?? []) : [];
+  for (const wish of dropped.filter(
+    (old) => !wishes.some((each) => partOf(each) === partOf(old)),
+  )) {
+    const move = await withdraw(tx, declared.name, wish);
+    if (move) outcome.moves.push(move);
+  }
   return wishes;
 }
 
 function occasionOf({ link }: FleetWork): 'first' | 'changed' {
-  return link ? 'changed' : 'first';
+  return link?.orphaned === false ? 'changed' : 'first';
 }
 
 function wishesOf({ declared }: FleetWork, contents: Contents): Wish[] {
@@ -62,11 +69,14 @@ export function isWaiting({ orphaned, wishes }: GitLink): boolean {
 }
 
 /** For a fleet whose file has not changed. The caller holds its lock. */
-export async function retryWishes(tx: Tx, link: GitLink, checker: Checker): Promise<Move[]> {
+export async function retryWishes(tx: Tx, fleet: string, checker: Checker): Promise<Move[]> {
+  // A person may have overruled one until the lock was ours.
+  const link = await findLink(tx.db, fleet);
+  if (!link) return [];
   const moves: Move[] = [];
   const wishes: Wish[] = [];
   for (const wish of link.wishes) {
-    const occasion = { fleet: link.fleet, checker, kind: 'retry' } as const;
+    const occasion = { fleet, checker, kind: 'retry' } as const;
     const move = wish.waitsFor === null ? undefined : await actOn(tx, wish, occasion);
     if (move) moves.push(move);
     wishes.push({ ...wish, waitsFor: move?.reason ?? null });

@@ -1,9 +1,9 @@
 import { conflict, type DomainError } from '../../domain/errors.js';
 import { flagTag, type Flag } from '../../domain/flag/schema.js';
 import { fieldsOf } from '../../domain/gitops/documents.js';
-import type { GitLink } from '../../domain/gitops/model.js';
+import { partOf, type GitLink, type Wish } from '../../domain/gitops/model.js';
 import { Defaults, type VersionRow } from '../../store/entities/fleets.js';
-import { findLink } from '../../store/gitops.js';
+import { findLink, saveLink } from '../../store/gitops.js';
 import type { Tx } from '../transaction.js';
 
 // What keeps people from editing what Git manages. Callers that write hold the fleet's lock.
@@ -48,6 +48,13 @@ export async function assertGitLetsServe(tx: Tx, version: VersionRow): Promise<v
   throw managedByGit(link);
 }
 
+/** Agents that join may be sent the default, or what Git names as the next. */
+export async function assertGitLetsPin(tx: Tx, fleet: string, version: string): Promise<void> {
+  const link = await linkInTheWay(tx, fleet);
+  if (!link || link.wishes.some((wish) => wish.version === version)) return;
+  if (!(await tx.db.existsBy(Defaults, { fleet, version }))) throw managedByGit(link);
+}
+
 /** A flag may be switched off, and on again if Git has it on. */
 export async function assertGitLetsPut(tx: Tx, stored: Flag | null, draft: Flag): Promise<void> {
   const link = await linkInTheWay(tx, draft.fleet);
@@ -56,4 +63,17 @@ export async function assertGitLetsPut(tx: Tx, stored: Flag | null, draft: Flag)
   const isOnlySwitched =
     stored !== null && flagTag({ ...stored, enabled: !stored.enabled }) === flagTag(draft);
   if (!isOnlySwitched || (draft.enabled && !isOnInGit)) throw managedByGit(link);
+}
+
+/** A person has decided what the fleet gets. No sync may then undo that for an earlier commit. */
+export async function overruleGit(
+  tx: Tx,
+  fleet: string,
+  subject: Pick<Wish, 'sort' | 'agentType'>,
+): Promise<void> {
+  const link = tx.isFromGit ? null : await findLink(tx.db, fleet);
+  const wish = link?.wishes.find((each) => partOf(each) === partOf(subject));
+  if (!link || !wish?.waitsFor) return;
+  wish.waitsFor = null;
+  await saveLink(tx.db, link);
 }

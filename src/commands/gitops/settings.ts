@@ -1,9 +1,11 @@
 import { conflict } from '../../domain/errors.js';
 import { settingsOf, type Fleet, type FleetSettings } from '../../domain/fleet/schema.js';
 import { hasTapHeaders, type DeclaredFleet } from '../../domain/gitops/model.js';
+import { TAPPED_TYPE } from '../../domain/offer/tap.js';
 import { patchBetween } from '../../domain/patch.js';
 import { assertWebhookExists } from '../../domain/upgrade/webhook.js';
 import { Fleets } from '../../store/entities/fleets.js';
+import { findLiveRollout } from '../../store/rollouts.js';
 import { nextTap } from '../export-tap.js';
 import { createFleet } from '../fleet-creation.js';
 import { updateFleet } from '../fleets.js';
@@ -17,7 +19,7 @@ export async function applySettings(tx: Tx, work: FleetWork, { webhooks }: Means
   const { name } = declared;
   await about(work, 'collector', () => assertWebhookExists(declared.collector.webhook, webhooks));
   const stored = await tx.db.findOneBy(Fleets, { name });
-  const wanted = wantedSettings(declared, stored, link?.hasTapHeaders ?? false);
+  const wanted = wantedSettings(declared, stored);
   if (!stored) {
     const empty = { ...wanted, name, rules: [], members: [], configPolicy: 'keep' as const };
     outcome.action = 'create';
@@ -26,12 +28,13 @@ export async function applySettings(tx: Tx, work: FleetWork, { webhooks }: Means
     );
     return;
   }
-  if (!link) await adopt(tx, work);
+  if (!link) adopt(work);
+  if (link?.orphaned !== false) await about(work, 'rules', () => assertNoRulesComing(tx, name));
 
   // Against the tap's real values, since a changed secret has the same mask.
-  const exportTap = await about(work, 'exportTap', () =>
-    nextTap(tx, stored.exportTap, wanted.exportTap),
-  );
+  const tap = await about(work, 'exportTap', () => nextTap(tx, stored.exportTap, wanted.exportTap));
+  work.tapWaits = tap !== stored.exportTap && !(await mayChangeTap(tx, name));
+  const exportTap = work.tapWaits ? stored.exportTap : tap;
   const before = { ...settingsOf(stored), exportTap: stored.exportTap };
   const patch = patchBetween(withoutTime(before), withoutTime({ ...wanted, exportTap }));
   const [first] = Object.keys(patch);
@@ -40,25 +43,25 @@ export async function applySettings(tx: Tx, work: FleetWork, { webhooks }: Means
   outcome.cautions.push(...(await about(work, part, () => updateFleet(tx, name, patch))).warnings);
 }
 
-async function adopt(tx: Tx, work: FleetWork): Promise<void> {
+/** Refusing the revision instead would also refuse the commit that ends a bad rollout. */
+export async function mayChangeTap(tx: Tx, fleet: string): Promise<boolean> {
+  return !(await findLiveRollout(tx.db, fleet, TAPPED_TYPE));
+}
+
+function adopt(work: FleetWork): void {
   const { name, adopt: mayAdopt, place } = work.declared;
   if (!mayAdopt) {
     const message = `Fleet "${name}" exists, and Git does not manage it.`;
     const remedy = 'To take it over, add "adopt: true" under spec. Otherwise choose another name.';
     throw refusedAt(place, conflict('fleet_not_adopted', message, remedy));
   }
-  await about(work, 'rules', () => assertNoRulesComing(tx, name));
   work.outcome.action = 'adopt';
 }
 
-function wantedSettings(
-  declared: DeclaredFleet,
-  stored: Fleet | null,
-  hadTapHeaders: boolean,
-): FleetSettings {
+/** A file without the tap's headers leaves them as they are. */
+function wantedSettings(declared: DeclaredFleet, stored: Fleet | null): FleetSettings {
   const { collector, exportTap: tap } = declared;
-  const keepsHeaders = !hasTapHeaders(declared) && !hadTapHeaders;
-  const headers = keepsHeaders ? stored?.exportTap?.headers : undefined;
+  const headers = hasTapHeaders(declared) ? undefined : stored?.exportTap?.headers;
   return {
     ...settingsOf(declared),
     collector: { ...collector, version: stored?.collector.version ?? null },

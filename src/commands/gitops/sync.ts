@@ -95,5 +95,5 @@ export async function retryWaiting(tx: Tx, checker: Checker): Promise<void> {
     tx.db,
     waiting.map(({ fleet }) => fleet),
   );
-  for (const link of waiting) await retryWishes(tx, link, checker);
+  for (const { fleet } of waiting) await retryWishes(tx, fleet, checker);
 }

@@ -34,6 +34,7 @@ export async function warningsOnFleets(
       ...onOwners(fleet, users),
       ...onUnnamedDefaults(fleet, plan),
       ...onFlags(link, disabled),
+      ...onTap(link),
     ];
     for (const wish of link.wishes) {
       const served =
@@ -86,6 +87,11 @@ function onFlags({ fleet, flags }: GitLink, disabled: { fleet: string; name: str
     }));
 }
 
+function onTap({ fleet, tapWaits }: GitLink): Remark[] {
+  const message = `The export tap of fleet "${fleet}" changes once its live rollout has ended.`;
+  return tapWaits ? [{ code: 'tap_waiting', message, part: 'exportTap' }] : [];
+}
+
 async function onWish(tx: Tx, fleet: string, wish: Wish): Promise<Remark[]> {
   const { served, isServed, isUnderWay } = await standingOf(tx, fleet, wish);
   if (isServed || isUnderWay) return [];
@@ -99,6 +105,6 @@ async function onWish(tx: Tx, fleet: string, wish: Wish): Promise<Remark[]> {
       ? `The target of fleet "${fleet}" is ${served ?? 'not set'}, not collector ${version}: ` +
         'someone chose another, or the upgrade did not complete. That holds until this value changes.'
       : `Fleet "${fleet}" does not serve this ${agentType} default: it was rolled back, reverted ` +
-        `or replaced. It is not tried again until it changes, or someone rolls out version ${version}.`;
+        `or overruled. It is not tried again until it changes, or someone rolls out version ${version}.`;
   return [{ code: 'not_served', message, part }];
 }

@@ -68,7 +68,7 @@ export async function asksFor(tx: Tx, wish: Subject, version: string | null): Pr
 interface Occasion {
   fleet: string;
   checker: Checker;
-  /** `first`: the fleet is new to Git. `retry`: it was accepted earlier, and has had to wait. */
+  /** `first`: Git is taking the fleet over. `retry`: it was accepted earlier, and has had to wait. */
   kind: 'first' | 'changed' | 'retry';
 }
 
@@ -84,6 +84,11 @@ export async function actOn(tx: Tx, wish: Subject, occasion: Occasion): Promise<
     await rollBack(tx, live.id);
     return { ...move, action: 'roll_back', rollout: live.id };
   }
+  if (sort === 'collector' && live?.state === 'rolling_back') {
+    // Ending that would leave hosts on the version that is being taken back.
+    const reason = `Rollout ${live.id} of fleet "${occasion.fleet}" is still rolling back.`;
+    return { ...move, action: 'wait', reason };
+  }
   try {
     const act = sort === 'config' ? deliverConfig : deliverCollector;
     return { ...move, replaces: live?.id, ...(await act(tx, wish, occasion, live)) };
@@ -93,6 +98,15 @@ export async function actOn(tx: Tx, wish: Subject, occasion: Occasion): Promise<
     if (error.code !== 'no_reachable_agents' && occasion.kind !== 'retry') throw error;
     return { ...move, action: 'wait', reason: error.problem };
   }
+}
+
+/** Git no longer names this at all, as after a revert of the commit that first did. */
+export async function withdraw(tx: Tx, fleet: string, wish: Subject): Promise<Move | undefined> {
+  const { served, live, isUnderWay } = await standingOf(tx, fleet, wish);
+  if (!isUnderWay || live?.requester !== tx.actor.name) return undefined;
+  await rollBack(tx, live.id);
+  const { sort, agentType, version } = wish;
+  return { sort, agentType, version, from: served, action: 'roll_back', rollout: live.id };
 }
 
 type Deed = Pick<Move, 'action' | 'rollout' | 'plan'>;

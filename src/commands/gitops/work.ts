@@ -42,6 +42,7 @@ export interface FleetWork {
   /** As it was before. */
   link: GitLink | undefined;
   outcome: FleetOutcome;
+  tapWaits?: boolean;
 }
 
 /** Gives a command's refusal the place in the file that led to it. */

@@ -9,6 +9,7 @@ import { PastDefaults } from '../../store/entities/fleets.js';
 import { getFleet } from '../../store/fleets.js';
 import { saveProposal } from '../../store/proposals.js';
 import { checkedAgain, versionOfFleet } from '../deliverable.js';
+import { assertGitLetsPin } from '../gitops/guard.js';
 import { fleetScope } from '../membership.js';
 import type { Tx } from '../transaction.js';
 import { claimTargets } from './claims.js';
@@ -91,6 +92,7 @@ async function assertApprovedVersion(
   const fleet = destinationOf(request);
   if (version === undefined || fleet === null) return;
   await checkedAgain(tx, await versionOfFleet(tx, { fleet, version }), inspector);
+  await assertGitLetsPin(tx, fleet, version);
 
   const { approval } = await getFleet(tx.db, fleet);
   if (!approval.deploy || (await tx.db.existsBy(PastDefaults, { version }))) return;

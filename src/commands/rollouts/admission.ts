@@ -38,6 +38,7 @@ export async function enlist(
     leftWith: null,
     installer: null,
     holds: null,
+    pinBefore: null,
     attempt: null,
     hash: null,
     // A collector can be upgraded by hand before its turn, and must still have a way back.

@@ -6,6 +6,7 @@ import { policyFrom, waveSpecsOf, type Policy } from '../../domain/rollout/polic
 import { weakensApproval, type Member } from '../../domain/rollout/selection.js';
 import { findLiveRollout, saveRollout } from '../../store/rollouts.js';
 import { nextNumber } from '../../store/sql.js';
+import { overruleGit } from '../gitops/guard.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
 import { notify } from './news.js';
@@ -72,6 +73,7 @@ export async function launch(
     waves: wavesOf(policy),
     requester: tx.actor.name,
     supersededBy: null,
+    replacedBy: null,
     rollbackAttempt: null,
     rollbackAt: null,
     createdAt: tx.now,
@@ -79,6 +81,7 @@ export async function launch(
   };
   if (replaces) await replace(tx, replaces, rollout);
   else await saveRollout(tx.db, rollout);
+  await overruleGit(tx, fleet, terms);
   tx.touch('fleets', [fleet]);
   tx.audit('rollout.start', rolloutScope(rollout), {
     before: { version: fromVersion },

@@ -7,13 +7,14 @@ import { breakOff, decide } from './transitions.js';
 
 /**
  * Ends `live` and saves `next` in its place. The agents that it had admitted stay as they are
- * until `next` admits them, and keep their way back. Those of a rollback are on theirs already.
+ * until `next` admits them, and keep their way back. A config's rollback has sent them on theirs.
  */
 export async function replace(tx: Tx, live: Rollout, next: Rollout): Promise<void> {
   const holdsAgents = FORWARD_STATES.includes(live.state);
   const successor = `Rollout ${next.id} of ${subjectOf(next)} goes on from here.`;
   await breakOff(tx, live, `${tx.signed('Replaced')} ${successor}`);
   live.supersededBy = next.version;
+  live.replacedBy = next.id;
   await decide(tx, live, 'supersede');
 
   if (live.upgrade && next.upgrade) next.upgrade.packages = stillNeeded(live.upgrade, next.version);

@@ -33,14 +33,21 @@ function parse<Schema extends z.ZodType>(
   for (const { keys, message, isUnknownKey } of result.faults) {
     // A key that is misspelt is also missing, and that is one mistake.
     if (misspelt.has(keys.join('.'))) continue;
+    const shown = withoutSecrets(keys);
     findings.error({
       code: isUnknownKey ? 'unknown_key' : 'invalid_value',
-      message: `${keys.join('.')}: ${withRemedy(message)}`,
-      path: keys.join('::'),
+      message: `${shown.join('.')}: ${withRemedy(message)}`,
+      path: shown.join('::'),
       ...document.placeOf(keys),
     });
   }
   return undefined;
+}
+
+/** With a space missing, `{key:value}` is all key, and a header's value is a secret. */
+function withoutSecrets(keys: string[]): string[] {
+  const isHeader = keys[1] === 'exportTap' && keys[2] === 'headers';
+  return keys.slice(0, isHeader ? 3 : undefined).map((key) => key.replace(/[:=].*/s, '…'));
 }
 
 function meantPath({ keys, meant }: Fault): string[] {
@@ -61,6 +68,9 @@ function withoutEmptySections(value: unknown): unknown {
   const { spec, ...rest } = fieldsOf(value);
   if (spec === null || spec === undefined) return rest;
   if (spec !== fieldsOf(spec)) return value;
-  const sections = Object.entries(fieldsOf(spec)).map(([key, section]) => [key, section ?? undefined]);
+  const sections = Object.entries(fieldsOf(spec)).map(([key, section]) => [
+    key,
+    section ?? undefined,
+  ]);
   return { ...rest, spec: Object.fromEntries(sections) as unknown };
 }

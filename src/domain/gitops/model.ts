@@ -89,4 +89,6 @@ export interface GitLink {
   members: string[];
   /** Otherwise they are the API's, which keeps their secrets out of the repository. */
   hasTapHeaders: boolean;
+  /** Git has changed the export tap, which has to wait for a rollout to end. */
+  tapWaits: boolean;
 }

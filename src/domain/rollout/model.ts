@@ -88,6 +88,8 @@ export interface Rollout {
   waves: Wave[];
   requester: string;
   supersededBy: string | null;
+  /** The rollout of the commit that superseded it. */
+  replacedBy: string | null;
   rollbackAttempt: number | null;
   rollbackAt: Date | null;
   createdAt: Date;

@@ -18,6 +18,8 @@ export interface Gathered {
   files: RepositoryFiles;
   /** Where those really are, past any links. */
   realPaths: string[];
+  /** The YAML files that are neither. */
+  passedOver: string[];
 }
 
 /** Reads the fleet files at or below `start`, and the files that they refer to. */
@@ -52,7 +54,9 @@ export async function gather(tree: Tree, start: string, reader: Reader): Promise
       .filter(({ path }) => !survey.references.includes(path))
       .map((fault) => ({ ...fault, body: '' })),
   ];
+  const used = new Set([...survey.declarations, ...survey.references]);
   return {
+    passedOver: [...scanned.keys()].filter((path) => !used.has(path)),
     files: { declarations, configs, isEmpty },
     realPaths: [...declarations, ...configs].flatMap(({ path }) => realPaths.get(path) ?? []),
   };

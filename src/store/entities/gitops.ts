@@ -24,6 +24,7 @@ export const GitLinks = table<GitLink>(
     flags: json,
     members: json,
     hasTapHeaders: flag,
+    tapWaits: flag,
   },
   { foreignKeys: [partOf('git_links_fleet', 'fleet', 'fleets', 'name')] },
 );

@@ -1,3 +1,4 @@
+import type { Assignment } from '../../domain/offer/choose.js';
 import type { Target } from '../../domain/rollout/evidence.js';
 import type { Rollout } from '../../domain/rollout/model.js';
 import type { PackageOrder } from '../../domain/upgrade/model.js';
@@ -35,6 +36,7 @@ export const Rollouts = table<Rollout>(
     waves: json,
     requester: text,
     supersededBy: optional(text),
+    replacedBy: optional(text),
     rollbackAttempt: optional(bigint),
     rollbackAt: optional(time),
     createdAt: time,
@@ -64,6 +66,8 @@ export interface TargetRow extends Target {
   installer: string | null;
   /** The version that a replaced rollout gave it. Its fallback is then the one from before that. */
   holds: string | null;
+  /** The pin that it had before the one which holds it. */
+  pinBefore: Pick<Assignment, 'pin' | 'pinVersion' | 'pinUntil'> | null;
 }
 
 export const Targets = table<TargetRow>(
@@ -79,6 +83,7 @@ export const Targets = table<TargetRow>(
     leftWith: optional(text),
     installer: optional(uuid),
     holds: optional(text),
+    pinBefore: optional(json),
     attempt: optional(bigint),
     hash: optional(text),
     fallbackVersion: optional(text),

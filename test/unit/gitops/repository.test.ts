@@ -100,6 +100,18 @@ test.each([
   },
 );
 
+test.each(['headers: {api-key:hunter2}', 'headers: { Bearer hunter2 }', 'api-key:hunter2'])(
+  'an error on the tap with %j does not quote the secret',
+  async (mistake) => {
+    const { errors } = await withFleet(
+      `${FLEET}  exportTap: { endpoint: https://a.example, ${mistake} }\n`,
+    );
+
+    expect(errors).toMatchObject([{ line: 11 }]);
+    expect(JSON.stringify(errors)).not.toContain('hunter2');
+  },
+);
+
 test('a finding in a later document has its line in the file', async () => {
   const second = FLEET.replace('payments }', 'other }');
 

@@ -3,6 +3,7 @@ import type { ForecastView, RolloutView } from '#api';
 import { path } from '../../api/client';
 import { useRead } from '../../api/reads';
 import { useSegment } from '../../kit/address';
+import { LinkButton } from '../../kit/button';
 import { Card, Chips, Facts } from '../../kit/card';
 import { Loaded } from '../../kit/loaded';
 import { Notice } from '../../kit/notice';
@@ -16,7 +17,6 @@ import { counted, withShortIds } from '../../text';
 import { FleetImpact } from '../releases/impact-report';
 import { UpgradeCard } from '../upgrades/upgrade-card';
 import { Abandon, Decisions, isGoingForward, WayBack } from './decisions';
-import { SuccessorLink } from './successor';
 import { Targets } from './targets';
 import { Waves } from './waves';
 
@@ -77,9 +77,11 @@ function Rollout({ rollout }: { rollout: RolloutView }): ReactNode {
 }
 
 function actionAfterwards(rollout: RolloutView): ReactNode {
-  const { state, upgrade, supersededBy } = rollout;
+  const { state, upgrade, replacedBy } = rollout;
   if (state === 'completed') return <WayBack rollout={rollout} />;
-  if (supersededBy) return <SuccessorLink {...rollout} />;
+  if (replacedBy) {
+    return <LinkButton to={path`/rollouts/${replacedBy}`}>See the newer rollout</LinkButton>;
+  }
   return upgrade && state === 'rolling_back' && <Abandon rollout={rollout} />;
 }
 
