@@ -50,7 +50,11 @@ export class Outbound {
   /** The environment that sends such a program through the same proxy. */
   proxyVariables(): NodeJS.ProcessEnv {
     const { httpProxy, httpsProxy } = this.proxies();
-    return { http_proxy: httpProxy, https_proxy: httpsProxy, no_proxy: this.noProxy() };
+    return {
+      http_proxy: withPassword(httpProxy),
+      https_proxy: withPassword(httpsProxy),
+      no_proxy: this.noProxy(),
+    };
   }
 
   async close(): Promise<void> {
@@ -145,6 +149,11 @@ function causeOfFailedFetch(failure: Error): Error {
   // Fetch turns a 407 into an error without any text.
   if (messageOf(cause) === '') return new Error('A proxy on the way asks for a password (407).');
   return cause;
+}
+
+/** Given only a user name, Git would ask for a password. An empty one it takes as it is. */
+function withPassword(proxy: string): string {
+  return proxy.replace(/^(\w+:\/\/[^:@/]+)@/, '$1:@');
 }
 
 /** The proxy variables are often written without one. */

@@ -28,13 +28,15 @@ export async function accessTo(
   if (!remote) throw new Error('The settings let a URL through that cannot be fetched.');
   const env = { GIT_ALLOW_PROTOCOL: remote.transport };
   if (remote.transport === 'file') return { env, secrets: [] };
-  const overNetwork = remote.transport === 'ssh' ? overSsh : overHttp;
-  const access = await overNetwork(remote, settings, outbound);
+  const access =
+    remote.transport === 'ssh'
+      ? await overSsh(remote, settings, outbound)
+      : await overHttp({ ...remote, url }, settings, outbound);
   return { ...access, env: { ...access.env, ...env } };
 }
 
 async function overHttp(
-  { host, port }: Host,
+  { host, port, url }: Host & { url: string },
   { tokenFile, username, caFile }: GitSettings,
   outbound: Outbound,
 ): Promise<Access> {
@@ -54,9 +56,11 @@ async function overHttp(
   if (tokenFile === undefined) return { env, config, secrets: [] };
 
   const token = await readToken(tokenFile);
+  // Git also asks its helpers for a proxy's password, so this one answers for the remote only.
+  const origin = url.split('/', 3).join('/');
   return {
     env,
-    config: { ...config, 'credential.helper': ANSWER_FROM_PIPE },
+    config: { ...config, [`credential.${origin}.helper`]: ANSWER_FROM_PIPE },
     secret: `username=${username}\npassword=${token}\n`,
     secrets: [token, Buffer.from(`${username}:${token}`).toString('base64')],
   };
