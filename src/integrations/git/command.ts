@@ -15,7 +15,7 @@ export interface Invocation {
 }
 
 /** Git ran, and did not succeed. */
-export class GitFailure extends Error {}
+class GitFailure extends Error {}
 
 /** Answers what it printed. No setting of the machine or of its user has a say. */
 export function runGit(args: string[], invocation: Invocation): Promise<string> {

@@ -1,4 +1,4 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
+import { lstat, mkdir, mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { redactText, MASK } from '../../domain/config/redact.js';
@@ -16,6 +16,11 @@ import type { Checkout } from './folder.js';
 import { gather, type Reader } from './gather.js';
 import { Tree } from './tree.js';
 
+const FOLDER_PREFIX = 'tidegate-git-';
+const FOLDER_NAME = new RegExp(`^${FOLDER_PREFIX}[A-Za-z0-9]{6}$`);
+/** Twice as long as the workflow lets a sync take. */
+const ABANDONED_AFTER_MS = toMillis('1h');
+
 /** By what Git says. The first that fits is given. */
 const REMEDIES: [RegExp, string][] = [
   [/could not read Username/, 'It asks for credentials. Set gitops.tokenFile.'],
@@ -26,7 +31,12 @@ const REMEDIES: [RegExp, string][] = [
   ],
   [/Host key verification/, "Put the server's present key into gitops.knownHostsFile."],
   [/UNPROTECTED PRIVATE KEY/, 'Make gitops.sshKeyFile readable by its owner only.'],
-  [/Permission denied \(/, 'Give gitops.sshKeyFile read access to the repository.'],
+  [/Load key "/, 'Save gitops.sshKeyFile as a private key with Unix line breaks, and a last one.'],
+  [
+    /Permission denied \(/,
+    'Give gitops.sshKeyFile read access to the repository. It must have no passphrase.',
+  ],
+  [/ssh: (command )?not found/, "Install OpenSSH's client, and put it on the worker's PATH."],
   [/certificate/i, "If the server's certificate is your own, set gitops.caFile."],
 ];
 
@@ -44,7 +54,7 @@ export class RemoteBranch {
     const { url, settings } = this;
     const deadline = AbortSignal.timeout(Math.min(toMillis(settings.timeout), 2 ** 31 - 1));
     const signal = AbortSignal.any([cancelled, deadline]);
-    const cwd = await mkdtemp(join(tmpdir(), 'tidegate-git-'));
+    const cwd = await mkdtemp(join(tmpdir(), FOLDER_PREFIX));
     let secrets: string[] = [];
     try {
       const access = await accessTo(url, settings, this.outbound);
@@ -54,6 +64,7 @@ export class RemoteBranch {
       const invocation = { ...access, env, cwd, signal };
       await runGit(['init', '--quiet', '--bare', '--template='], invocation);
       if ((await this.head(invocation)) === this.last?.revision.id) return this.last;
+      await removeAbandonedFolders();
       this.last = await this.checkOut(invocation, reader);
       return this.last;
     } catch (error) {
@@ -98,6 +109,21 @@ export class RemoteBranch {
   }
 }
 
+/** A worker that is killed leaves its folder. Other workers may share the temporary folder. */
+async function removeAbandonedFolders(): Promise<void> {
+  const names = await readdir(tmpdir()).catch(() => []);
+  const paths = names.filter((name) => FOLDER_NAME.test(name)).map((name) => join(tmpdir(), name));
+  // One that cannot be removed must not fail the sync.
+  await Promise.allSettled(paths.map(removeIfAbandoned));
+}
+
+async function removeIfAbandoned(path: string): Promise<void> {
+  const entry = await lstat(path);
+  const isOurs = entry.isDirectory() && entry.uid === process.getuid?.();
+  const isOld = Date.now() - entry.mtimeMs > ABANDONED_AFTER_MS;
+  if (isOurs && isOld) await rm(path, { recursive: true, force: true });
+}
+
 function unavailable(code: string, message: string, remedy: string): DomainError {
   return new DomainError({ kind: 'unavailable', code, message, remedy });
 }
@@ -113,12 +139,11 @@ function cannotFetch(error: unknown, secrets: string[]): DomainError {
     return unavailable('git_refused', `${start}.`, error.message);
   // A server can repeat what it was sent.
   const said = secrets.reduce((text, secret) => text.replaceAll(secret, MASK), messageOf(error));
-  const cause = clip(
-    redactText(said)
-      .replace(/(\s|@{2,})+/g, ' ')
-      .trim(),
-    600,
-  ).replace(/\.$/, '');
+  const oneLine = redactText(said)
+    // A shell that cannot start ssh begins with the whole command.
+    .replace(/^ssh -F .*: (?=ssh: )/, '')
+    .replace(/(\s|@{2,})+/g, ' ');
+  const cause = clip(oneLine.trim(), 600).replace(/\.$/, '');
   const [, remedy = 'Check gitops.url, and that its server is up.'] =
     REMEDIES.find(([pattern]) => pattern.test(said)) ?? [];
   return unavailable('git_unreachable', `${start}: ${cause}.`, remedy);
