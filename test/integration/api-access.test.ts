@@ -136,7 +136,9 @@ describe('every route', () => {
     // The proposal is one of rules, so deciding on it takes what setting them would.
     const needed = ({ path, permission }) => {
       if (path.startsWith('/proposals')) return 'govern';
-      return /^\/(releases|notifications|gitops)/.test(path) ? 'operate outside fleets' : permission;
+      return /^\/(releases|notifications|gitops)/.test(path)
+        ? 'operate outside fleets'
+        : permission;
     };
     expect(refused.map(nameOf)).toEqual(
       ordered.filter((route) => !granted.includes(needed(route))).map(nameOf),
