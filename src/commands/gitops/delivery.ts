@@ -29,18 +29,20 @@ export async function applyWishes(
     const occasion = { fleet: declared.name, checker, kind } as const;
     const move = await about(work, partOf(wanted), () => actOn(tx, wanted, occasion));
     if (move) outcome.moves.push(move);
-    wishes.push(
-      await asRemembered(tx, declared.name, { ...wanted, waitsFor: move?.reason ?? null }),
-    );
+    const waitsFor = move?.reason ?? null;
+    wishes.push(await asRemembered(tx, declared.name, { ...wanted, waitsFor }));
   }
-  const dropped = occasionOf(work) === 'changed' ? (link?.wishes ?? []) : [];
-  for (const wish of dropped.filter(
-    (old) => !wishes.some((each) => partOf(each) === partOf(old)),
-  )) {
-    const move = await withdraw(tx, declared.name, wish);
+  if (occasionOf(work) === 'changed') await withdrawDropped(tx, work, wishes);
+  return wishes;
+}
+
+async function withdrawDropped(tx: Tx, { link, outcome }: FleetWork, kept: Wish[]): Promise<void> {
+  const parts = kept.map(partOf);
+  const dropped = link?.wishes.filter((wish) => !parts.includes(partOf(wish))) ?? [];
+  for (const wish of dropped) {
+    const move = await withdraw(tx, outcome.name, wish);
     if (move) outcome.moves.push(move);
   }
-  return wishes;
 }
 
 function occasionOf({ link }: FleetWork): 'first' | 'changed' {

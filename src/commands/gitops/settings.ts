@@ -23,9 +23,7 @@ export async function applySettings(tx: Tx, work: FleetWork, { webhooks }: Means
   if (!stored) {
     const empty = { ...wanted, name, rules: [], members: [], configPolicy: 'keep' as const };
     outcome.action = 'create';
-    outcome.cautions.push(
-      ...(await about(work, 'exportTap', () => createFleet(tx, empty))).warnings,
-    );
+    outcome.cautions = (await about(work, 'exportTap', () => createFleet(tx, empty))).warnings;
     return;
   }
   if (!link) adopt(work);
@@ -40,7 +38,7 @@ export async function applySettings(tx: Tx, work: FleetWork, { webhooks }: Means
   const [first] = Object.keys(patch);
   if (first === undefined) return;
   const part = 'exportTap' in patch ? 'exportTap' : first;
-  outcome.cautions.push(...(await about(work, part, () => updateFleet(tx, name, patch))).warnings);
+  outcome.cautions = (await about(work, part, () => updateFleet(tx, name, patch))).warnings;
 }
 
 /** Refusing the revision instead would also refuse the commit that ends a bad rollout. */

@@ -29,9 +29,11 @@ export async function locate(given: string): Promise<Location> {
   const path = await realpath(given).catch(() => resolve(given));
   const isFile = (await stat(path).catch(() => undefined))?.isFile() ?? false;
   const cwd = isFile ? dirname(path) : path;
-  const tracked = await runGit(['ls-files'], { cwd }).catch(() => '');
+  // In a CI container another user often owns the checkout. These two run nothing that it names.
+  const invocation = { cwd, config: { 'safe.directory': '*' } };
+  const tracked = await runGit(['ls-files'], invocation).catch(() => '');
   if (tracked === '') return { tree: new Tree(cwd), start: isFile ? basename(path) : '' };
-  const root = (await runGit(['rev-parse', '--show-toplevel'], { cwd })).replace(/\n$/, '');
+  const root = (await runGit(['rev-parse', '--show-toplevel'], invocation)).replace(/\n$/, '');
   return { tree: new Tree(root), start: relative(root, path).replaceAll(sep, '/') };
 }
 
