@@ -1,4 +1,5 @@
 import { Context } from '@temporalio/activity';
+import pLimit from 'p-limit';
 import { Counter, type Registry } from 'prom-client';
 import { acceptRevision, callerFor, recordFailure } from '../commands/gitops/sync.js';
 import { retryWaiting, type SyncResult, type SyncStart } from '../commands/gitops/sync.js';
@@ -6,7 +7,7 @@ import { RevisionRefused, type Means } from '../commands/gitops/work.js';
 import { runCommand } from '../commands/transaction.js';
 import type { Finding } from '../domain/config/finding.js';
 import { DomainError, messageOf } from '../domain/errors.js';
-import type { SyncInput } from '../domain/gitops/model.js';
+import { hasAnswered, type SyncInput } from '../domain/gitops/model.js';
 import type { Revision } from '../domain/gitops/revision.js';
 import type { GitSettings } from '../domain/gitops/settings.js';
 import { digestOf } from '../domain/hash.js';
@@ -49,9 +50,9 @@ export function gitActivities(equipment: Equipment): GitActivities {
   });
 
   async function sync({ since }: SyncInput, cancelled: AbortSignal): Promise<SyncOutcome> {
-    const { generation, answeredUpTo, revision: serving } = await readSyncState(database.manager);
-    const isAnswered = since !== undefined && answeredUpTo && answeredUpTo > new Date(since);
-    if (!checkOut || isAnswered) return 'answered';
+    const state = await readSyncState(database.manager);
+    if (!checkOut || (since !== undefined && hasAnswered(state, since))) return 'answered';
+    const { generation, revision: serving } = state;
     const start = { at: await databaseTime(database.manager), generation };
 
     let revision: Revision | null = null;
@@ -85,17 +86,12 @@ export function gitActivities(equipment: Equipment): GitActivities {
   }
 
   // Syncs take turns, so that many requests at once cost two fetches at most.
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = pLimit(1);
   return {
-    syncFromGit(input) {
-      const cancelled = Context.current().cancellationSignal;
-      const mine = turn.then(async () => {
-        const outcome = await sync(input, cancelled);
-        syncs.inc({ outcome });
-        return outcome;
-      });
-      turn = mine.catch(() => undefined);
-      return attend(mine);
+    async syncFromGit(input) {
+      const outcome = await attend(inTurn(sync, input, Context.current().cancellationSignal));
+      syncs.inc({ outcome });
+      return outcome;
     },
   };
 }

@@ -1,4 +1,5 @@
 import { Context } from '@temporalio/activity';
+import pLimit from 'p-limit';
 import { Counter, type Registry } from 'prom-client';
 import { beginPoll, recordPoll } from '../commands/releases/poll.js';
 import { runAsSystem } from '../commands/transaction.js';
@@ -57,12 +58,6 @@ export function releaseActivities(means: Means): ReleaseActivities {
   }
 
   // Polls take turns, so that many refreshes at once cost two rounds of requests at most.
-  let turn: Promise<unknown> = Promise.resolve();
-  return {
-    pollReleases(input, retries) {
-      const mine = turn.then(() => poll(input, retries));
-      turn = mine.catch(() => undefined);
-      return attend(mine);
-    },
-  };
+  const inTurn = pLimit(1);
+  return { pollReleases: (input, retries) => attend(inTurn(poll, input, retries)) };
 }

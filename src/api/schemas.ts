@@ -7,8 +7,6 @@ export const timeSchema = z.iso
   })
   .refine((time) => !time.startsWith('0000'), 'Years count from 0001.');
 
-export const agentIdSchema = z.guid('An agent id is a UUID.').toLowerCase();
-
 export const dryRunSchema = z.boolean().optional().describe('Only check and preview.');
 
 export const booleanQuery = z.stringbool('Give true or false.').optional();

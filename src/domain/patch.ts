@@ -1,7 +1,7 @@
 import { DomainError } from './errors.js';
 import { canonicalJson, digestOf } from './hash.js';
 
-function isObject(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 

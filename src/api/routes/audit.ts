@@ -1,5 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
+import { agentIdSchema } from '../../domain/agent/types.js';
 import { forbidden, type Actor } from '../../domain/access/authority.js';
 import { listAudit, readAllAudit, verifyAudit } from '../../store/audit.js';
 import type { Db } from '../../store/database.js';
@@ -7,7 +8,7 @@ import { fleetsOwnedBy } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
 import { rawRoute } from '../raw-route.js';
 import { readRoute } from '../route.js';
-import { agentIdSchema, pageOf, pageQuery, timeSchema } from '../schemas.js';
+import { pageOf, pageQuery, timeSchema } from '../schemas.js';
 import { auditCsv } from '../views/audit-csv.js';
 import { auditEventOf, auditEventSchema, outcomeSchema } from '../views/audit.js';
 import { verificationSchema } from '../views/audit.js';

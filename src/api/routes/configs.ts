@@ -2,14 +2,14 @@ import { z } from 'zod';
 import { saveBundle } from '../../commands/bundles.js';
 import { importConfig, previewImport } from '../../commands/imports.js';
 import { checkConfig, saveConfig } from '../../commands/versions.js';
-import { agentTypeSchema } from '../../domain/agent/types.js';
+import { agentIdSchema, agentTypeSchema } from '../../domain/agent/types.js';
 import { entriesSchema } from '../../domain/config/entries.js';
 import type { VersionKind } from '../../domain/offer/content.js';
 import { getFleet } from '../../store/fleets.js';
 import { mapPage } from '../../store/paging.js';
 import { getConfig, listConfigs, listVersions } from '../../store/versions.js';
 import { changeRoute, readRoute, type Route } from '../route.js';
-import { agentIdSchema, dryRunSchema, pageOf, pageQuery } from '../schemas.js';
+import { dryRunSchema, pageOf, pageQuery } from '../schemas.js';
 import {
   configSchema,
   draftCheckSchema,

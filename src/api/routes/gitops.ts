@@ -5,6 +5,7 @@ import { runCommand } from '../../commands/transaction.js';
 import { GIT } from '../../domain/access/authority.js';
 import { DomainError } from '../../domain/errors.js';
 import { repositoryFilesShape } from '../../domain/gitops/files.js';
+import { hasAnswered } from '../../domain/gitops/model.js';
 import { readWebhookSecret } from '../../integrations/git/access.js';
 import { isAuthentic } from '../../integrations/git/push-webhook.js';
 import { readSyncState } from '../../store/gitops.js';
@@ -48,10 +49,8 @@ export const gitRoutes = [
       return { ...status, requestedAt: tx.now.toISOString(), finished: false };
     },
     async settle({ requestedAt }, { db, settings }) {
-      const isAnswered = async (): Promise<boolean> => {
-        const { answeredUpTo } = await readSyncState(db);
-        return answeredUpTo !== null && answeredUpTo > new Date(requestedAt);
-      };
+      const isAnswered = async (): Promise<boolean> =>
+        hasAnswered(await readSyncState(db), requestedAt);
       const finished = await readUntil(isAnswered, Boolean);
       return { ...(await gitStatusOf(db, settings.gitops)), requestedAt, finished };
     },

@@ -140,8 +140,7 @@ async function traceOf({ db }: Tx, outcome: FleetOutcome, services: Services): P
 }
 
 async function moveOf(db: Db, move: Move, services: Services): Promise<MoveView> {
-  const { sort, agentType, action, version, plan } = move;
-  const ends = action === 'roll_back' ? move.rollout : move.replaces;
+  const { sort, agentType, action, version, plan, ends } = move;
   return {
     sort,
     agentType,

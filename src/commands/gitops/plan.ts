@@ -1,6 +1,7 @@
 import { GIT } from '../../domain/access/authority.js';
 import { groupBy } from '../../domain/collections.js';
 import { settingsOf } from '../../domain/fleet/schema.js';
+import { flagInGit } from '../../domain/gitops/export.js';
 import type { Source } from '../../domain/offer/choose.js';
 import { contentFor, resolve } from '../../domain/offer/resolve.js';
 import { Screening } from '../../domain/rollout/screening.js';
@@ -26,12 +27,8 @@ export async function readDefinition(db: Db, name: string): Promise<object | nul
     db,
     served.map(({ version }) => version),
   );
-  const flagEntries = flags.map(({ name, enabled, priority, allowUnknown, variants }) => {
-    const specs = variants.map(({ name, version, match, weight }) => {
-      return { name, config: versions.get(version)?.name, match, weight };
-    });
-    return [name, { enabled, priority, allowUnknown, variants: specs }] as const;
-  });
+  const nameOf = (version: string): string | undefined => versions.get(version)?.name;
+  const flagEntries = flags.map((flag) => [flag.name, flagInGit(flag, nameOf)] as const);
   return { ...settingsOf(fleet), rules: fleet.rules, flags: Object.fromEntries(flagEntries) };
 }
 

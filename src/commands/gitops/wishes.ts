@@ -26,9 +26,8 @@ export interface Move extends Subject {
   action: 'set' | 'rollout' | 'roll_back' | 'wait';
   /** What the fleet had. */
   from: string | null;
-  /** The one that was started, or rolled back. */
-  rollout?: string;
-  replaces?: string;
+  /** The live rollout that it replaced or rolled back. */
+  ends?: string;
   plan?: RolloutPlan | UpgradePlan;
   reason?: string;
 }
@@ -82,7 +81,7 @@ export async function actOn(tx: Tx, wish: Subject, occasion: Occasion): Promise<
     // A commit that goes back ends the rollout of what it undoes. Adopting a fleet ends nothing.
     if (occasion.kind !== 'changed' || !live || live.state === 'rolling_back') return undefined;
     await rollBack(tx, live.id);
-    return { ...move, action: 'roll_back', rollout: live.id };
+    return { ...move, action: 'roll_back', ends: live.id };
   }
   if (sort === 'collector' && live?.state === 'rolling_back') {
     // Ending that would leave hosts on the version that is being taken back.
@@ -91,7 +90,7 @@ export async function actOn(tx: Tx, wish: Subject, occasion: Occasion): Promise<
   }
   try {
     const act = sort === 'config' ? deliverConfig : deliverCollector;
-    return { ...move, replaces: live?.id, ...(await act(tx, wish, occasion, live)) };
+    return { ...move, ends: live?.id, ...(await act(tx, wish, occasion, live)) };
   } catch (error) {
     if (!(error instanceof DomainError)) throw error;
     // Agents that are away now must not block the commits of all fleets.
@@ -106,10 +105,10 @@ export async function withdraw(tx: Tx, fleet: string, wish: Subject): Promise<Mo
   if (!isUnderWay || live?.requester !== tx.actor.name) return undefined;
   await rollBack(tx, live.id);
   const { sort, agentType, version } = wish;
-  return { sort, agentType, version, from: served, action: 'roll_back', rollout: live.id };
+  return { sort, agentType, version, from: served, action: 'roll_back', ends: live.id };
 }
 
-type Deed = Pick<Move, 'action' | 'rollout' | 'plan'>;
+type Deed = Pick<Move, 'action' | 'plan'>;
 
 async function deliverConfig(
   tx: Tx,
@@ -119,8 +118,8 @@ async function deliverConfig(
   const request = { fleet, version };
   if (await hasRecipients(tx, fleet, agentType)) {
     const prepared = await prepareRollout(tx, request, checker);
-    const { id } = await launchRollout(tx, prepared);
-    return { action: 'rollout', rollout: id, plan: prepared.plan };
+    await launchRollout(tx, prepared);
+    return { action: 'rollout', plan: prepared.plan };
   }
   // The builds that the phrase is about are of agents that take no config.
   const { confirmation } = await deploy(tx, { ...request, dryRun: true }, checker);
@@ -144,7 +143,8 @@ async function deliverCollector(
   const running = await readCollectorVersions(tx.db, fleet);
   if (live || running.some(({ reported }) => reportedRelease(reported) !== version)) {
     const plan = await planUpgrade(tx, { fleet, collectorVersion: version });
-    return { action: 'rollout', rollout: (await launchUpgrade(tx, plan)).id, plan };
+    await launchUpgrade(tx, plan);
+    return { action: 'rollout', plan };
   }
   await updateFleet(tx, fleet, { collector: { version } });
   return { action: 'set' };

@@ -3,8 +3,8 @@ import { clip, storableJson } from '../text.js';
 import { can } from './capabilities.js';
 import { DEFAULT_AGENT_TYPE, type AgentKind, type Attributes, type BridgeMode } from './types.js';
 
-const BRIDGE_SERVICE_NAME = 'io.opentelemetry.operator-opamp-bridge';
-const BRIDGE_MODE = 'opentelemetry.io/opamp.bridge.mode';
+export const BRIDGE_SERVICE_NAME = 'io.opentelemetry.operator-opamp-bridge';
+export const BRIDGE_MODE = 'opentelemetry.io/opamp.bridge.mode';
 
 export interface Description {
   identifying: Attributes;

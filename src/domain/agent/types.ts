@@ -7,6 +7,8 @@ export type AgentType = z.infer<typeof agentTypeSchema>;
 
 export const DEFAULT_AGENT_TYPE: AgentType = 'otelcol';
 
+export const agentIdSchema = z.guid('An agent id is a UUID.').toLowerCase();
+
 export const agentKindSchema = z.enum(['collector', 'bridge', 'updater', 'unknown']);
 export type AgentKind = z.infer<typeof agentKindSchema>;
 

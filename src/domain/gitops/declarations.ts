@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import { suggest } from '../config/report.js';
+import { isObject } from '../patch.js';
 import { checkInput, type Fault } from '../validation.js';
 import { fieldsOf, type Document } from './documents.js';
 import type { Findings } from './findings.js';
@@ -67,10 +68,7 @@ function withRemedy(message: string): string {
 function withoutEmptySections(value: unknown): unknown {
   const { spec, ...rest } = fieldsOf(value);
   if (spec === null || spec === undefined) return rest;
-  if (spec !== fieldsOf(spec)) return value;
-  const sections = Object.entries(fieldsOf(spec)).map(([key, section]) => [
-    key,
-    section ?? undefined,
-  ]);
+  if (!isObject(spec)) return value;
+  const sections = Object.entries(spec).map(([key, section]) => [key, section ?? undefined]);
   return { ...rest, spec: Object.fromEntries(sections) as unknown };
 }

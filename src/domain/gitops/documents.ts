@@ -3,6 +3,7 @@ import type { ConfigLimits } from '../config/limits.js';
 import { locatorFor, storageProblem, type Locator } from '../config/source.js';
 import { readYaml } from '../config/yaml.js';
 import { entriesOf, isNull, type YamlNode, type YamlScalar } from '../config/yaml/tree.js';
+import { isObject } from '../patch.js';
 import type { Place, RepositoryFile } from './files.js';
 
 /** Nothing but the start of a document can look like this, and its directives belong to it. */
@@ -92,6 +93,5 @@ function scalarOf(node: YamlScalar, key: string | undefined): unknown {
 
 /** The fields of a mapping, and none of anything else. */
 export function fieldsOf(value: unknown): Record<string, unknown> {
-  const isMapping = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isMapping ? (value as Record<string, unknown>) : {};
+  return isObject(value) ? value : {};
 }

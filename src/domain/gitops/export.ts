@@ -52,12 +52,7 @@ export function exportFleet(record: FleetRecord): ExportedFile[] {
       const named = entries.map(({ key, version }) => ({ key, config: nameOf(version) }));
       return [nameOf(id), { entries: named, ...(partial && { partial }) }];
     }),
-    flags: sectionOf(flags, ({ name, enabled, priority, allowUnknown, variants }) => {
-      const named = variants.map(({ name, version, match, weight }) => {
-        return { name, config: nameOf(version), match, weight };
-      });
-      return [name, { enabled, priority, allowUnknown, variants: named }];
-    }),
+    flags: sectionOf(flags, (flag) => [flag.name, flagInGit(flag, nameOf)]),
     defaults: sectionOf(defaults, ({ agentType, version }) => [agentType, nameOf(version)]),
   };
   const document = { apiVersion: API_VERSION, kind: 'Fleet', metadata: { name: fleet.name }, spec };
@@ -65,6 +60,15 @@ export function exportFleet(record: FleetRecord): ExportedFile[] {
     { path: 'fleet.yaml', body: stringify(document, { aliasDuplicateObjects: false }) },
     ...configs.map((version) => ({ path: fileOf(version), body: version.files[0]?.body ?? '' })),
   ];
+}
+
+/** As a fleet file has it, with the names of configs in place of versions. */
+export function flagInGit(flag: Flag, nameOf: (version: string) => string | undefined): object {
+  const { enabled, priority, allowUnknown } = flag;
+  const variants = flag.variants.map(({ name, version, match, weight }) => {
+    return { name, config: nameOf(version), match, weight };
+  });
+  return { enabled, priority, allowUnknown, variants };
 }
 
 /** The first version of each name keeps it. Names become files, where case may not count. */

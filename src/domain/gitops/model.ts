@@ -61,6 +61,11 @@ export interface SyncState {
   warnings: Finding[];
 }
 
+/** Whether a sync that began after a request has its result. */
+export function hasAnswered({ answeredUpTo }: SyncState, requestedAt: string): boolean {
+  return answeredUpTo !== null && answeredUpTo > new Date(requestedAt);
+}
+
 /** A default or a collector version that Git names. It is acted on once, and again if it changes. */
 export interface Wish extends Pick<Rollout, 'sort' | 'agentType' | 'version'> {
   /** Why it has not been acted on yet. Each sync tries again. */

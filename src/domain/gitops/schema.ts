@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentTypeSchema, type AgentType } from '../agent/types.js';
+import { agentIdSchema, agentTypeSchema, type AgentType } from '../agent/types.js';
 import { entriesSchema } from '../config/entries.js';
 import { flagSpecSchema, variantSpecSchema } from '../flag/schema.js';
 import { fleetSettingsSchema, rulesSchema } from '../fleet/schema.js';
@@ -38,7 +38,7 @@ const fleetSpecSchema = z.strictObject({
   ...fleetSettingsSchema.shape,
   rules: rulesSchema.default([]),
   members: z
-    .array(z.guid('An agent id is a UUID.').toLowerCase())
+    .array(agentIdSchema)
     .default([])
     .describe('Unassigned agents to add, by id. Each is added once.'),
   configPolicy: z

@@ -1,5 +1,5 @@
 import { AgentCapability } from '../agent/capabilities.js';
-import { profileOf } from '../agent/profile.js';
+import { BRIDGE_MODE, BRIDGE_SERVICE_NAME, profileOf } from '../agent/profile.js';
 import type { Attributes } from '../agent/types.js';
 import { quote } from '../config/finding.js';
 import { compileSelector, type Subject } from '../selector/match.js';
@@ -40,7 +40,7 @@ const OF_EVERY_BRIDGE = {
 };
 
 const BRIDGES: Record<string, Attributes> = {
-  operator: { 'service.name': 'io.opentelemetry.operator-opamp-bridge' },
+  operator: { 'service.name': BRIDGE_SERVICE_NAME },
   standalone: {
     'service.name': WORKLOAD,
     'k8s.namespace.name': WORKLOAD,
@@ -83,7 +83,7 @@ function subjectOf({ metadata, spec }: Pick<Sample, 'metadata' | 'spec'>): Subje
 }
 
 function syntheticBridge(mode: string, own: Attributes): Subject {
-  const attributes = { ...OF_EVERY_BRIDGE, ...own, 'opentelemetry.io/opamp.bridge.mode': mode };
+  const attributes = { ...OF_EVERY_BRIDGE, ...own, [BRIDGE_MODE]: mode };
   return subjectOf({ metadata: { name: WORKLOAD }, spec: { attributes, labels: {} } });
 }
 

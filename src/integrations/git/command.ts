@@ -14,9 +14,6 @@ export interface Invocation {
   signal?: AbortSignal;
 }
 
-/** Git ran, and did not succeed. */
-class GitFailure extends Error {}
-
 /** Answers what it printed. No setting of the machine or of its user has a say. */
 export function runGit(args: string[], invocation: Invocation): Promise<string> {
   const { cwd, secret, signal } = invocation;
@@ -43,7 +40,7 @@ export function runGit(args: string[], invocation: Invocation): Promise<string> 
     child.on('error', (error) => reject(cannotStart(error)));
     child.on('close', (code) => {
       if (code === 0) resolve(Buffer.concat(output).toString());
-      else reject(new GitFailure(complaints));
+      else reject(new Error(complaints));
     });
   }).finally(() => signal?.removeEventListener('abort', stop));
 }
