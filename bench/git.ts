@@ -6,12 +6,13 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { aRepository } from '../test/support/git.js';
 import { median, printFigures, stopwatch } from './figures.js';
-import { readLoad, startRig, until } from './rig.js';
+import { readLoad, startRig } from './rig.js';
+import { until } from './waiting.js';
 import { benchConfig } from './workload.js';
 
 const OTHER_FLEETS = 199;
 
-const { agents, rounds } = readLoad({ agents: 20_000, rounds: 3 }, { gateways: 2 });
+const { agents, rounds } = readLoad({ agents: 20_000, rounds: 3 });
 const repository = aRepository(mkdtempSync(join(tmpdir(), 'tidegate-bench-')));
 const rig = await startRig(agents, { gitops: { url: repository.folder, interval: '1h' } });
 const { api } = rig.stack;

@@ -1,8 +1,9 @@
 // Moves many simulated agents to another fleet and its config, and compares that with a deploy.
 // See docs/performance.md for what each figure means.
-import { Client, Connection } from '@temporalio/client';
 import { median, printFigures, stopwatch } from './figures.js';
-import { readLoad, startRig, until } from './rig.js';
+import { historiesOf } from './histories.js';
+import { readLoad, startRig } from './rig.js';
+import { until } from './waiting.js';
 
 const GOALS = { deploysPerMove: 30, historyEvents: 1000 };
 
@@ -23,16 +24,13 @@ async function measure() {
     console.error(`… round ${round}: all applied after ${deploys.at(-1).toFixed(1)} s`);
   }
   const move = await moveAll();
-  return { deploy: median(deploys), move, runs: await historiesOf(move.workflowId) };
+  return { deploy: median(deploys), move, runs: await historiesOf(temporalAddress, move.workflowId) };
 }
 
 async function deploy(round) {
-  const version = await rig.save(round);
-  const secondsSince = stopwatch();
-  await rig.deploy(version);
-  const seconds = secondsSince();
+  const { applied } = await rig.deploy(await rig.save(round));
   await rig.untilStored();
-  return seconds;
+  return applied;
 }
 
 async function moveAll() {
@@ -63,25 +61,6 @@ async function latestProposal() {
 async function memberIds() {
   const rows = await rig.stack.sql(`SELECT id FROM agents WHERE fleet = 'bench' ORDER BY id`);
   return rows.map(({ id }) => id);
-}
-
-/** The events of each run, back from the last one to the first. */
-async function historiesOf(workflowId) {
-  const connection = await Connection.connect({ address: temporalAddress });
-  const { workflow } = new Client({ connection });
-  try {
-    await workflow.getHandle(workflowId).result();
-    const runs = [];
-    let runId;
-    do {
-      const { events } = await workflow.getHandle(workflowId, runId).fetchHistory();
-      runs.push(events);
-      runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
-    } while (runId);
-    return runs;
-  } finally {
-    await connection.close();
-  }
 }
 
 function report({ deploy, move, runs }) {

@@ -1,28 +1,24 @@
 // What the benchmarks run on: Tidegate, its services and simulated agents, all on this machine.
-import { fork } from 'node:child_process';
-import { once } from 'node:events';
-import { setTimeout as delay } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { startPrivateServices } from '../test/support/services.js';
 import { startStack } from '../test/support/stack.js';
 import { stopwatch } from './figures.js';
+import { Load } from './load.js';
+import { until } from './waiting.js';
 import { benchConfig } from './workload.js';
 
-const GENERATOR = new URL('./generator.ts', import.meta.url);
-const PATIENCE_MS = 180_000;
 /** A process may hold 20,000 files. */
 const PER_GATEWAY = 19_000;
 
-/** Reads `--agents` and `--rounds`, and ends the process if they make no sense. */
-export function readLoad(defaults, { gateways = 1 } = {}) {
-  const { values } = parseArgs({
-    options: { agents: { type: 'string' }, rounds: { type: 'string' } },
-  });
-  const agents = Number(values.agents ?? defaults.agents);
-  const rounds = Number(values.rounds ?? defaults.rounds);
-  const most = gateways * PER_GATEWAY;
-  if (agents >= 1 && agents <= most && rounds >= 1) return { agents, rounds };
-  console.error(`✗ Give --agents from 1 to ${most}, and --rounds from 1.`);
+/** Reads a flag such as `--agents` for each default, and ends the process if one makes no sense. */
+export function readLoad(defaults) {
+  const names = Object.keys(defaults);
+  const options = Object.fromEntries(names.map((name) => [name, { type: 'string' }]));
+  const { values } = parseArgs({ options });
+  const load = names.map((name) => [name, Number(values[name] ?? defaults[name])]);
+  const [wrong] = load.find(([, value]) => !Number.isInteger(value) || value < 1) ?? [];
+  if (wrong === undefined) return Object.fromEntries(load);
+  console.error(`✗ Give --${wrong} a whole number from 1.`);
   process.exit(2);
 }
 
@@ -33,31 +29,33 @@ export async function startRig(agents, settings = {}) {
   const stack = await startStack({ services, settings, processes: ['api,worker', ...roles] });
   const { api } = stack;
   const gateways = stack.servers.filter((server) => server.roles === 'gateway');
-  const stats = async (fleet = 'bench') => (await api.get(`/fleets/${fleet}`)).stats;
-  const generators = [];
-
-  async function isEmpty(backlog) {
-    const sizes = gateways.map((gateway) => gateway.metric(`tidegate_gateway_${backlog}`));
-    return (await Promise.all(sizes)).every((size) => size === 0);
-  }
+  const load = new Load();
 
   const rig = {
+    agents,
     stack,
-    gateway: gateways[0],
+    gateways,
+    load,
+    /** All that serves: Tidegate, Postgres and Temporal. */
+    pids: () => [...stack.servers, services.postgres, services.temporal].map(({ pid }) => pid),
+    stats: async (fleet = 'bench') => (await api.get(`/fleets/${fleet}`)).stats,
+    /** The sum over all gateways. */
+    async metric(name) {
+      const values = gateways.map((gateway) => gateway.metric(`tidegate_gateway_${name}`));
+      return (await Promise.all(values)).reduce((sum, value) => sum + value, 0);
+    },
     /** Returns how many seconds that took. */
-    async connectAgents() {
+    async connectAgents(options = {}) {
       const { token } = await api.post('/enrollment-tokens', { name: 'bench' });
       await api.post('/fleets', { name: 'bench', rules: [{ match: { name: 'sim-*' } }] });
       console.error(`… connecting ${agents} agents`);
       const secondsSince = stopwatch();
       for (const [index, { opampUrl: url }] of gateways.entries()) {
         const count = Math.floor((agents + index) / gateways.length);
-        const options = { url, token, count, prefix: index > 0 ? `sim-${index}` : undefined };
-        const generator = fork(GENERATOR, [JSON.stringify(options)]);
-        generators.push(generator);
-        await once(generator, 'message', { signal: AbortSignal.timeout(PATIENCE_MS) });
+        const prefix = index > 0 ? `sim-${index}` : undefined;
+        await load.connect({ url, token, count, prefix, ...options });
       }
-      await until(async () => (await stats()).healthy === agents);
+      await until(async () => (await rig.stats()).healthy === agents);
       const seconds = secondsSince();
       await rig.untilStored();
       return seconds;
@@ -66,27 +64,37 @@ export async function startRig(agents, settings = {}) {
       const body = benchConfig(round);
       return (await api.post(`/fleets/${fleet}/configs/main/versions`, { body })).id;
     },
-    /** Returns once the API shows that all agents have applied it. */
+    /** Returns the seconds until the last agent has the offer, and until the API shows all applied. */
     async deploy(version) {
-      await api.post('/fleets/bench/actions/deploy', { version });
+      let secondsSince;
+      const offered = await load.timeOffers(() => {
+        secondsSince = stopwatch();
+        return api.post('/fleets/bench/actions/deploy', { version });
+      });
       await rig.untilApplied();
+      return { offered, applied: secondsSince() };
     },
-    untilApplied: (fleet) => until(async () => (await stats(fleet)).inSync === agents),
-    untilStored: () =>
-      until(async () => (await isEmpty('unwritten_reports')) && isEmpty('unwritten_documents')),
+    /** Returns the rollout as it ended, and how many seconds it took. */
+    async rollOut(version) {
+      const request = { fleet: 'bench', version, policy: { soak: '0s' } };
+      const secondsSince = stopwatch();
+      const { id } = await api.post('/rollouts', request);
+      let rollout;
+      await until(async () => (rollout = await api.get(`/rollouts/${id}`)).endedAt);
+      if (rollout.counts.succeeded !== agents) throw new Error(`It ended: ${rollout.reason}`);
+      return { rollout, seconds: secondsSince() };
+    },
+    untilApplied: (fleet) => until(async () => (await rig.stats(fleet)).inSync === agents),
+    async untilStored() {
+      await until(async () => (await rig.metric('unwritten_reports')) === 0);
+      await until(async () => (await rig.metric('unwritten_documents')) === 0);
+    },
+    untilQuiet: () => load.untilQuiet(rig.pids()),
     async stop() {
-      for (const generator of generators) generator.kill();
+      await load.stop();
       await stack.stop();
       await services.stop();
     },
   };
   return rig;
-}
-
-export async function until(condition) {
-  const deadline = performance.now() + PATIENCE_MS;
-  while (!(await condition())) {
-    if (performance.now() > deadline) throw new Error(`This never came true: ${condition}`);
-    await delay(200);
-  }
 }

@@ -2,7 +2,8 @@
 // See docs/performance.md for what each figure means.
 import { launchChromium, openPage } from '../test/ui/support/chromium.js';
 import { median, printFigures, stopwatch } from './figures.js';
-import { readLoad, startRig, until } from './rig.js';
+import { readLoad, startRig } from './rig.js';
+import { until } from './waiting.js';
 
 const POLICY = { waves: [{ size: '1%' }, { size: '10%' }, { size: '50%' }], soak: '5s' };
 const MOST_ITEMS = 200;
@@ -12,7 +13,7 @@ const WATCH_LONG_TASKS = `window.longestTask = 0;
     for (const { duration } of list.getEntries()) longestTask = Math.max(longestTask, duration);
   }).observe({ type: 'longtask' });`;
 
-const { agents, rounds } = readLoad({ agents: 20_000, rounds: 3 }, { gateways: 2 });
+const { agents, rounds } = readLoad({ agents: 20_000, rounds: 3 });
 const rig = await startRig(agents);
 const { api } = rig.stack;
 const browser = await launchChromium();
