@@ -21,6 +21,7 @@ const REQUESTS = {
   },
   lastOfferAt: () => lastOffer,
   connected: () => agents.filter((agent) => agent.connected).length,
+  offers: () => agents.reduce((sum, agent) => sum + agent.offers.length, 0),
   /** Drops every nth agent's connection, upon which it dials again. */
   drop({ every = 1, from = 0 }) {
     for (let index = from; index < agents.length; index += every) agents[index].dropConnection();

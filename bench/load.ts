@@ -32,8 +32,13 @@ export class Load {
     return (Math.max(...(await this.ask('lastOfferAt'))) - calledAt) / 1000;
   }
 
-  async connected() {
-    return (await this.ask('connected')).reduce((sum, count) => sum + count, 0);
+  connected() {
+    return this.sumOf('connected');
+  }
+
+  /** How many offers have ever arrived. */
+  offers() {
+    return this.sumOf('offers');
   }
 
   drop(which = {}) {
@@ -53,6 +58,10 @@ export class Load {
   async stop() {
     const running = this.generators.splice(0).filter((generator) => generator.kill());
     await Promise.all(running.map((generator) => once(generator, 'exit')));
+  }
+
+  async sumOf(request) {
+    return (await this.ask(request)).reduce((sum, count) => sum + count, 0);
   }
 
   ask(request, details) {

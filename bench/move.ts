@@ -24,7 +24,11 @@ async function measure() {
     console.error(`… round ${round}: all applied after ${deploys.at(-1).toFixed(1)} s`);
   }
   const move = await moveAll();
-  return { deploy: median(deploys), move, runs: await historiesOf(temporalAddress, move.workflowId) };
+  return {
+    deploy: median(deploys),
+    move,
+    runs: await historiesOf(temporalAddress, move.workflowId),
+  };
 }
 
 async function deploy(round) {
