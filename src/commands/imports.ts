@@ -1,7 +1,7 @@
 import { MASK } from '../domain/config/redaction/mask.js';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
 import type { Inspector } from '../offload/inspector.js';
-import type { RedactedFile } from '../offload/tasks.js';
+import type { RedactedFile } from '../offload/redaction.js';
 import { getAgent, type AgentRecord } from '../store/agents.js';
 import { Documents } from '../store/entities/agents.js';
 import type { VersionRow } from '../store/entities/fleets.js';

@@ -16,6 +16,7 @@ import type { Delivery } from './delivery.js';
 import { continuityOf, mayHaveLostOffer } from './full-state.js';
 import { takeConfigStatus, takeDescription, takeEffectiveConfig, takeHealth } from './intake.js';
 import { takePackageStatuses } from './packages.js';
+import type { Packer } from './packer.js';
 import type { Session } from './session.js';
 import type { Sessions } from './sessions.js';
 import { watchSoaks } from './soak.js';
@@ -31,6 +32,7 @@ interface ConversationOptions {
   clock: Clock;
   builds: Builds;
   delivery: Delivery;
+  packer: Packer;
   sessions: Sessions;
   writeBehind: WriteBehind;
 }
@@ -108,7 +110,7 @@ export class Conversation {
   /** Returns whether there is something to write that the status does not show. */
   private record(session: Session, message: AgentMessage, isComplete: boolean, now: Date): boolean {
     const { status, resolution: earlier } = session;
-    const { builds } = this.options;
+    const { builds, packer } = this.options;
     const { failures, goodVersion, buildId } = status;
     const lackedDocument = session.lacksDocument;
     const hasGap = !follows(status.sequence, message.sequenceNum);
@@ -129,7 +131,7 @@ export class Conversation {
     if (message.remoteConfigStatus || isComplete) {
       takeConfigStatus(session, message.remoteConfigStatus, now);
     }
-    if (message.effectiveConfig) takeEffectiveConfig(session, message.effectiveConfig, now);
+    if (message.effectiveConfig) takeEffectiveConfig(session, message.effectiveConfig, packer, now);
     if (message.packageStatuses) takePackageStatuses(session, message.packageStatuses);
 
     updateTrial(status, now);
@@ -201,7 +203,8 @@ export class Conversation {
     if (content.hash !== status.trialHash || attempt > status.trialAttempt) {
       beginTrial(status, content.hash, attempt, now);
       session.writtenSoakMs = 0;
-      writeBehind.mark(session);
+      if (status.appliedAt === null) writeBehind.markAwaitingAnswer(session);
+      else writeBehind.mark(session);
     }
   }
 
@@ -220,8 +223,14 @@ export class Conversation {
 
   private send(session: Session, reply?: Parameters<Delivery['deliver']>[1]): void {
     const { clock, delivery, writeBehind } = this.options;
-    const { failures } = session.status;
-    if (delivery.deliver(session, reply)) writeBehind.mark(session);
+    const { failures, restartSent } = session.status;
+    if (delivery.deliver(session, reply)) {
+      const { status } = session;
+      const isPushedOffer =
+        !reply && status.failures === failures && status.restartSent === restartSent;
+      if (isPushedOffer) writeBehind.markAwaitingAnswer(session);
+      else writeBehind.mark(session);
+    }
     if (session.status.failures !== failures) this.reconsider(session, clock.now());
     watchSoaks(session, writeBehind, clock.now());
   }

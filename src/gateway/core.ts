@@ -46,8 +46,8 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
   const catalog = new Catalog();
   const builds = new Builds(catalog.builds);
   const documents = new Documents(database, inspector, log);
-  const progress = new Progress(temporal, log);
   const writeBehind = new WriteBehind(database, log, afterWrite);
+  const progress = new Progress(temporal, () => writeBehind.backlog, log);
   const sessions = new Sessions(clock, writeBehind);
   const claims = new Claims(gatewayId, database, writeBehind, log);
   const feed = new Feed(database, catalog, sessions, { tokensChanged, sessionsChanged }, log);
@@ -58,7 +58,10 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     clock,
     log,
     synchronize: () => writeBehind.pump.run().then(() => feed.pump.run()),
-    onRegained: () => sessionsChanged(sessions.byId.values()),
+    onRegained() {
+      metrics.leaseLapses.inc();
+      sessionsChanged(sessions.byId.values());
+    },
   });
   const holdsLease = (): boolean => lease.isHeld;
   const offers = new Offers(catalog, inspector, log, pushToBridges);
@@ -68,6 +71,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     clock,
     builds,
     delivery,
+    packer: documents.packer,
     sessions,
     writeBehind,
   });
@@ -92,7 +96,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
 
   async function stop(): Promise<void> {
     await claims.pump.stop();
-    await Promise.allSettled([writeBehind.pump.run().then(() => documents.pump.run())]);
+    await Promise.allSettled([writeBehind.pump.run().then(() => documents.finish())]);
     await Promise.allSettled([lease.release(), progress.pump.run()]);
     await Promise.all([feed, writeBehind, documents, progress].map(({ pump }) => pump.stop()));
     await Promise.all([inspector.close(), temporal.connection.close()]);

@@ -66,7 +66,7 @@ export class Delivery {
     const packages = this.takePackage(session);
     if (reply) session.wasPrompted = Boolean(reply.flags);
     if (reply || offer || packages) {
-      link.send(encodeServerMessage({ ...envelope, ...reply, packages }, offer));
+      link.send(encodeServerMessage({ ...envelope, ...reply, packages }), offer);
     }
     if (command) link.send(command);
     return restarts || offer !== undefined || status.failures !== failures;

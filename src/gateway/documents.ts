@@ -1,14 +1,17 @@
 import { distinct } from '../domain/collections.js';
+import type { Packed } from '../domain/config/packed.js';
 import { storableJson } from '../domain/text.js';
 import type { Inspector } from '../offload/inspector.js';
-import type { RedactedFile } from '../offload/tasks.js';
+import type { RedactedFile } from '../offload/redaction.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Database } from '../store/database.js';
 import { writeDocuments, writeOwnConfigs } from '../store/sessions.js';
 import { isBadData } from '../store/sql.js';
+import { Packer } from './packer.js';
+import { Rush } from './rush.js';
 
-const BATCH = { documents: 200, bytes: 4 * 1024 * 1024 };
+const BATCH = { documents: 100, bytes: 4 * 1024 * 1024 };
 
 /** As an agent reported it, secrets and all. It lives only in memory. */
 export interface EffectiveConfig {
@@ -18,15 +21,17 @@ export interface EffectiveConfig {
   hash: string;
   reportedAt: Date;
   /** A Bridge's bodies are dropped on arrival. */
-  files: { key: string; body: Buffer | null }[];
+  files: { key: string; body: Packed | null }[];
 }
 
 /** Redacts and stores effective configs, the latest of each agent only, apart from its status. */
 export class Documents {
   readonly pump: Pump;
+  readonly packer = new Packer();
   private readonly pending = new Map<string, EffectiveConfig>();
   /** Those that an agent reported before it ran any config of ours. */
   private readonly own = new Map<string, EffectiveConfig>();
+  private readonly rush = new Rush();
 
   constructor(
     private readonly database: Database,
@@ -47,17 +52,27 @@ export class Documents {
   add(config: EffectiveConfig, own: EffectiveConfig | undefined): void {
     this.pending.set(config.agentId, config);
     if (own) this.own.set(own.agentId, own);
-    this.pump.kick();
+    this.rush.noteArrival();
+    this.pump.runIn(0);
+  }
+
+  /** Stores all that waits, rush or not. */
+  finish(): Promise<void> {
+    this.rush.overrule();
+    return this.pump.run();
   }
 
   private async drain(): Promise<void> {
     for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) {
+      if (this.rush.leftMs > 0) return this.pump.runIn(this.rush.leftMs);
       await this.store(batch);
       for (const config of batch) {
         if (this.pending.get(config.agentId) === config) this.pending.delete(config.agentId);
         if (this.own.get(config.agentId) === config) this.own.delete(config.agentId);
       }
     }
+    this.packer.forget();
+    this.rush.end();
   }
 
   private nextBatch(): EffectiveConfig[] {
@@ -67,7 +82,7 @@ export class Documents {
       if (batch.length >= BATCH.documents || bytes > BATCH.bytes) break;
       for (const each of distinct([this.own.get(config.agentId), config])) {
         batch.push(each);
-        for (const { body } of each.files) bytes += body?.length ?? 0;
+        for (const { body } of each.files) bytes += body?.model.length ?? 0;
       }
     }
     return batch;
@@ -97,10 +112,7 @@ export class Documents {
   }
 
   private async redact(batch: EffectiveConfig[]): Promise<RedactedFile[][]> {
-    const sets = batch.map(({ agentType, files }) => ({
-      agentType,
-      files: files.map(({ key, body }) => ({ key, body: body?.toString() ?? null })),
-    }));
+    const sets = batch.map(({ agentType, files }) => ({ agentType, files }));
     try {
       return await this.inspector.redact(sets);
     } catch (error) {

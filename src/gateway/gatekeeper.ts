@@ -3,6 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { isValid, type EnrollmentToken } from '../domain/access/enrollment.js';
 import { toMillis } from '../domain/duration.js';
 import type { Settings } from '../server/settings.js';
+import { Allowance } from './allowance.js';
 import type { Catalog } from './catalog.js';
 import type { Clock } from './clock.js';
 import type { Feed } from './feed.js';
@@ -12,6 +13,8 @@ import type { GatewayMetrics } from './metrics.js';
 /** For Postgres, Temporal, logs and polls. */
 const SPARE_FILES = 200;
 const OUTAGE_RETRY_SECONDS = 5;
+/** The next attempt is likely to reach another gateway. */
+const DRAIN_RETRY_SECONDS = 1;
 
 export class Rejection extends Error {
   constructor(
@@ -37,9 +40,10 @@ interface GatekeeperOptions {
  * off only after a refused handshake, so this is the one place where load can be shed.
  */
 export class Gatekeeper {
+  /** It takes nobody new. */
+  isDraining = false;
   private readonly maxConnections: number;
-  private allowance = Infinity;
-  private refilledAt = performance.now();
+  private readonly handshakes = new Allowance();
 
   constructor(private readonly options: GatekeeperOptions) {
     this.maxConnections = options.settings.limits.connections ?? openFileLimit() - SPARE_FILES;
@@ -65,16 +69,16 @@ export class Gatekeeper {
   /** Call this for each new socket, with the number of open ones, and for each new poller. */
   admit(openSockets = 0): void {
     const { settings, lease } = this.options;
+    if (this.isDraining)
+      throw this.retryLater(503, 'The gateway is stopping.', DRAIN_RETRY_SECONDS);
     if (!lease.reachesDatabase) throw this.unavailable();
     if (openSockets >= this.maxConnections) {
       throw this.shed(503, `This gateway holds its limit of ${this.maxConnections} connections.`);
     }
     const rate = settings.limits.handshakesPerSecond;
-    const now = performance.now();
-    this.allowance = Math.min(2 * rate, this.allowance + ((now - this.refilledAt) / 1000) * rate);
-    this.refilledAt = now;
-    if (this.allowance < 1) throw this.shed(429, `The limit is ${rate} new handshakes a second.`);
-    this.allowance -= 1;
+    if (this.handshakes.spend(1, rate, 2 * rate) === 0) return;
+    this.handshakes.refund(1);
+    throw this.shed(429, `The limit is ${rate} new handshakes a second.`);
   }
 
   unavailable(): Rejection {

@@ -6,6 +6,7 @@ import type { RoleContext, RunningRole } from '../server/role.js';
 import { listen } from '../store/doorbell.js';
 import { databaseTime } from '../store/sql.js';
 import { assembleCore, type Core } from './core.js';
+import { drain } from './drain.js';
 import { answerPoll } from './http.js';
 import { AgentRequest } from './transport.js';
 import { CloseCode, WebSocketTransport } from './websocket.js';
@@ -27,6 +28,7 @@ export async function startGateway(context: RoleContext): Promise<RunningRole> {
   server.on('upgrade', (request, socket, head) => void sockets.upgrade(request, socket, head));
   core.metrics.gauge('sockets', 'Open WebSockets.', () => sockets.size);
   probes.require('gateway', () => {
+    if (core.gatekeeper.isDraining) throw new Error('It is draining.');
     if (!core.lease.reachesDatabase) throw new Error('It cannot renew its lease in Postgres.');
   });
 
@@ -54,8 +56,9 @@ export async function startGateway(context: RoleContext): Promise<RunningRole> {
   return {
     port,
     async stop() {
+      await drain(context, core, sockets);
       clearInterval(sweeper);
-      sockets.close();
+      sockets.shedDownTo(0);
       await closeServer(server);
       for (const session of core.sessions.byId.values()) core.sessions.end(session, false);
       await doorbell.close();

@@ -23,8 +23,8 @@ class PollLink extends Link {
     super('http', token);
   }
 
-  send(message: Buffer): void {
-    this.reply = message;
+  send(message: Buffer, encodedOffer?: Buffer): void {
+    this.reply = encodedOffer ? Buffer.concat([message, encodedOffer]) : message;
   }
 
   ping(): void {}

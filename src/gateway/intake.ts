@@ -9,6 +9,7 @@ import { recordNewVersion, suspectOf } from '../domain/agent/upgrade-trial.js';
 import { sha256 } from '../domain/hash.js';
 import type { AgentMessage, ConfigFile, Health, RemoteConfigStatus } from '../opamp/messages.js';
 import { cleanError, healthReportOf, healthTreeOf } from './health-tree.js';
+import type { Packer } from './packer.js';
 import type { Session } from './session.js';
 
 // Records the parts of a message on its session. A part that only repeats changes nothing.
@@ -79,7 +80,12 @@ export function takeConfigStatus(
   recordConfigReport(status, report, resolution?.kind === 'offer' ? resolution : undefined, now);
 }
 
-export function takeEffectiveConfig(session: Session, files: ConfigFile[], now: Date): void {
+export function takeEffectiveConfig(
+  session: Session,
+  files: ConfigFile[],
+  packer: Packer,
+  now: Date,
+): void {
   const { status, profile } = session;
   // Until it has described itself it may be a Bridge. It reports this again with its description.
   if (!profile.described) return;
@@ -98,8 +104,17 @@ export function takeEffectiveConfig(session: Session, files: ConfigFile[], now: 
   const isOwn = runsOwnConfig(status);
   status.effectiveHash = hash;
   session.lacksDocument = false;
-  const origin = { agentId: session.id, session: status.session, reportedAt: now };
-  const effective = { ...origin, agentType: profile.type, hash, files: kept };
+  const effective = {
+    agentId: session.id,
+    session: status.session,
+    reportedAt: now,
+    agentType: profile.type,
+    hash,
+    files: kept.map(({ key, body }) => ({
+      key,
+      body: body && packer.pack(`${status.offeredHash}/${key}`, body),
+    })),
+  };
   session.note(isOwn ? { effective, own: effective } : { effective });
 }
 

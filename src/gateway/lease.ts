@@ -27,6 +27,10 @@ export class Lease {
     this.pump = new Pump("renew the gateway's lease", options.log, () => this.renew());
   }
 
+  get gatewayId(): string {
+    return this.options.gatewayId;
+  }
+
   /** By the monotonic clock, so that a process that was frozen sees that it has lapsed. */
   get isHeld(): boolean {
     return performance.now() < this.heldUntil;
@@ -57,7 +61,7 @@ export class Lease {
       this.lastRenewalFailed = true;
       throw error;
     }
-    const hadLapsed = !this.isHeld;
+    const hadLapsed = !this.isHeld && this.heldUntil > 0;
     this.heldUntil = startedAt + durationMs;
     this.lastRenewalFailed = false;
     this.pump.runIn(Math.min(RENEW_EVERY_MS, durationMs / 4));

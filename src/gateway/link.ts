@@ -24,8 +24,8 @@ export abstract class Link {
     readonly token: EnrollmentToken,
   ) {}
 
-  /** Sends a reply, or on a socket also a message of our own accord. */
-  abstract send(message: Buffer): void;
+  /** Sends a reply, or on a socket also a message of our own accord. An offer travels at its end. */
+  abstract send(message: Buffer, encodedOffer?: Buffer): void;
 
   /** Asks for a sign of life, where the transport can. */
   abstract ping(): void;

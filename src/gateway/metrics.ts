@@ -3,6 +3,8 @@ import { Counter, Gauge, type Registry } from 'prom-client';
 export interface GatewayMetrics {
   messages: Counter;
   offers: Counter;
+  throttles: Counter;
+  leaseLapses: Counter;
   rejections: Counter<'status'>;
   gauge(name: string, help: string, read: () => number): void;
 }
@@ -16,6 +18,8 @@ export function gatewayMetrics(registry: Registry): GatewayMetrics {
   return {
     messages: new Counter(options('messages_total', 'OpAMP messages received.')),
     offers: new Counter(options('offers_total', 'Configs offered to agents.')),
+    throttles: new Counter(options('throttles_total', 'Pauses of sockets that sent too much.')),
+    leaseLapses: new Counter(options('lease_lapses_total', 'Leases that were lost and regained.')),
     rejections: new Counter({
       ...options('rejections_total', 'Handshakes and polls refused, by HTTP status.'),
       labelNames: ['status'],

@@ -3,18 +3,19 @@ import type { Duplex } from 'node:stream';
 import { WebSocketServer, type WebSocket } from 'ws';
 import type { EnrollmentToken } from '../domain/access/enrollment.js';
 import { toMillis } from '../domain/duration.js';
-import { encodeServerMessage, frame, unframe } from '../opamp/codec.js';
+import { encodeServerMessage, unframe } from '../opamp/codec.js';
+import type { AgentMessage } from '../opamp/messages.js';
 import { LookupError } from './claims.js';
 import type { Rejection } from './gatekeeper.js';
-import { Link } from './link.js';
+import type { Link } from './link.js';
 import { badRequest, screen } from './screening.js';
+import { SocketLink } from './socket-link.js';
 import { asRejection, assertOpampPath, type TransportContext } from './transport.js';
 
 export const CloseCode = { GoingAway: 1001, PolicyViolation: 1008, InternalError: 1011 } as const;
 
-/** A socket is not read further while this many of its messages wait for Postgres. */
-const MAX_WAITING = 256;
 const CLOSE_TIMEOUT_MS = 2000;
+const STOPPING = 'The gateway is stopping.';
 const TEXT_FRAME = 'OpAMP messages are binary. Send a binary frame, not text.';
 const UNAVAILABLE = {
   type: 'unavailable',
@@ -22,49 +23,15 @@ const UNAVAILABLE = {
   retryAfterMs: 30_000,
 } as const;
 
-class SocketLink extends Link {
-  heardAt = performance.now();
-  pingedAt: number | undefined;
-  waiting = 0;
-  waitingBytes = 0;
-  closed = false;
-
-  constructor(
-    readonly socket: WebSocket,
-    token: EnrollmentToken,
-    private readonly maxBuffered: number,
-  ) {
-    super('websocket', token);
-  }
-
-  send(message: Buffer): void {
-    if (this.socket.readyState !== this.socket.OPEN) return;
-    // An agent that never reads must not fill our memory.
-    if (this.socket.bufferedAmount > this.maxBuffered) this.socket.terminate();
-    else this.socket.send(frame(message));
-  }
-
-  ping(): void {
-    if (this.pingedAt !== undefined || this.socket.readyState !== this.socket.OPEN) return;
-    this.pingedAt = performance.now();
-    this.socket.ping();
-  }
-
-  hear(): void {
-    this.heardAt = performance.now();
-    this.pingedAt = undefined;
-  }
-}
-
 export class WebSocketTransport {
   private readonly links = new Set<SocketLink>();
   private readonly server: WebSocketServer;
-  private isClosing = false;
 
   constructor(private readonly context: TransportContext) {
     const options = {
       noServer: true,
       clientTracking: false,
+      autoPong: false,
       maxPayload: context.settings.limits.opampMessage,
       closeTimeout: CLOSE_TIMEOUT_MS,
     };
@@ -81,9 +48,10 @@ export class WebSocketTransport {
     try {
       assertOpampPath(request);
       const token = await gatekeeper.authenticate(request);
-      if (this.isClosing) throw gatekeeper.unavailable();
       gatekeeper.admit(this.links.size);
-      this.server.handleUpgrade(request, socket, head, (accepted) => this.accept(accepted, token));
+      this.server.handleUpgrade(request, socket, head, (accepted) =>
+        this.accept(accepted, socket, token),
+      );
     } catch (error) {
       reject(socket, asRejection(error, log));
     }
@@ -95,7 +63,8 @@ export class WebSocketTransport {
     const quietSince = performance.now() - toMillis(pingInterval);
     const overdueSince = performance.now() - toMillis(pingTimeout);
     for (const link of this.links) {
-      if (link.pingedAt !== undefined && link.pingedAt < overdueSince) link.socket.terminate();
+      if (link.isThrottled) link.excuseSilence();
+      else if (link.pingedAt !== undefined && link.pingedAt < overdueSince) link.socket.terminate();
       else if (link.heardAt < quietSince) link.ping();
     }
   }
@@ -108,31 +77,40 @@ export class WebSocketTransport {
     }
   }
 
-  close(): void {
-    this.isClosing = true;
-    this.closeWhere(() => true, CloseCode.GoingAway, 'The gateway is stopping.');
+  /** Closes the oldest sockets, until no more than `count` are left. */
+  shedDownTo(count: number): void {
+    this.closeWhere(() => this.links.size > count, CloseCode.GoingAway, STOPPING);
   }
 
-  private accept(socket: WebSocket, token: EnrollmentToken): void {
-    const link = new SocketLink(socket, token, 2 * this.context.settings.limits.opampMessage);
+  private accept(socket: WebSocket, stream: Duplex, token: EnrollmentToken): void {
+    const link = new SocketLink(socket, stream, token, this.context.settings.limits);
     this.links.add(link);
     socket.on('message', (data, isBinary) => this.onMessage(link, data as Buffer, isBinary));
-    socket.on('pong', () => this.onPong(link));
+    socket.on('ping', (data) => this.onPing(link, data));
+    socket.on('pong', (data) => this.onPong(link, data));
     socket.on('close', () => this.letGo(link));
     // `ws` has already sent the close code that fits, such as 1009 for a message that is too large.
     socket.on('error', ignore);
   }
 
+  private hear(link: SocketLink, data: Buffer): void {
+    if (link.hear(data.length)) this.context.metrics.throttles.inc();
+  }
+
   private onMessage(link: SocketLink, data: Buffer, isBinary: boolean): void {
-    const { settings, switchboard, metrics } = this.context;
+    const { settings, sessions, switchboard, metrics } = this.context;
     if (link.closed) return;
-    link.hear();
+    this.hear(link, data);
     metrics.messages.inc();
     try {
       const screened = isBinary
         ? screen(() => unframe(data), settings.limits.attributes)
         : badRequest(TEXT_FRAME);
       if ('refusal' in screened) return link.send(screened.refusal);
+      const isOneTooMany = link.sessions.size >= settings.limits.agentsPerSocket;
+      if (isOneTooMany && sessions.byUid.get(screened.uid)?.link !== link) {
+        return link.send(tooManyAgents(settings.limits.agentsPerSocket, screened.message));
+      }
       const answered = switchboard.receive(link, screened.message, screened.uid);
       if (answered) void this.track(link, answered, screened.message.instanceUid, data.length);
     } catch (error) {
@@ -151,26 +129,24 @@ export class WebSocketTransport {
     instanceUid: Buffer,
     bytes: number,
   ): Promise<void> {
-    const { settings } = this.context;
-    link.waiting += 1;
-    link.waitingBytes += bytes;
-    const isFull = link.waiting >= MAX_WAITING || link.waitingBytes > settings.limits.opampMessage;
-    if (isFull) link.socket.pause();
+    link.beginWait(bytes);
     try {
       await answered;
     } catch (error) {
       if (!(error instanceof LookupError)) this.fail(link, error);
       else link.send(encodeServerMessage({ instanceUid, error: UNAVAILABLE }));
     }
-    link.waiting -= 1;
-    link.waitingBytes -= bytes;
-    if (link.waiting > 0) return;
-    link.socket.resume();
+    link.endWait(bytes);
     if (link.closed) this.letGo(link);
   }
 
-  private onPong(link: SocketLink): void {
-    link.hear();
+  private onPing(link: SocketLink, data: Buffer): void {
+    this.hear(link, data);
+    link.pong(data);
+  }
+
+  private onPong(link: SocketLink, data: Buffer): void {
+    this.hear(link, data);
     link.drain();
     for (const session of link.sessions) this.context.conversation.heard(session);
   }
@@ -182,6 +158,11 @@ export class WebSocketTransport {
     if (link.waiting > 0) return;
     for (const session of link.sessions) this.context.sessions.end(session, false);
   }
+}
+
+function tooManyAgents(limit: number, { instanceUid }: AgentMessage): Buffer {
+  const cause = `This socket carries its limit of ${limit} agents.`;
+  return badRequest(`${cause} Open another, or raise limits.agentsPerSocket.`, instanceUid).refusal;
 }
 
 function reject(socket: Duplex, { status, message, headers }: Rejection): void {

@@ -9,6 +9,7 @@ import type { Session, Unwritten } from './session.js';
 
 const GATHER_MS = 100;
 const REPORTS_PER_TRANSACTION = 1000;
+const AWAIT_ANSWERS_MS = 3000;
 
 export interface Written {
   session: Session;
@@ -19,6 +20,9 @@ export interface Written {
 export class WriteBehind {
   readonly pump: Pump;
   private readonly changed = new Set<Session>();
+  private readonly awaited = new Set<Session>();
+  private awaitedUntil = 0;
+  private writing = 0;
 
   constructor(
     private readonly database: Database,
@@ -29,18 +33,39 @@ export class WriteBehind {
   }
 
   get backlog(): number {
-    return this.changed.size;
+    return this.changed.size + this.awaited.size + this.writing;
   }
 
   mark(session: Session): void {
     this.changed.add(session);
+    this.awaited.delete(session);
     this.pump.runIn(GATHER_MS);
   }
 
+  /**
+   * For a change of ours that the agent is about to answer. When thousands are, each is written once,
+   * with its answer. Nothing that was heard waits, and an offer that a crash unrecords is made again.
+   */
+  markAwaitingAnswer(session: Session): void {
+    if (this.changed.has(session)) return;
+    if (this.awaited.size === 0) this.awaitedUntil = performance.now() + AWAIT_ANSWERS_MS;
+    this.awaited.add(session);
+    this.pump.runIn(GATHER_MS);
+  }
+
+  private takeAwaited(): void {
+    const isWorthTheWait = this.awaited.size > REPORTS_PER_TRANSACTION;
+    if (isWorthTheWait && performance.now() < this.awaitedUntil) return this.pump.runIn(GATHER_MS);
+    for (const session of this.awaited) this.changed.add(session);
+    this.awaited.clear();
+  }
+
   private async flush(): Promise<void> {
+    this.takeAwaited();
     for (const sessions of chunks([...this.changed], REPORTS_PER_TRANSACTION)) {
       for (const session of sessions) this.changed.delete(session);
       const batch = sessions.map((session) => ({ session, report: session.takeReport() }));
+      this.writing = batch.length;
       try {
         await this.write(batch);
       } catch (error) {
@@ -49,6 +74,8 @@ export class WriteBehind {
           this.changed.add(session);
         }
         throw error;
+      } finally {
+        this.writing = 0;
       }
       this.onWritten(batch);
     }

@@ -8,10 +8,13 @@ import type { RepositoryFile, RepositoryFiles } from '../domain/gitops/files.js'
 import type { Repository } from '../domain/gitops/repository.js';
 import type { Survey } from '../domain/gitops/survey.js';
 import type { ConfigFile } from '../domain/offer/content.js';
+import type { FileSet, RedactedFile } from './redaction.js';
 import type * as tasks from './tasks.js';
-import type { FileSet, RedactedFile } from './tasks.js';
 
 type Tasks = typeof tasks;
+
+const TASKS = new URL('./tasks.js', import.meta.url).href;
+const REDACTION = { filename: new URL('./redaction.js', import.meta.url).href, name: 'redact' };
 
 /** All that saving and delivering a config need of an inspector. */
 export type Checker = Pick<Inspector, 'limits' | 'check' | 'checkBundle'>;
@@ -25,7 +28,6 @@ export class Inspector {
     maxThreads = 1,
   ) {
     this.pool = new Piscina({
-      filename: new URL('./tasks.js', import.meta.url).href,
       minThreads: 0,
       maxThreads,
       idleTimeout: 60_000,
@@ -57,7 +59,7 @@ export class Inspector {
   }
 
   redact(sets: FileSet[]): Promise<RedactedFile[][]> {
-    return this.run('redact', { sets, limits: this.limits });
+    return this.pool.run({ sets, limits: this.limits }, REDACTION) as Promise<RedactedFile[][]>;
   }
 
   diff(from: ConfigFile[], to: ConfigFile[]): Promise<FileDiff[]> {
@@ -80,6 +82,6 @@ export class Inspector {
     name: Name,
     task: Parameters<Tasks[Name]>[0],
   ): Promise<ReturnType<Tasks[Name]>> {
-    return this.pool.run(task, { name }) as Promise<ReturnType<Tasks[Name]>>;
+    return this.pool.run(task, { filename: TASKS, name }) as Promise<ReturnType<Tasks[Name]>>;
   }
 }

@@ -6,24 +6,12 @@ import type { ConfigLimits } from '../domain/config/limits.js';
 import { withoutAdditions } from '../domain/config/otelcol/additions.js';
 import { mergeCollectorFiles } from '../domain/config/otelcol/merged-text.js';
 import { placeComponents, type ComponentPlace } from '../domain/config/otelcol/places.js';
-import { redactConfig } from '../domain/config/redact.js';
 import type { RepositoryFile, RepositoryFiles } from '../domain/gitops/files.js';
 import { readRepository, type Repository } from '../domain/gitops/repository.js';
 import { surveyFiles, type Survey } from '../domain/gitops/survey.js';
 import type { ConfigFile } from '../domain/offer/content.js';
 
 // These run on a worker thread: parsing a large config would stall every session of a gateway.
-
-export interface FileSet {
-  agentType: string;
-  files: { key: string; body: string | null }[];
-}
-
-export interface RedactedFile {
-  key: string;
-  /** Null when it cannot be parsed, since its secrets then cannot be found. */
-  body: string | null;
-}
 
 export function check({ draft, limits }: { draft: Draft; limits: ConfigLimits }): ConfigCheck {
   return checkSavedConfig(draft, limits);
@@ -43,15 +31,6 @@ export function place(task: { files: ConfigFile[]; limits: ConfigLimits }): Comp
 
 export function strip({ body, limits }: { body: string; limits: ConfigLimits }): string {
   return withoutAdditions(body, limits);
-}
-
-export function redact(task: { sets: FileSet[]; limits: ConfigLimits }): RedactedFile[][] {
-  return task.sets.map(({ agentType, files }) =>
-    files.map(({ key, body }) => ({
-      key,
-      body: body && (redactConfig(body, { agentType }, task.limits)?.body ?? null),
-    })),
-  );
 }
 
 export function diff({ from, to }: { from: ConfigFile[]; to: ConfigFile[] }): FileDiff[] {

@@ -40,16 +40,11 @@ export function decodeServerMessage(bytes: Uint8Array): ServerMessage {
   }
 }
 
-/** `encodedOffer` comes from `encodeOffer`, and takes the place of `message.remoteConfig`. */
-export function encodeServerMessage(message: ServerMessage, encodedOffer?: Buffer): Buffer {
-  const wire = writeServerMessage(message);
-  // An agent would merge two offers in one message into a config that nobody wrote.
-  if (encodedOffer) wire.remoteConfig = undefined;
-  const encoded = viewBytes(opamp.ServerToAgent.encode(wire).finish());
-  return encodedOffer ? Buffer.concat([encoded, encodedOffer]) : encoded;
+export function encodeServerMessage(message: ServerMessage): Buffer {
+  return viewBytes(opamp.ServerToAgent.encode(writeServerMessage(message)).finish());
 }
 
-/** Protobuf fields may come in any order, so these bytes can be appended to any reply. */
+/** Protobuf fields may come in any order, so these bytes can be appended to any reply without one. */
 export function encodeOffer(offer: RemoteConfig): Buffer {
   return viewBytes(opamp.ServerToAgent.encode({ remoteConfig: writeRemoteConfig(offer) }).finish());
 }

@@ -40,6 +40,10 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
   });
 
   try {
+    // First, so that they also answer during a migration, and until a drain has ended.
+    if (options.probePort && !options.roles.includes('api')) {
+      await serveProbes(settings, probes, teardown);
+    }
     for (const role of options.roles) {
       const database = await connectDatabase(settings);
       teardown.add(() => database.destroy());
@@ -55,9 +59,6 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
       });
       teardown.add(() => running.stop());
       ports[role] = running.port;
-    }
-    if (options.probePort && !options.roles.includes('api')) {
-      await serveProbes(settings, probes, teardown);
     }
   } catch (error) {
     await teardown.run();

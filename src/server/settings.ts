@@ -3,7 +3,7 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { defaultConfigLimits, type ConfigLimits } from '../domain/config/limits.js';
 import { decodeConfigFile } from '../domain/config/encoding.js';
-import { positiveDurationSchema } from '../domain/duration.js';
+import { durationSchema, positiveDurationSchema } from '../domain/duration.js';
 import { DomainError, messageOf } from '../domain/errors.js';
 import { checkGitSource, gitSettingsShape } from '../domain/gitops/settings.js';
 import { channelsSchema } from '../domain/notification/channel.js';
@@ -83,6 +83,9 @@ export const settingsSchema = section({
     lease: duration
       .default('10s')
       .describe('How long after its last word a gateway, and so its agents, count as offline.'),
+    drain: durationSchema
+      .default('20s')
+      .describe('The longest that a stopping gateway takes to hand its sockets to the others.'),
     retryAfter: duration
       .default('30s')
       .describe('What agents that are shed are told to wait. Up to as much again is added.'),
@@ -97,6 +100,10 @@ export const settingsSchema = section({
     handshakesPerSecond: count
       .default(1000)
       .describe('New sockets and new polling agents, for each gateway. Bursts may be twice that.'),
+    messagesPerSecond: count
+      .default(200)
+      .describe('Of one socket, and one more for each agent on it. A faster one is read slowly.'),
+    agentsPerSocket: count.default(20_000).describe('Agents that a proxy may put on one socket.'),
     failedSignIns: count
       .default(10)
       .describe(

@@ -26,6 +26,16 @@ export async function renewLease(
   return now;
 }
 
+/** Returns how many other gateways can take its agents. */
+export async function announceDrain(db: Db, gatewayId: string): Promise<number> {
+  await query(db, 'UPDATE gateways SET draining_since = now() WHERE id = $1', [gatewayId]);
+  const { others } = await queryOne<{ others: number }>(
+    db,
+    'SELECT count(*) AS others FROM gateways WHERE expires_at > now() AND draining_since IS NULL',
+  );
+  return others;
+}
+
 export async function releaseLease(db: Db, gatewayId: string): Promise<void> {
   await query(db, 'UPDATE gateways SET expires_at = now() WHERE id = $1', [gatewayId]);
 }

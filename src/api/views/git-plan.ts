@@ -5,7 +5,7 @@ import type { Move } from '../../commands/gitops/wishes.js';
 import { RevisionRefused, type FleetOutcome } from '../../commands/gitops/work.js';
 import { runCommand, type Tx } from '../../commands/transaction.js';
 import type { Actor } from '../../domain/access/authority.js';
-import { findingSchema } from '../../domain/config/finding.js';
+import { findingSchema } from '../../domain/config/finding-schema.js';
 import type { Repository } from '../../domain/gitops/repository.js';
 import { canonicalJson } from '../../domain/hash.js';
 import { warningSchema } from '../../domain/offer/reach.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { findingSchema, type Finding } from '../../domain/config/finding.js';
+import { findingSchema } from '../../domain/config/finding-schema.js';
+import type { Finding } from '../../domain/config/finding.js';
 import { describeFinding } from '../../domain/gitops/findings.js';
 import type { GitLink, SyncState } from '../../domain/gitops/model.js';
 import { isSyncing, type GitSettings } from '../../domain/gitops/settings.js';

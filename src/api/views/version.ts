@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { may, type Actor } from '../../domain/access/authority.js';
 import { coverageSchema } from '../../domain/build/coverage.js';
-import { findingSchema, requirementsSchema } from '../../domain/config/finding.js';
+import { findingSchema, requirementsSchema } from '../../domain/config/finding-schema.js';
 import { isByOlderRules } from '../../domain/config/rules.js';
 import type { Inspector } from '../../offload/inspector.js';
-import type { RedactedFile } from '../../offload/tasks.js';
+import type { RedactedFile } from '../../offload/redaction.js';
 import type { Db } from '../../store/database.js';
 import { Fleets, type VersionRow } from '../../store/entities/fleets.js';
 import type { VersionSummary } from '../../store/versions.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { findingSchema, type Finding } from '../config/finding.js';
+import { findingSchema } from '../config/finding-schema.js';
+import type { Finding } from '../config/finding.js';
 
 export const repositoryFileSchema = z.strictObject({
   path: z.string().max(4096).describe("From the repository's root."),

@@ -195,6 +195,8 @@ export interface GatewayRow {
   /** All that it had heard by this time is written down. */
   renewedAt: Date;
   expiresAt: Date;
+  /** When it began to close its sockets. */
+  drainingSince: Date | null;
 }
 
 export const Gateways = table<GatewayRow>('gateways', {
@@ -202,4 +204,5 @@ export const Gateways = table<GatewayRow>('gateways', {
   servingSince: time,
   renewedAt: time,
   expiresAt: time,
+  drainingSince: optional(time),
 });

@@ -1,0 +1,1 @@
+ALTER TABLE gateways ADD COLUMN draining_since timestamptz;
