@@ -1,6 +1,6 @@
 import { Defaults, PastDefaults, type DefaultRow } from '../store/entities/fleets.js';
 import { liftPins } from '../store/pins.js';
-import { insertAll } from '../store/sql.js';
+import { insertAll } from '../store/batches.js';
 import type { Tx } from './transaction.js';
 
 /** Makes a version the default and lifts the pins. */

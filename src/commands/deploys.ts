@@ -10,9 +10,7 @@ import { reachOf, type Reach, type Warning } from '../domain/offer/reach.js';
 import { needsOf, tapWarnings } from '../domain/offer/tap.js';
 import { counted } from '../domain/text.js';
 import type { Checker } from '../offload/inspector.js';
-import { readAgentGroups } from '../store/agent-groups.js';
-import { Filter } from '../store/paging.js';
-import { readCoverage } from '../store/builds.js';
+import { coverageAmong, readAudience } from '../store/coverage.js';
 import { Agents } from '../store/entities/agents.js';
 import { Defaults, type DefaultRow, type VersionRow } from '../store/entities/fleets.js';
 import { lockFleet, readFleetSurroundings } from '../store/fleets.js';
@@ -117,12 +115,11 @@ function impliedType(defaults: DefaultRow[]): string {
 async function describe(tx: Tx, fleet: Fleet, version: VersionRow): Promise<Deployment> {
   const { agentType } = version;
   const live = await findLiveRollout(tx.db, fleet.name, agentType);
-  const groups = await readAgentGroups(tx.db, new Filter().where('a.fleet = ?', fleet.name));
-  const members = groups.filter((group) => group.type === agentType);
+  const members = await readAudience(tx.db, { fleet: fleet.name, agentType, retired: false });
   const { plan, known } = await readFleetSurroundings(tx.db, fleet.name, members);
   const reach = reachOf(members, plan, known, version);
   const needs = needsOf(version, plan.tap);
-  const coverage = await readCoverage(tx.db, version, needs);
+  const coverage = await coverageAmong(tx.db, members, needs);
   return {
     fleet: fleet.name,
     agentType,

@@ -4,7 +4,7 @@ import type { Fleet } from '../domain/fleet/schema.js';
 import { canonicalJson } from '../domain/hash.js';
 import type { Warning } from '../domain/offer/reach.js';
 import { TAP_COMPONENT, TAPPED_TYPE, type ExportTap } from '../domain/offer/tap.js';
-import { readCoverage } from '../store/builds.js';
+import { readCoverage } from '../store/coverage.js';
 import { Defaults } from '../store/entities/fleets.js';
 import { findLiveRollout } from '../store/rollouts.js';
 import type { Tx } from './transaction.js';

@@ -9,7 +9,7 @@ import { readSubjects } from '../store/agents.js';
 import { Fleets } from '../store/entities/fleets.js';
 import { getFleet } from '../store/fleets.js';
 import { lockMembership } from '../store/locks.js';
-import { insertAll } from '../store/sql.js';
+import { insertAll } from '../store/batches.js';
 import { nextTap } from './export-tap.js';
 import { assertUsersExist, warningsOnReviewers } from './fleets.js';
 import { fleetScope, previewRules, type MembershipPreview } from './membership.js';

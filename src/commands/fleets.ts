@@ -17,7 +17,7 @@ import { dropExclusions } from '../store/movers.js';
 import { withdrawWaysBack } from '../store/package-orders.js';
 import { findExecuting } from '../store/proposals.js';
 import { listRollouts } from '../store/rollouts.js';
-import { insertAll } from '../store/sql.js';
+import { insertAll } from '../store/batches.js';
 import { checkTapChange, nextTap } from './export-tap.js';
 import { assertGitLetsPatch, assertNotInGit, overruleGit } from './gitops/guard.js';
 import { fleetScope, joinByRule, previewRules } from './membership.js';

@@ -9,7 +9,7 @@ import { afterAttempt, RETRY_FOR_MS } from '../domain/notification/retry.js';
 import { Deliveries, Notices } from '../store/entities/notifications.js';
 import { claimNotices, getDelivery, lockDelivery } from '../store/notifications.js';
 import { readDueDeliveries, type DeliveryRecord } from '../store/notifications.js';
-import { insertAll } from '../store/sql.js';
+import { insertAll } from '../store/batches.js';
 import { newId } from './secrets.js';
 import type { Tx } from './transaction.js';
 

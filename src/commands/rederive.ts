@@ -5,7 +5,7 @@ import { REDERIVE_WORKFLOW, RULES_VERSION } from '../domain/config/rules.js';
 import { Builds } from '../store/entities/agents.js';
 import { Versions, type VersionRow } from '../store/entities/fleets.js';
 import { readRules } from '../store/fleets.js';
-import { updateAll } from '../store/sql.js';
+import { updateAll } from '../store/batches.js';
 import type { Derivation } from './checks.js';
 import type { Tx } from './transaction.js';
 

@@ -11,7 +11,7 @@ import { readInstallers } from '../store/package-orders.js';
 import { liftGatePins } from '../store/pins.js';
 import { lockCurrentSessions, PROFILE_PROPERTIES, purgeBodies } from '../store/sessions.js';
 import { writeDocuments, writeStatuses, type ReportedDocument } from '../store/sessions.js';
-import { insertAll, updateAll } from '../store/sql.js';
+import { insertAll, updateAll } from '../store/batches.js';
 import { readVersionName } from '../store/versions.js';
 import { joinByRule } from './membership.js';
 import { announceTwins } from './rederive.js';

@@ -24,3 +24,12 @@ export function chunks<Item>(items: readonly Item[], size: number): Item[][] {
 export function distinct<Item>(items: Iterable<Item | null | undefined>): Item[] {
   return [...new Set(items)].filter((item) => item != null);
 }
+
+export function pick<Row, Name extends keyof Row>(
+  row: Row,
+  properties: readonly Name[],
+): Pick<Row, Name> {
+  const part = {} as Pick<Row, Name>;
+  for (const property of properties) part[property] = row[property];
+  return part;
+}

@@ -2,14 +2,13 @@ import type { HealthState } from '../domain/agent/health.js';
 import { distinct } from '../domain/collections.js';
 import type { ConfigStanding } from '../domain/offer/standing.js';
 import { isOutdated } from '../domain/release/version.js';
-import { compileSelector, selectorKeys } from '../domain/selector/match.js';
 import type { Selector } from '../domain/selector/schema.js';
 import { readStandings } from './agent-groups.js';
 import { COLLECTOR_VERSION, HEALTH, IS_COLLECTOR, NAME, ONLINE } from './agent-sql.js';
-import { readSubjects } from './agents.js';
 import type { Db } from './database.js';
 import { Filter } from './paging.js';
 import { readNewestRelease } from './releases.js';
+import { whereSelected } from './selector-sql.js';
 import { readCollectorVersions } from './usage.js';
 
 export interface AgentQuery {
@@ -31,7 +30,7 @@ export interface AgentQuery {
   match?: Selector;
 }
 
-/** For a query on `WITH_ADMISSION`. */
+/** For a query on `FOR_FILTERS`. */
 export async function agentFilter(db: Db, asked: AgentQuery): Promise<Filter> {
   const { fleet, match, configStatus } = asked;
   const versions = await versionsThatAre(db, asked.outdated);
@@ -50,11 +49,11 @@ export async function agentFilter(db: Db, asked: AgentQuery): Promise<Filter> {
     .where(
       `strpos(lower(${NAME}), lower(?)) > 0 OR starts_with(a.id::text, lower(?))`,
       asked.search,
-    )
-    .where('a.id = ANY(?::uuid[])', match && (await idsMatching(db, match, fleet)));
+    );
+  if (match) await whereSelected(db, filter, match, fleet);
   if (configStatus === undefined) return filter;
 
-  const groups = await readStandings(db, filter, { sample: 'all' });
+  const groups = await readStandings(db, { filter }, { sample: 'all' });
   const ids = groups.flatMap((group) => (group.status === configStatus ? group.ids : []));
   return new Filter().where('a.id = ANY(?::uuid[])', ids);
 }
@@ -64,9 +63,4 @@ async function versionsThatAre(db: Db, outdated?: boolean): Promise<string[] | u
   const newest = await readNewestRelease(db);
   const versions = distinct((await readCollectorVersions(db)).map(({ reported }) => reported));
   return versions.filter((version) => isOutdated(version, newest) === outdated);
-}
-
-async function idsMatching(db: Db, selector: Selector, fleet?: string): Promise<string[]> {
-  const agents = await readSubjects(db, selectorKeys(selector), { fleet });
-  return agents.filter(compileSelector(selector)).map(({ id }) => id);
 }

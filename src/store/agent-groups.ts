@@ -1,11 +1,11 @@
 import type { HealthState } from '../domain/agent/health.js';
 import { resolve, type AgentFacts } from '../domain/offer/resolve.js';
 import { configStatus, type ConfigStanding, type Reported } from '../domain/offer/standing.js';
-import { COLLECTOR_VERSION, FACTS, HEALTH, ONLINE, WITH_ADMISSION } from './agent-sql.js';
+import { COLLECTOR_VERSION, FACTS, HEALTH, ONLINE } from './agent-sql.js';
 import { causeOf, WITH_PRESENCE } from './agent-sql.js';
+import { ALL_IDS, firstIds, idsIn, readCohorts, type Among } from './cohorts.js';
 import type { Db } from './database.js';
 import { readSurroundings } from './fleets.js';
-import type { Filter } from './paging.js';
 import { columns, query } from './sql.js';
 
 /** Agents that are alike in all that decides their offer and their standing. */
@@ -20,34 +20,34 @@ export interface AgentGroup extends AgentFacts, Reported {
 
 interface Extras {
   sample?: number | 'all';
-  /** Reading versions opens every agent's attributes. Without this they are null. */
-  byVersion?: boolean;
 }
 
 /** Many agents fall into few groups, so that `resolve` runs once for each, not for each agent. */
-export function readAgentGroups(
+export async function readAgentGroups(
   db: Db,
-  filter: Filter,
-  { sample, byVersion }: Extras = {},
+  among: Among,
+  { sample }: Extras = {},
 ): Promise<AgentGroup[]> {
-  const version = `CASE WHEN a.kind = 'collector' THEN ${COLLECTOR_VERSION} END`;
-  // Sorted, so that a sample stays the same from one read to the next.
-  const ids =
-    sample === 'all' ? 'array_agg(id::text)' : `(array_agg(id::text ORDER BY id))[1:${sample}]`;
-  const alike = `fleet, claim, pin, "pinVersion", "pinUntil", variants, "retryAttempt",
-    "admittedBy", "admissionAttempt", described, kind, type, "bridgeMode", capabilities, failures,
-    "goodVersion", "flappingAttempt", "buildId", online, health, "reportedHash", "reportedState",
-    "collectorVersion"`;
-  return query(
+  const ids = sample === 'all' ? ALL_IDS : sample && firstIds(sample);
+  const groups = await readCohorts<Omit<AgentGroup, 'ids'> & { ids: string | null }>(
     db,
-    `SELECT ${alike}, count(*) AS count, ${sample ? ids : `'{}'::text[]`} AS ids FROM (
-       SELECT a.id, ${FACTS}, ${ONLINE} AS online, ${HEALTH} AS health,
-              ${columns('s', ['reportedHash', 'reportedState'])},
-              ${byVersion ? version : 'NULL::text'} AS "collectorVersion"
-       FROM ${WITH_ADMISSION} WHERE ${filter.sql}) AS member
-     GROUP BY ${alike}`,
-    filter.parameters,
+    `${FACTS}, ${ONLINE} AS online, ${HEALTH} AS health,
+     ${columns('s', ['reportedHash', 'reportedState'])},
+     CASE WHEN a.kind = 'collector' THEN ${COLLECTOR_VERSION} END AS "collectorVersion",
+     cardinality(c.ids) AS count, ${ids || 'NULL'} AS ids`,
+    among,
   );
+  return groups.map((group) => ({ ...group, ids: idsIn(group.ids) }));
+}
+
+export function sizeOf(groups: { count: number }[]): number {
+  return groups.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** The lowest of all their sampled ids. */
+export function sampleOf(groups: { ids: string[] }[], size: number): string[] {
+  const ids = groups.flatMap((group) => group.ids);
+  return ids.sort().slice(0, size);
 }
 
 export type StandingGroup = AgentGroup & Pick<ConfigStanding, 'status' | 'error' | 'desired'>;
@@ -55,10 +55,10 @@ export type StandingGroup = AgentGroup & Pick<ConfigStanding, 'status' | 'error'
 /** The same groups, each with how its agents stand with their config. */
 export async function readStandings(
   db: Db,
-  filter: Filter,
+  among: Among,
   extras?: Extras,
 ): Promise<StandingGroup[]> {
-  const groups = await readAgentGroups(db, filter, extras);
+  const groups = await readAgentGroups(db, among, extras);
   const surroundings = await readSurroundings(db, groups);
   return groups.map((group) => {
     const resolution = resolve(group, surroundings.planOf(group), surroundings);

@@ -7,6 +7,11 @@ export const WITH_PRESENCE = `agents a
   JOIN agent_status s ON s.agent_id = a.id
   LEFT JOIN gateways g ON g.id = s.gateway_id`;
 
+/** Here `s` has no more than `ONLINE` and `HEALTH` need. Postgres drops a join that nothing uses. */
+export const FOR_FILTERS = `agents a
+  LEFT JOIN status_traits s ON s.agent_id = a.id
+  LEFT JOIN gateways g ON g.id = s.gateway_id`;
+
 export const WITH_ADMISSION = `${WITH_PRESENCE}
   LEFT JOIN rollouts r ON r.fleet = a.fleet AND r.agent_type = a.type AND r.ended_at IS NULL
     AND r.sort = 'config'

@@ -21,7 +21,8 @@ import {
 import type { Db } from './database.js';
 import { Agents, Documents, Statuses, type AgentRow } from './entities/agents.js';
 import { Filter } from './paging.js';
-import { columns, propertiesOf, query, updateAll } from './sql.js';
+import { updateAll } from './batches.js';
+import { columns, propertiesOf, query } from './sql.js';
 
 /** All that is stored on an agent, but for its documents. */
 export interface AgentRecord extends AgentRow, AgentStatus, AgentFacts {

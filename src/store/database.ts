@@ -9,6 +9,7 @@ import * as notifications from './entities/notifications.js';
 import * as proposals from './entities/proposals.js';
 import * as releases from './entities/releases.js';
 import * as rollouts from './entities/rollouts.js';
+import * as traits from './entities/traits.js';
 import { loadMigrations } from './migrate.js';
 
 export type Database = DataSource;
@@ -26,7 +27,19 @@ const ENTITIES = [
   ...Object.values(proposals),
   ...Object.values(releases),
   ...Object.values(rollouts),
+  ...Object.values(traits),
 ];
+
+/**
+ * Compiling a query over a large fleet takes seconds, and running it a fraction of that. The default
+ * `work_mem` sends a join of 100,000 agents to disk. LZ4, where the server has it, packs an effective
+ * config several times faster than the default does.
+ */
+const TUNING = `SELECT set_config('jit', 'off', false);
+  SELECT set_config(name, '32MB', false) FROM pg_settings
+    WHERE name = 'work_mem' AND setting::int < 32 * 1024;
+  SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)`;
 
 export async function openDatabase(url: string, poolSize = 10): Promise<Database> {
   const database = new DataSource({
@@ -46,8 +59,7 @@ export async function openDatabase(url: string, poolSize = 10): Promise<Database
       query_timeout: 120_000,
       // A frozen process must not keep its locks against all others.
       idle_in_transaction_session_timeout: 30_000,
-      // Compiling a query over a large fleet takes seconds, and running it a fraction of that.
-      onConnect: (client: PoolClient) => client.query('SET jit = off'),
+      onConnect: (client: PoolClient) => client.query(TUNING),
     },
   });
   return database.initialize();

@@ -1,53 +1,17 @@
+import { AgentCapability } from '../domain/agent/capabilities.js';
+import { toMillis } from '../domain/duration.js';
 import type { AgentFacts } from '../domain/offer/resolve.js';
 import type { Candidate } from '../domain/offer/eligibility.js';
 import type { Evidence } from '../domain/rollout/evidence.js';
 import type { Rollout } from '../domain/rollout/model.js';
-import type { Member } from '../domain/rollout/selection.js';
 import { HAS_FAILED, IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
-import { EVIDENCE, FACTS, ONLINE, subjectColumns, WITH_ADMISSION } from './agent-sql.js';
+import { EVIDENCE, FACTS, ONLINE, WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
 import { findLiveRollout } from './rollouts.js';
 import { columns, propertiesOf, query, queryOne } from './sql.js';
 
-// What a rollout reads in order to choose agents and to judge them.
-
-export interface RolloutMember extends Member, AgentFacts {
-  kind: AgentFacts['kind'];
-  reportedVersion: string | null;
-  /** A wave of this rollout has chosen it. */
-  taken: boolean;
-  /** The wave that lists it, be it as skipped. */
-  listedIn: number | null;
-  /** If it is offline because its gateway stopped or died, when that gateway's lease ended. */
-  cutOffAt: Date | null;
-}
-
-/** A gateway that stops closes its sockets a moment before it gives up its lease. */
-const CUT_OFF_AT = `CASE WHEN g.expires_at <= now() AND NOT s.departed
-  AND (s.connected OR s.presence_at > g.renewed_at - interval '2 seconds') THEN g.expires_at END`;
-
-/** In an order that differs by rollout, so that the same agents do not always go first. */
-export function readMembers(
-  db: Db,
-  { id, fleet, agentType }: Pick<Rollout, 'id' | 'fleet' | 'agentType'>,
-  selectorKeys: string[],
-): Promise<RolloutMember[]> {
-  return query(
-    db,
-    `SELECT ${subjectColumns('$4')}, ${FACTS},
-       a.service_version AS "reportedVersion", s.healthy, ${ONLINE} AS online,
-       ${CUT_OFF_AT} AS "cutOffAt",
-       coalesce(w.state <> 'skipped', false) AS taken, w.wave AS "listedIn",
-       concat_ws('|', coalesce(s.build_id, s.components_hash), a.attributes ->> 'service.version',
-         a.attributes ->> 'os.type', a.attributes ->> 'host.arch') AS platform
-     FROM ${WITH_ADMISSION}
-       LEFT JOIN rollout_targets w ON w.rollout_id = $1 AND w.agent_id = a.id
-     WHERE a.fleet = $2 AND a.type = $3
-     ORDER BY hashtext(a.id::text || $1)`,
-    [id, fleet, agentType, selectorKeys],
-  );
-}
+// What a rollout reads in order to admit agents and to judge them.
 
 /** An agent applies one rollout's change at a time. A wait for a person holds up no other. */
 const IS_BUSY_ELSEWHERE = `EXISTS (SELECT FROM ${LIVE_ADMISSIONS} AND lr.id <> $1 AND ${IS_OPEN}
@@ -132,12 +96,31 @@ const HAS_NEWS = {
 
 export type Direction = 'forward' | 'back';
 
+/** Well, eligible and without a failure. */
+const IS_CALM = `${IS_MEMBER} AND ${ONLINE} AND a.described AND a.kind = 'collector'
+  AND s.capabilities & ${AgentCapability.AcceptsRemoteConfig} <> 0 AND NOT (${HAS_NEWS.config})`;
+
+/** Longer than a workflow waits between two steps. */
+const FAR_OFF_MS = 90_000;
+
+/** Those that `judgeTarget` would leave as they are: not yet applied, or not yet soaked. */
+function isUnderWay({ sort, policy }: Rollout): string {
+  if (sort !== 'config') return 'false';
+  const isOnTrial = 's.trial_hash = t.hash AND s.trial_attempt >= t.attempt';
+  const hasTimeLeft = `t.since > now() - interval '${toMillis(policy.applyTimeout) - FAR_OFF_MS} ms'`;
+  return `${IS_CALM} AND CASE t.state
+    WHEN 'applying' THEN ${hasTimeLeft} AND (${isOnTrial} AND s.applied_at IS NOT NULL) IS NOT TRUE
+    WHEN 'soaking' THEN ${isOnTrial} AND s.soaked_ms < t.soak_ms END`;
+}
+
 /** Leaves out the agents about which there can be no news, which in a large wave is most. */
-function worthALook({ sort }: Rollout, direction: Direction): string {
+function worthALook(rollout: Rollout, direction: Direction): string {
+  const { sort } = rollout;
   // An executor that was slow can still upgrade a collector that counts as restored.
   if (direction === 'back' && sort === 'collector') return 't.attempt IS NOT NULL';
   if (direction === 'back') return `t.attempt IS NOT NULL AND t.state <> 'restored'`;
-  return `t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
+  return `(t.state NOT IN ('failed', 'skipped', 'succeeded', 'pending')
+      AND (${isUnderWay(rollout)}) IS NOT TRUE)
     OR (t.state = 'pending' AND NOT (${ONLINE} AND ${IS_MEMBER}))
     OR (t.state = 'succeeded' AND (${HAS_NEWS[sort]}))`;
 }

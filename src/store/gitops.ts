@@ -3,7 +3,8 @@ import type { GitLink, SyncState } from '../domain/gitops/model.js';
 import { storableJson } from '../domain/text.js';
 import type { Db } from './database.js';
 import { GitLinks, GitSync } from './entities/gitops.js';
-import { insertAll, query } from './sql.js';
+import { insertAll } from './batches.js';
+import { query } from './sql.js';
 
 const THE_ROW = { id: 1 };
 

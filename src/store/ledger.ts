@@ -5,7 +5,8 @@ import { CHANNELS } from './doorbell.js';
 import { AuditEvents, Changes, Outbox } from './entities/ledger.js';
 import type { ChangeRow, LedgerRow, OutboxMessage } from './entities/ledger.js';
 import { Notices } from './entities/notifications.js';
-import { columns, insertAll, query, queryOne, recordset } from './sql.js';
+import { insertAll, recordset } from './batches.js';
+import { columns, query, queryOne } from './sql.js';
 
 export type Changed = Pick<ChangeRow, 'fleets' | 'agents' | 'tokens'>;
 

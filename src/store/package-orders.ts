@@ -1,6 +1,7 @@
 import type { Db } from './database.js';
 import { PackageOrders, type PackageOrderRow } from './entities/rollouts.js';
-import { insertAll, query } from './sql.js';
+import { insertAll } from './batches.js';
+import { query } from './sql.js';
 
 /**
  * The orders `o` that hold now. That of a rollout which has ended is a rollback's, and only takes

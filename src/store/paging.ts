@@ -21,9 +21,18 @@ export class Filter {
   /** Each `?` stands for `value`. An undefined value adds no condition. */
   where(condition: string, value: unknown): this {
     if (value === undefined) return this;
-    this.parameters.push(value);
-    this.conditions.push(`(${condition.replaceAll('?', () => `$${this.parameters.length}`)})`);
+    const parameter = this.bind(value);
+    return this.require(condition.replaceAll('?', () => parameter));
+  }
+
+  require(condition: string): this {
+    this.conditions.push(`(${condition})`);
     return this;
+  }
+
+  /** Returns what stands for `value` in a condition. */
+  bind(value: unknown): string {
+    return `$${this.parameters.push(value)}`;
   }
 
   get sql(): string {
@@ -55,10 +64,17 @@ export async function readPage<Row>(
      ORDER BY ${key.column} ${descending ? 'DESC' : 'ASC'} LIMIT ${limit + 1}`,
     filter.parameters,
   );
-  const items = rows.slice(0, limit);
-  const last = rows.length > limit ? items.at(-1) : undefined;
-  const next = last ? cursorAt(key.of(last)) : null;
-  return { items, total, next };
+  return pageOf({ items: rows, hasMore: rows.length > limit, total }, limit, key.of);
+}
+
+export function pageOf<Row>(
+  { items, hasMore, total }: { items: Row[]; hasMore: boolean; total: number },
+  limit: number,
+  keyOf: (row: Row) => string | number,
+): Page<Row> {
+  const shown = items.slice(0, limit);
+  const last = hasMore ? shown.at(-1) : undefined;
+  return { items: shown, total, next: last ? cursorAt(keyOf(last)) : null };
 }
 
 /** For a short list that is not in a table. */
@@ -73,7 +89,7 @@ function cursorAt(position: string | number): string {
   return Buffer.from(`at:${position}`).toString('base64url');
 }
 
-function positionOf(cursor: string | undefined, shape = /^[\w.@+-]+$/): string | undefined {
+export function positionOf(cursor: string | undefined, shape = /^[\w.@+-]+$/): string | undefined {
   if (cursor === undefined) return undefined;
   const position = /^at:(.+)$/s.exec(Buffer.from(cursor, 'base64url').toString())?.[1];
   if (position !== undefined && shape.test(position)) return position;

@@ -6,7 +6,8 @@ import { EVIDENCE, FACTS, WITH_ADMISSION } from './agent-sql.js';
 import type { Db } from './database.js';
 import { ProposalTargets } from './entities/proposals.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, propertiesOf, query, queryOne, updateAll } from './sql.js';
+import { updateAll } from './batches.js';
+import { columns, propertiesOf, query, queryOne } from './sql.js';
 
 /** In their recorded order: all, or those of one batch. */
 export function readTargets(db: Db, proposalId: string, batch?: number): Promise<ProposalTarget[]> {

@@ -7,7 +7,8 @@ import type { Db } from './database.js';
 import { AuditEvents } from './entities/ledger.js';
 import { Proposals } from './entities/proposals.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, insertAll, propertiesOf, query } from './sql.js';
+import { insertAll } from './batches.js';
+import { columns, propertiesOf, query } from './sql.js';
 
 export async function getProposal(db: Db, id: string): Promise<Proposal> {
   const proposal = await db.findOneBy(Proposals, { id });

@@ -5,7 +5,8 @@ import { newestFirst, stableVersion } from '../domain/release/version.js';
 import type { Db } from './database.js';
 import { Releases, ReleaseTracker, Sections, type ReleaseRow } from './entities/releases.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, insertAll, propertiesOf, query, queryOne } from './sql.js';
+import { insertAll } from './batches.js';
+import { columns, propertiesOf, query, queryOne } from './sql.js';
 
 const TRACKER = `SELECT ${columns('t', propertiesOf(ReleaseTracker))} FROM release_tracker t`;
 

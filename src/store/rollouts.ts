@@ -7,7 +7,8 @@ import type { Db } from './database.js';
 import { Fleets } from './entities/fleets.js';
 import { Rollouts } from './entities/rollouts.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { columns, insertAll, propertiesOf, query } from './sql.js';
+import { insertAll } from './batches.js';
+import { columns, propertiesOf, query } from './sql.js';
 
 export async function getRollout(db: Db, id: string): Promise<Rollout> {
   const rollout = await db.findOneBy(Rollouts, { id });

@@ -1,6 +1,6 @@
 import type { Profile } from '../domain/agent/profile.js';
-import type { Trial } from '../domain/agent/status.js';
 import { revivedTrial } from '../domain/agent/upgrade-trial.js';
+import { pick } from '../domain/collections.js';
 import type { Assignment } from '../domain/offer/choose.js';
 import type { PackageOrder, UpgradeOrder } from '../domain/upgrade/model.js';
 import { HAS_FAILED, IS_AUTOMATIC, IS_OPEN, LIVE_ADMISSIONS } from './agent-sql.js';
@@ -9,7 +9,8 @@ import type { Db } from './database.js';
 import { Documents, Statuses } from './entities/agents.js';
 import type { AgentRow, DocumentRow, StatusRow } from './entities/agents.js';
 import { VALID_ORDERS } from './package-orders.js';
-import { columns, propertiesOf, query, recordset, updateAll } from './sql.js';
+import { recordset, updateAll } from './batches.js';
+import { columns, propertiesOf, query } from './sql.js';
 
 // What gateways read and write on behalf of their sessions.
 
@@ -32,7 +33,13 @@ export interface StoredSession {
   storedEffectiveHash: string | null;
 }
 
-const AGENT_PROPERTIES = ['id', 'instanceUid', 'tokenId', 'identityKey', ...PROFILE_PROPERTIES];
+const AGENT_PROPERTIES = [
+  'id',
+  'instanceUid',
+  'tokenId',
+  'identityKey',
+  ...PROFILE_PROPERTIES,
+] as const;
 
 /** Locks every record that has one of these uids, now or as its id, or one of these identities. */
 export async function lockSessions(
@@ -50,7 +57,8 @@ export async function lockSessions(
   if (locked.length === 0) return [];
 
   const statusProperties = propertiesOf(Statuses);
-  const rows = await query<Record<string, unknown>>(
+  type Row = Omit<StoredSession, 'agent' | 'status'> & StoredSession['agent'] & StatusRow;
+  const rows = await query<Row>(
     db,
     `SELECT ${columns('a', AGENT_PROPERTIES)}, ${columns('s', statusProperties)},
        ${ONLINE} AS online, d.hash AS "storedEffectiveHash"
@@ -60,22 +68,10 @@ export async function lockSessions(
     [locked.map(({ id }) => id)],
   );
   return rows.map((row) => ({
-    ...pick<Pick<StoredSession, 'online' | 'storedEffectiveHash'>>(row, [
-      'online',
-      'storedEffectiveHash',
-    ]),
-    agent: pick<StoredSession['agent']>(row, AGENT_PROPERTIES),
-    status: {
-      ...pick<StatusRow>(row, statusProperties),
-      upgrade: revivedTrial(row.upgrade as Trial | null),
-    },
+    ...pick(row, ['online', 'storedEffectiveHash']),
+    agent: pick(row, AGENT_PROPERTIES),
+    status: { ...pick(row, statusProperties), upgrade: revivedTrial(row.upgrade) },
   }));
-}
-
-function pick<Part>(row: Record<string, unknown>, properties: readonly string[]): Part {
-  const part: Record<string, unknown> = {};
-  for (const property of properties) part[property] = row[property];
-  return part as Part;
 }
 
 export type SessionKey = Pick<StatusRow, 'agentId' | 'session'>;

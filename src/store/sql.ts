@@ -1,11 +1,8 @@
-import { QueryFailedError, type EntitySchema, type EntitySchemaColumnOptions } from 'typeorm';
-import { chunks } from '../domain/collections.js';
+import { QueryFailedError, type EntitySchema } from 'typeorm';
 import type { Db } from './database.js';
 import { columnName } from './entities/table.js';
 
-const ROWS_PER_STATEMENT = 2000;
-
-type Property<Row> = keyof Row & string;
+export type Property<Row> = keyof Row & string;
 
 /** The rows of any statement. TypeORM's own `query` shapes its answer by the kind of statement. */
 export async function query<Row>(db: Db, sql: string, parameters: unknown[] = []): Promise<Row[]> {
@@ -31,58 +28,6 @@ export function propertiesOf<Row>(entity: EntitySchema<Row>): Property<Row>[] {
 /** A select list that gives columns their camelCase names. */
 export function columns(alias: string, properties: readonly string[]): string {
   return properties.map((name) => `${alias}."${columnName(name)}" AS "${name}"`).join(', ');
-}
-
-/** Turns the JSON array in `$1` into rows named `v`: one parameter, however many rows. */
-export function recordset<Row>(entity: EntitySchema<Row>, properties: Property<Row>[]): string {
-  const definitions = entity.options.columns as Record<string, EntitySchemaColumnOptions>;
-  const typed = properties.map((name) => {
-    const column = definitions[name];
-    return `"${name}" ${column?.type as string}${column?.array ? '[]' : ''}`;
-  });
-  return `json_to_recordset($1) AS v(${typed.join(', ')})`;
-}
-
-async function inBatches(db: Db, sql: string, rows: readonly object[]): Promise<void> {
-  for (const batch of chunks(rows, ROWS_PER_STATEMENT)) {
-    await query(db, sql, [JSON.stringify(batch)]);
-  }
-}
-
-/** `onConflict` says what becomes of a row whose key exists. */
-export async function insertAll<Row extends object>(
-  db: Db,
-  entity: EntitySchema<Row>,
-  rows: readonly Row[],
-  onConflict: 'fail' | 'keep' | 'replace' = 'fail',
-): Promise<void> {
-  const properties = propertiesOf(entity);
-  const names = properties.map((name) => `"${columnName(name)}"`);
-  const table = entity.options.name;
-  const keys = db.dataSource.getMetadata(entity).primaryColumns.map((key) => key.databaseName);
-  const replacements = names.map((name) => `${name} = excluded.${name}`);
-  const endings = {
-    fail: '',
-    keep: 'ON CONFLICT DO NOTHING',
-    replace: `ON CONFLICT (${keys.join(', ')}) DO UPDATE SET ${replacements.join(', ')}`,
-  };
-  const source = `SELECT * FROM ${recordset(entity, properties)}`;
-  const sql = `INSERT INTO ${table} (${names.join(', ')}) ${source} ${endings[onConflict]}`;
-  await inBatches(db, sql, rows);
-}
-
-/** Sets `set` on each stored row whose `where` columns equal those of a given one. */
-export async function updateAll<Row, Key extends Property<Row>, Field extends Property<Row>>(
-  db: Db,
-  entity: EntitySchema<Row>,
-  rows: readonly (Pick<Row, Key | Field> & object)[],
-  { where, set }: { where: Key[]; set: Field[] },
-): Promise<void> {
-  const assignments = set.map((name) => `"${columnName(name)}" = v."${name}"`);
-  const conditions = where.map((name) => `t."${columnName(name)}" = v."${name}"`);
-  const sql = `UPDATE ${entity.options.name} t SET ${assignments.join(', ')}
-    FROM ${recordset<Row>(entity, [...where, ...set])} WHERE ${conditions.join(' AND ')}`;
-  await inBatches(db, sql, rows);
 }
 
 export async function nextNumber(db: Db, sequence: 'attempts' | 'sessions'): Promise<number> {

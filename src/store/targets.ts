@@ -7,7 +7,8 @@ import type { Db } from './database.js';
 import { Targets, type TargetRow } from './entities/rollouts.js';
 import { unpinHeld } from './holds.js';
 import { Filter, readPage, type Page, type PageRequest } from './paging.js';
-import { query, updateAll } from './sql.js';
+import { updateAll } from './batches.js';
+import { query } from './sql.js';
 
 export async function readTallies(db: Db, rolloutId: string): Promise<Tallies> {
   const rows = await query<{ wave: number; state: TargetState; count: number; accepted: number }>(
@@ -58,7 +59,7 @@ export function readFailures(db: Db, rolloutId: string): Promise<FailureGroup[]>
             (array_agg(DISTINCT agent_id::text))[1:5] AS agents
      FROM rollout_targets,
           unnest(ARRAY[CASE WHEN attempt IS NOT NULL THEN error END, rollback_error]) AS cause
-     WHERE rollout_id = $1 AND cause IS NOT NULL
+     WHERE rollout_id = $1 AND coalesce(error, rollback_error) IS NOT NULL AND cause IS NOT NULL
      GROUP BY ${causeOf('cause')} ORDER BY 2 DESC, 1 LIMIT 20`,
     [rolloutId],
   );

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { checkText } from '../../commands/checks.js';
 import { coverageSchema } from '../../domain/build/coverage.js';
 import { needsOf } from '../../domain/offer/tap.js';
-import { readCoverage } from '../../store/builds.js';
+import { readCoverage } from '../../store/coverage.js';
 import { getFleet } from '../../store/fleets.js';
 import { getVersion } from '../../store/versions.js';
 import { readRoute } from '../route.js';

@@ -1,10 +1,16 @@
 import { z } from 'zod';
 import { groupBy } from '../../domain/collections.js';
 import { agentFilter, type AgentQuery } from '../../store/agent-filter.js';
-import { readHealthFailures, readStandings, type StandingGroup } from '../../store/agent-groups.js';
+import {
+  readHealthFailures,
+  readStandings,
+  sampleOf,
+  sizeOf,
+  type StandingGroup,
+} from '../../store/agent-groups.js';
 import { readAgentNames } from '../../store/agents.js';
 import type { Db } from '../../store/database.js';
-import { Filter, pageThrough, type Page, type PageRequest } from '../../store/paging.js';
+import { pageThrough, type Page, type PageRequest } from '../../store/paging.js';
 
 const VALUES_PER_FACET = 100;
 const SAMPLE = 5;
@@ -28,7 +34,7 @@ export const facetsSchema = z
 export type FacetsView = z.infer<typeof facetsSchema>;
 
 export async function readFacets(db: Db, asked: AgentQuery): Promise<FacetsView> {
-  const groups = await readStandings(db, await agentFilter(db, asked), { byVersion: true });
+  const groups = await readStandings(db, { filter: await agentFilter(db, asked) });
   const by = (valueOf: (group: StandingGroup) => string | null): FacetsView['fleet'] =>
     [...groupBy(groups, valueOf)]
       .map(([value, alike]) => ({ value, count: sizeOf(alike) }))
@@ -86,8 +92,8 @@ export async function readAgentFailures(
 }
 
 async function readConfigFailures(db: Db, fleet?: string): Promise<Cause[]> {
-  const filter = new Filter().where('a.fleet = ?', fleet).where('s.failures <> ?::jsonb', '[]');
-  const groups = await readStandings(db, filter, { sample: SAMPLE });
+  const fleets = fleet === undefined ? undefined : [fleet];
+  const groups = await readStandings(db, { fleets }, { sample: SAMPLE });
   const failing = groups.filter(({ status }) => status === 'failed' || status === 'degraded');
   const byCause = groupBy(failing, (each) =>
     JSON.stringify([each.fleet, each.desired, each.error]),
@@ -98,13 +104,6 @@ async function readConfigFailures(db: Db, fleet?: string): Promise<Cause[]> {
     version: alike[0]?.desired ?? null,
     error: alike[0]?.error ?? '',
     count: sizeOf(alike),
-    ids: alike
-      .flatMap(({ ids }) => ids)
-      .sort()
-      .slice(0, SAMPLE),
+    ids: sampleOf(alike, SAMPLE),
   }));
-}
-
-function sizeOf(groups: { count: number }[]): number {
-  return groups.reduce((sum, { count }) => sum + count, 0);
 }

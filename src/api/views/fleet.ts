@@ -11,7 +11,6 @@ import { configStatus } from '../../domain/offer/standing.js';
 import { policyFrom, policyOverridesSchema, policySchema } from '../../domain/rollout/policy.js';
 import { collectorSettingsSchema } from '../../domain/upgrade/settings.js';
 import { readAgentGroups, type AgentGroup } from '../../store/agent-groups.js';
-import { Filter } from '../../store/paging.js';
 import type { Db } from '../../store/database.js';
 import { readSurroundings, type Surroundings } from '../../store/fleets.js';
 import { readLinks } from '../../store/gitops.js';
@@ -66,10 +65,8 @@ export type ProposedFleetView = z.infer<typeof proposedFleetSchema>;
 /** Reads what these fleets' views share, and returns the function that makes each. */
 export async function fleetViewer(db: Db, fleets: Fleet[]): Promise<(fleet: Fleet) => FleetView> {
   const names = fleets.map(({ name }) => name);
-  const filter = new Filter()
-    .where('a.fleet = ANY(?)', names)
-    .where('a.kind <> ALL(?)', ['bridge', 'updater']);
-  const groups = await readAgentGroups(db, filter);
+  const everyone = await readAgentGroups(db, { fleets: names });
+  const groups = everyone.filter(({ kind }) => kind !== 'bridge' && kind !== 'updater');
   const surroundings = await readSurroundings(db, groups, { fleets: names });
   const links = await readLinks(db, names);
 

@@ -4,7 +4,7 @@ import { FORWARD_STATES, type Rollout } from '../../domain/rollout/model.js';
 import { waveKeys } from '../../domain/rollout/policy.js';
 import { planWaves } from '../../domain/rollout/selection.js';
 import type { Db } from '../../store/database.js';
-import { readMembers } from '../../store/evidence.js';
+import { readMembers } from '../../store/members.js';
 
 export const forecastSchema = z
   .object({

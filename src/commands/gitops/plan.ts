@@ -9,7 +9,6 @@ import { readAgentGroups } from '../../store/agent-groups.js';
 import type { Db } from '../../store/database.js';
 import { Flags, Fleets } from '../../store/entities/fleets.js';
 import { readFleetSurroundings, readPlans } from '../../store/fleets.js';
-import { Filter } from '../../store/paging.js';
 import { readVersionRefs } from '../../store/versions.js';
 import type { Caller } from '../transaction.js';
 
@@ -44,7 +43,7 @@ export interface Share {
 
 /** What the members end up with, if the live rollouts complete. */
 export async function readOutlook(db: Db, fleet: string): Promise<Share[]> {
-  const groups = await readAgentGroups(db, new Filter().where('a.fleet = ?', fleet));
+  const groups = await readAgentGroups(db, { fleets: [fleet] });
   const moving = [...((await readPlans(db, [fleet])).get(fleet)?.rollouts.values() ?? [])];
   const gated = moving.map(({ version }) => version);
   const { plan, known } = await readFleetSurroundings(db, fleet, groups, gated);

@@ -7,7 +7,6 @@ import type { Checker } from '../../offload/inspector.js';
 import { readAgentGroups } from '../../store/agent-groups.js';
 import { Defaults } from '../../store/entities/fleets.js';
 import { getFleet } from '../../store/fleets.js';
-import { Filter } from '../../store/paging.js';
 import { findLiveRollout } from '../../store/rollouts.js';
 import { readCollectorVersions } from '../../store/usage.js';
 import { readVersionRefs } from '../../store/versions.js';
@@ -129,9 +128,8 @@ async function deliverConfig(
 
 async function hasRecipients(tx: Tx, fleet: string, agentType: string): Promise<boolean> {
   const { bridge } = await getFleet(tx.db, fleet);
-  const members = new Filter().where('a.fleet = ?', fleet).where('a.type = ?', agentType);
-  const groups = await readAgentGroups(tx.db, members);
-  return groups.some((group) => !ineligibility(group, bridge));
+  const groups = await readAgentGroups(tx.db, { fleets: [fleet] });
+  return groups.some((group) => group.type === agentType && !ineligibility(group, bridge));
 }
 
 async function deliverCollector(

@@ -13,7 +13,8 @@ import {
   readTargets,
   updateTargets,
 } from '../../store/proposal-targets.js';
-import { nextNumber, updateAll } from '../../store/sql.js';
+import { updateAll } from '../../store/batches.js';
+import { nextNumber } from '../../store/sql.js';
 import { leaveRollouts } from '../../store/targets.js';
 import { fleetScope, joinByRule } from '../membership.js';
 import type { Tx } from '../transaction.js';

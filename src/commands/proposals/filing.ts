@@ -7,7 +7,7 @@ import type { Proposal, ProposalTarget, RecordedTarget } from '../../domain/prop
 import type { Fact, Reliance } from '../../domain/proposal/reliance.js';
 import { ProposalTargets } from '../../store/entities/proposals.js';
 import { saveProposal } from '../../store/proposals.js';
-import { insertAll } from '../../store/sql.js';
+import { insertAll } from '../../store/batches.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
 import { digestOfFact } from './facts.js';

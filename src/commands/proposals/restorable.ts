@@ -7,7 +7,7 @@ import { hashFiles } from '../../domain/offer/content.js';
 import type { Inspector } from '../../offload/inspector.js';
 import { Versions } from '../../store/entities/fleets.js';
 import { readPasts, type Past } from '../../store/movers.js';
-import { insertAll } from '../../store/sql.js';
+import { insertAll } from '../../store/batches.js';
 import { checkText } from '../checks.js';
 import type { Tx } from '../transaction.js';
 import { newVersion } from '../versions.js';

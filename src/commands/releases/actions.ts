@@ -2,7 +2,7 @@ import { POLL_WORKFLOW, type PollInput } from '../../domain/release/model.js';
 import { isTracking, type ReleaseSettings } from '../../domain/release/settings.js';
 import { Acknowledgements } from '../../store/entities/releases.js';
 import { getRelease, type Release, type ReleaseKey } from '../../store/releases.js';
-import { insertAll } from '../../store/sql.js';
+import { insertAll } from '../../store/batches.js';
 import { newId } from '../secrets.js';
 import type { Tx } from '../transaction.js';
 

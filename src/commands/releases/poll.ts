@@ -9,7 +9,7 @@ import { clip } from '../../domain/text.js';
 import { Releases, Sections } from '../../store/entities/releases.js';
 import { forgetReleases, lockTracker, readReleasedVersions } from '../../store/releases.js';
 import { readSectionHeads, saveTracker } from '../../store/releases.js';
-import { insertAll } from '../../store/sql.js';
+import { insertAll } from '../../store/batches.js';
 import type { Tx } from '../transaction.js';
 import { announceReleases } from './news.js';
 

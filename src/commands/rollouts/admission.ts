@@ -5,9 +5,11 @@ import { currentWave, soakMsOf, type Wave } from '../../domain/rollout/model.js'
 import type { Screen, Screening } from '../../domain/rollout/screening.js';
 import { isUpgrade } from '../../domain/upgrade/model.js';
 import { Targets, type TargetRow } from '../../store/entities/rollouts.js';
-import { readEntrants, type Entrant, type RolloutMember } from '../../store/evidence.js';
+import { readEntrants, type Entrant } from '../../store/evidence.js';
+import { type RolloutMember } from '../../store/members.js';
 import { readHeld } from '../../store/holds.js';
-import { insertAll, nextNumber } from '../../store/sql.js';
+import { insertAll } from '../../store/batches.js';
+import { nextNumber } from '../../store/sql.js';
 import { saveAdmissions } from '../../store/targets.js';
 import { admitHosts } from '../upgrades/admission.js';
 import { turnAway } from './refusals.js';

@@ -2,7 +2,7 @@ import type { Rollout } from '../../domain/rollout/model.js';
 import type { Skip } from '../../domain/rollout/screening.js';
 import { Targets } from '../../store/entities/rollouts.js';
 import type { Entrant } from '../../store/evidence.js';
-import { updateAll } from '../../store/sql.js';
+import { updateAll } from '../../store/batches.js';
 import type { Tx } from '../transaction.js';
 
 /** An agent can change while it waits for its turn. Returns those that may still be admitted. */

@@ -4,7 +4,7 @@ import { counted } from '../../domain/text.js';
 import { isUpgrade } from '../../domain/upgrade/model.js';
 import { Targets } from '../../store/entities/rollouts.js';
 import { countBusyElsewhere } from '../../store/evidence.js';
-import { updateAll } from '../../store/sql.js';
+import { updateAll } from '../../store/batches.js';
 import { readTallies } from '../../store/targets.js';
 import { hearUpgrades } from '../upgrades/hearing.js';
 import { admitWaiting } from './admission.js';

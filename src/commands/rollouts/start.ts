@@ -9,9 +9,9 @@ import { policyFrom, waveKeys, waveSpecsOf } from '../../domain/rollout/policy.j
 import type { PolicyOverrides } from '../../domain/rollout/policy.js';
 import { planWaves, type Member, type PlannedWave } from '../../domain/rollout/selection.js';
 import type { Checker } from '../../offload/inspector.js';
-import { readCoverage } from '../../store/builds.js';
+import { readCoverage } from '../../store/coverage.js';
 import { Defaults } from '../../store/entities/fleets.js';
-import { readMembers } from '../../store/evidence.js';
+import { readMembers } from '../../store/members.js';
 import { lockForDelivery } from '../deliverable.js';
 import { passReview } from '../proposals/gate.js';
 import { deliveryMotion } from '../proposals/motions.js';

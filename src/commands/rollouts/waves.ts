@@ -7,7 +7,7 @@ import { selectWave } from '../../domain/rollout/selection.js';
 import type { Standing, Step } from '../../domain/rollout/standing.js';
 import { counted } from '../../domain/text.js';
 import { describeImpact } from '../../domain/upgrade/impact.js';
-import { readMembers, type RolloutMember } from '../../store/evidence.js';
+import { readMembers, type RolloutMember } from '../../store/members.js';
 import { readSpan } from '../../store/spans.js';
 import { readTallies } from '../../store/targets.js';
 import type { Tx } from '../transaction.js';

@@ -3,7 +3,7 @@ import { counted } from '../../domain/text.js';
 import type { UpgradeRollout } from '../../domain/upgrade/model.js';
 import { releaseOf } from '../../domain/upgrade/screening.js';
 import { Fleets } from '../../store/entities/fleets.js';
-import { readMembers } from '../../store/evidence.js';
+import { readMembers } from '../../store/members.js';
 import { readTallies } from '../../store/targets.js';
 import { listLeftOut } from '../rollouts/admission.js';
 import type { StepContext } from '../rollouts/step.js';

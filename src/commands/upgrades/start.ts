@@ -13,7 +13,7 @@ import { describeImpact, rangeAcross } from '../../domain/upgrade/impact.js';
 import type { Upgrade } from '../../domain/upgrade/model.js';
 import { releaseOf, type Host } from '../../domain/upgrade/screening.js';
 import { assertNoDowngrade } from '../../domain/upgrade/settings.js';
-import { readMembers } from '../../store/evidence.js';
+import { readMembers } from '../../store/members.js';
 import { lockFleet } from '../../store/fleets.js';
 import { readSpan } from '../../store/spans.js';
 import { fleetScope } from '../membership.js';

@@ -15,6 +15,28 @@ export type Selection<Agent> =
   | { kind: 'offline'; members: number }
   | { kind: 'nobody' };
 
+/** An order that differs by rollout, so that the same agents do not always go first. */
+export function inOrderOf<Agent extends { id: string }>(
+  rolloutId: string,
+  agents: Agent[],
+): Agent[] {
+  const seed = scramble(0, rolloutId);
+  return agents
+    .map((agent) => ({ agent, rank: scramble(seed, agent.id) }))
+    .sort((left, right) => left.rank - right.rank || (left.agent.id < right.agent.id ? -1 : 1))
+    .map(({ agent }) => agent);
+}
+
+/** A multiply and shift for each character. It has to be quick, not secret. */
+function scramble(seed: number, text: string): number {
+  let state = seed;
+  for (let index = 0; index < text.length; index++) {
+    state = Math.imul(state ^ text.charCodeAt(index), 0x5bd1e995);
+    state ^= state >>> 15;
+  }
+  return state;
+}
+
 /** Chooses a wave's agents from `waiting`. Those that earlier waves have `taken` count as done. */
 export function selectWave<Agent extends Member>(
   spec: WaveSpec,

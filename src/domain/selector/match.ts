@@ -30,22 +30,28 @@ export function selectorKeys(selector: Selector): string[] {
   return Object.keys(selector);
 }
 
+type Source =
+  | { field: 'id' | 'name' | 'kind' | 'type' }
+  | { map: 'labels' | 'tags' | 'attributes'; name: string };
+
 /** The key alone picks the source, so an agent cannot report its way into a label or a name. */
-function readerOf(key: string): Reader {
-  if (key === 'id' || key === 'name' || key === 'kind' || key === 'type') {
-    return (subject) => subject[key];
+export function sourceOf(key: string): Source {
+  if (key === 'id' || key === 'name' || key === 'kind' || key === 'type') return { field: key };
+  for (const map of ['labels', 'tags'] as const) {
+    if (key.startsWith(`${map}.`)) return { map, name: key.slice(map.length + 1) };
   }
-  for (const source of ['labels', 'tags'] as const) {
-    if (!key.startsWith(`${source}.`)) continue;
-    const name = key.slice(source.length + 1);
-    return (subject) => ownText(subject[source], name);
-  }
-  return (subject) => ownText(subject.attributes, key);
+  return { map: 'attributes', name: key };
 }
 
-function ownText(values: Record<string, unknown>, key: string): string | undefined {
-  const value = values[key];
-  if (value == null || !Object.hasOwn(values, key)) return undefined;
+function readerOf(key: string): Reader {
+  const source = sourceOf(key);
+  if ('field' in source) return (subject) => subject[source.field];
+  const { map, name } = source;
+  return (subject) => (Object.hasOwn(subject[map], name) ? textOf(subject[map][name]) : undefined);
+}
+
+export function textOf(value: unknown): string | undefined {
+  if (value == null) return undefined;
   if (typeof value === 'string') return value;
   if (typeof value === 'number' || typeof value === 'bigint') return String(value);
   return JSON.stringify(value, canonical);

@@ -7,11 +7,32 @@ export function compileWildcards(patterns: string[]): TextTest {
   const literals = new Set<string>();
   const tests: TextTest[] = [];
   for (const pattern of patterns) {
-    const tokens: string[] = pattern.match(TOKENS) ?? [];
-    if (tokens.includes('*') || tokens.includes('?')) tests.push(compileTokens(tokens));
-    else literals.add(tokens.map(characterOf).join(''));
+    const literal = literalOf(pattern);
+    if (literal === undefined) tests.push(compileTokens(tokensOf(pattern)));
+    else literals.add(literal);
   }
   return (text) => literals.has(text) || tests.some((test) => test(text));
+}
+
+/** The one text that fits a pattern, unless that has a wildcard. */
+export function literalOf(pattern: string): string | undefined {
+  const tokens = tokensOf(pattern);
+  if (tokens.includes('*') || tokens.includes('?')) return undefined;
+  return tokens.map(characterOf).join('');
+}
+
+/** The same pattern for SQL's LIKE. */
+export function asLikePattern(pattern: string): string {
+  const spell = (token: string): string => {
+    if (token === '*') return '%';
+    if (token === '?') return '_';
+    return characterOf(token).replace(/[%_\\]/, '\\$&');
+  };
+  return tokensOf(pattern).map(spell).join('');
+}
+
+function tokensOf(pattern: string): string[] {
+  return pattern.match(TOKENS) ?? [];
 }
 
 /**

@@ -1,6 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { policyFrom, waveSpecsOf } from '../../../src/domain/rollout/policy.js';
-import { planWaves, selectWave, weakensApproval } from '../../../src/domain/rollout/selection.js';
+import {
+  inOrderOf,
+  planWaves,
+  selectWave,
+  weakensApproval,
+} from '../../../src/domain/rollout/selection.js';
 
 const TRAITS = {
   off: { online: false },
@@ -88,5 +93,21 @@ describe('weakensApproval', () => {
   ])('counts a delay that offline members cause %s', (_, own, override) => {
     const agents = [...many(2), ...many(8, 'b-off')];
     expect(weakensApproval(specsOf(own), specsOf(override), agents)).toBe(true);
+  });
+});
+
+describe('the order of members', () => {
+  const agents = Array.from({ length: 1000 }, (_, index) => ({ id: `agent-${index}`, index }));
+  const firstTenth = (rolloutId, from = agents) => inOrderOf(rolloutId, from).slice(0, 100);
+
+  test('does not depend on the order in which they were read', () => {
+    expect(firstTenth('one', agents.toReversed())).toEqual(firstTenth('one'));
+  });
+
+  test('puts others first in each rollout, from all over the fleet', () => {
+    const [one, other] = [firstTenth('rollout-1'), firstTenth('rollout-2')];
+
+    expect(one.filter((agent) => other.includes(agent)).length).toBeLessThan(25);
+    expect(new Set(one.map(({ index }) => Math.floor(index / 100))).size).toBe(10);
   });
 });

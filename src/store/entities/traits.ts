@@ -1,0 +1,26 @@
+import { bigint, flag, key, optional, partOf, table, text, uuid } from './table.js';
+
+// Triggers write these two tables. `cohorts.ts` says what they are for.
+
+interface TraitsRow {
+  agentId: string;
+  /** A digest. It takes all 64 bits, so it is compared in SQL and never read. */
+  traits: string;
+}
+
+export const AgentTraits = table<TraitsRow & { fleet: string | null; type: string }>(
+  'agent_traits',
+  { agentId: key(uuid), traits: bigint, fleet: optional(text), type: text },
+  {
+    indices: [{ name: 'agent_traits_fleet', columns: ['fleet'] }],
+    foreignKeys: [partOf('agent_traits_agent', 'agentId', 'agents', 'id')],
+  },
+);
+
+export const StatusTraits = table<
+  TraitsRow & { connected: boolean; healthy: boolean | null; gatewayId: string }
+>(
+  'status_traits',
+  { agentId: key(uuid), traits: bigint, connected: flag, healthy: optional(flag), gatewayId: text },
+  { foreignKeys: [partOf('status_traits_agent', 'agentId', 'agents', 'id')] },
+);
