@@ -17,6 +17,7 @@ export function settingsReference() {
 function rowsOf(schema, keys) {
   const { shape, element } = schema instanceof z.ZodPipe ? schema.out : schema;
   if (shape) return Object.entries(shape).flatMap(([key, part]) => rowsOf(part, [...keys, key]));
+  if (schema.def.innerType?.shape) return rowsOf(schema.def.innerType, keys);
   if (element?.shape) return rowsOf(element, keys.with(-1, `${keys.at(-1)}[]`));
 
   const { defaultValue = [], innerType = schema } = schema.def;

@@ -16,6 +16,7 @@ import { API_BASE, openApiDocument } from './openapi.js';
 import { answerProblems } from './problems.js';
 import { rawRoutes, routes } from './routes/index.js';
 import { signBrowserIn } from './routes/sign-in.js';
+import { SingleSignOn } from './single-sign-on.js';
 import { uiPages } from './ui.js';
 
 /** Longer than the idle limits of clients and load balancers, so that they close first. */
@@ -30,12 +31,13 @@ const LOAD_NOTHING = {
 export async function startApi(context: RoleContext): Promise<RunningRole> {
   const { settings, database, probes } = context;
   await readWebhookSecret(settings.gitops);
+  const singleSignOn = await SingleSignOn.start(context);
   // Two, so that a deploy's check never queues behind what people are looking at. Changes have
   // two threads, so that one large file does not hold up the deploy of a fix either.
   const limits = configLimitsOf(settings);
   const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits, 2) };
   const events = new EventHub(context.databaseUrl);
-  const app = createApp(context, new Handlers(context, inspectors, events));
+  const app = createApp(context, new Handlers(context, inspectors, events, singleSignOn));
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
     if (!probes.answer(request, response)) app(request, response);
   });
@@ -45,6 +47,7 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
     async stop() {
       await Promise.all([events.close(), closeServer(server)]);
       await Promise.all([inspectors.reads.close(), inspectors.changes.close()]);
+      await singleSignOn?.close();
     },
   };
 }

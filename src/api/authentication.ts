@@ -2,7 +2,7 @@ import type { Request } from 'express';
 import type { Actor } from '../domain/access/authority.js';
 import { DomainError } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
-import { findTokenHolder } from '../store/access.js';
+import { assertHolderConfirmed, findTokenHolder } from '../store/access.js';
 import type { Db } from '../store/database.js';
 import { findSignedIn } from '../store/sign-ins.js';
 import type { SignInCookie } from './cookie.js';
@@ -26,7 +26,7 @@ export async function authenticate(
 
   if (request.method !== 'GET' && request.method !== 'HEAD') cookie.assertFromOwnPage(request);
   const user = await findSignedIn(db, 'browser', sha256(signIn));
-  if (user) return { actor: { name: user.name, role: user.role }, credential: signIn };
+  if (user) return { actor: user, credential: signIn };
   throw unauthenticated('This sign-in has ended.', 'Sign in again.');
 }
 
@@ -34,6 +34,7 @@ async function byToken(db: Db, header: string): Promise<Identity> {
   const credential = /^Bearer +(\S+) *$/i.exec(header)?.[1];
   const actor = credential && (await findTokenHolder(db, sha256(credential)));
   if (credential && actor) return { actor, credential };
+  if (credential) await assertHolderConfirmed(db, sha256(credential), 'unauthenticated');
   throw unauthenticated(
     causeOf(credential),
     'Send "Authorization: Bearer" with an API token; an admin can create one for you.',

@@ -44,7 +44,7 @@ export class SignInCookie {
   }
 
   /** Cookies ignore ports, and several `dev`s can run on one host. */
-  private get name(): string {
+  get name(): string {
     const { isDev, settings } = this.context;
     return isDev ? `tidegate_${settings.port}` : 'tidegate';
   }

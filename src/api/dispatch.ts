@@ -2,6 +2,7 @@ import type { Request } from 'express';
 import { z } from 'zod';
 import { AwaitsReview } from '../commands/proposals/gate.js';
 import { runCommand, type Scope, type Tx } from '../commands/transaction.js';
+import { managesOwnTokens } from '../commands/users.js';
 import { assertMay } from '../domain/access/authority.js';
 import { nameSchema, reasonSchema } from '../domain/names.js';
 import { clip } from '../domain/text.js';
@@ -81,8 +82,9 @@ async function acceptedBody(
     parseInput(NO_QUERY, { ...query }, 'The query');
     return parseInput(route.body, input, 'The request');
   } catch (error) {
-    const ownsAFleet = (await fleetsOwnedBy(tx.db, tx.actor.name)).length > 0;
-    if (!ownsAFleet || route.permission === 'administer') {
+    const ownsAFleet = (await fleetsOwnedBy(tx.db, tx.actor)).length > 0;
+    const isOwn = route.mayBeOwn && (await managesOwnTokens(tx, String(params.name)));
+    if (!isOwn && (!ownsAFleet || route.permission === 'administer')) {
       assertMay(tx.actor, route.permission, null);
     }
     throw error;

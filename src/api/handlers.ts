@@ -11,6 +11,7 @@ import type { EventHub } from './event-hub.js';
 import { assertStorable } from './input.js';
 import type { RawCall, RawRoute } from './raw-route.js';
 import type { Route } from './route.js';
+import type { SingleSignOn } from './single-sign-on.js';
 
 export type Inspectors = Record<'reads' | 'changes', Inspector>;
 
@@ -33,6 +34,7 @@ export class Handlers {
     private readonly context: RoleContext,
     private readonly inspectors: Inspectors,
     private readonly events: EventHub,
+    private readonly singleSignOn: SingleSignOn | undefined,
   ) {
     this.cookie = new SignInCookie(context);
     this.durations = new Histogram({
@@ -81,10 +83,20 @@ export class Handlers {
   }
 
   rawCall(request: Request, response: Response): RawCall {
-    const { cookie, events } = this;
+    const { cookie, events, singleSignOn } = this;
     const { settings, database } = this.context;
     const identify: RawCall['identify'] = () => authenticate(database.manager, request, cookie);
     const inspector = this.inspectors.reads;
-    return { request, response, settings, inspector, database, cookie, events, identify };
+    return {
+      request,
+      response,
+      settings,
+      inspector,
+      database,
+      cookie,
+      events,
+      singleSignOn,
+      identify,
+    };
   }
 }

@@ -63,7 +63,7 @@ function operationOf(route: Route): RouteConfig {
 
 function rawOperationOf(route: RawRoute): RouteConfig {
   const { method, input, status, response, contentType } = route;
-  const content = status !== 204 && contentOf(response, contentType);
+  const content = status === 200 && contentOf(response, contentType);
   return {
     ...headingOf(route),
     ...(route.permission === 'anyone' && { security: [] }),

@@ -5,6 +5,7 @@ import type { Identity } from './authentication.js';
 import type { SignInCookie } from './cookie.js';
 import type { EventHub } from './event-hub.js';
 import type { Services } from './route.js';
+import type { SingleSignOn } from './single-sign-on.js';
 
 export interface RawCall extends Services {
   request: Request;
@@ -12,6 +13,7 @@ export interface RawCall extends Services {
   database: Database;
   cookie: SignInCookie;
   events: EventHub;
+  singleSignOn: SingleSignOn | undefined;
   /** Throws unless the caller has a token or a sign-in that is valid at this moment. */
   identify: () => Promise<Identity>;
 }
@@ -27,7 +29,7 @@ export interface RawRoute<Input = unknown> {
   input: z.ZodType<Input>;
   /** A POST's body is small JSON, unless it is `large`, or left `unread` for `serve`. */
   reading?: 'large' | 'unread';
-  status: 200 | 204;
+  status: 200 | 204 | 303;
   contentType?: string;
   response: z.ZodType;
   serve(call: RawCall & { input: Input }): Promise<void>;

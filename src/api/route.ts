@@ -72,6 +72,8 @@ export interface ChangeRoute<
   mayCreate?: boolean;
   /** A fleet's approvals can make it answer 202, with the proposal that waits. */
   mayWait?: boolean;
+  /** A user of single sign-on needs no authority for it if `:name` is their own. */
+  mayBeOwn?: boolean;
   /** It stores nothing, and so its checks queue with those of reads. */
   onlyLooks?: boolean;
   body: z.ZodType<Body>;

@@ -45,6 +45,17 @@ export function uiPages(signInByLink: LinkSignIn): Router {
     });
 }
 
+const LONGEST_ADDRESS = 4096;
+
+/** A stranger's link can name it, so all but a page of the UI gives the overview. */
+export function pageToReturnTo(wanted = '/'): string {
+  const base = 'http://tidegate.invalid';
+  const url = URL.parse(wanted, base);
+  if (url?.origin !== base || url.href.length > LONGEST_ADDRESS) return '/';
+  const isPage = PAGE.test(url.pathname) && !url.pathname.startsWith('/sign-in');
+  return isPage ? url.pathname + url.search + url.hash : '/';
+}
+
 /** The editor and the dialogs write style sheets, which carry the nonce. Scripts get none. */
 function policyWith(nonce: string): string {
   return [

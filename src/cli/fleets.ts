@@ -75,7 +75,7 @@ export function addFleetCommands(program: Command): void {
 
 function withSettingOptions(command: Command): Command {
   return withTapOptions(withCollectorOptions(withPolicyOptions(withApprovalWait(command))))
-    .option('--owner <user>', 'an owner; repeat it to name all of them', collect)
+    .option('--owner <user>', 'a user, or group:NAME; repeat it to name all of them', collect)
     .option('--membership-approval', 'changes to its membership wait for a second user')
     .option('--no-membership-approval', 'they do not')
     .option('--deploy-approval', 'changes to what its agents run wait for a second user')

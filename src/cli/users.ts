@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { ApiTokenView, UserView } from '../api/views/access.js';
+import { clip } from '../domain/text.js';
 import { path } from './client.js';
 import { connect } from './connect.js';
 import { Misuse } from './errors.js';
@@ -20,6 +21,7 @@ interface UserOptions extends ChangeOptions {
 }
 
 const ROLES: UserView['role'][] = ['viewer', 'operator', 'admin'];
+const GROUPS_WIDTH = 60;
 
 export function addUserCommands(program: Command): void {
   const users = program.command('users').description('Manage users and their API tokens.');
@@ -61,19 +63,36 @@ async function passwordOf(options: UserOptions): Promise<string | null | undefin
   return isWanted ? readSecret('password', options.passwordFile) : undefined;
 }
 
+function roleOf({ role, disabled }: UserView): string {
+  return disabled ? 'disabled' : role;
+}
+
 async function list(options: ListOptions): Promise<void> {
   const api = await connect();
   presentList(options, await api.list<UserView>('/users', {}, options.limit), 'users', {
     NAME: (user) => user.name,
-    ROLE: (user) => user.role,
+    ROLE: roleOf,
     CREATED: (user) => shortTime(user.createdAt),
+    SOURCE: (user) => user.source,
+    GROUPS: (user) => clip(user.groups.join(', '), GROUPS_WIDTH),
   });
 }
 
-async function show(user: string, options: ReadOptions): Promise<void> {
+async function show(name: string, options: ReadOptions): Promise<void> {
   const api = await connect();
-  present(options, await api.get<UserView>(path`/users/${user}`), ({ name, role, createdAt }) =>
-    printFields({ Name: name, Role: role, Created: shortTime(createdAt) }),
+  present(options, await api.get<UserView>(path`/users/${name}`), (user) =>
+    printFields({
+      Name: user.name,
+      Role: roleOf(user),
+      Source: user.source,
+      ...(user.source === 'oidc' && {
+        Issuer: user.issuer,
+        Subject: user.subject,
+        Groups: user.groups.join(', '),
+        'Tokens work until': shortTime(user.confirmedUntil),
+      }),
+      Created: shortTime(user.createdAt),
+    }),
   );
 }
 

@@ -1,4 +1,5 @@
 import { In } from 'typeorm';
+import { isGroup, remarksOnEmptyGroups } from '../domain/access/owners.js';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
 import { changedHeaders } from '../domain/fleet/export-tap.js';
 import { fleetSettingsSchema, fleetTag, settingsOf } from '../domain/fleet/schema.js';
@@ -138,7 +139,8 @@ async function assertUnused(tx: Tx, name: string): Promise<void> {
   }
 }
 
-export async function assertUsersExist(tx: Tx, names: string[]): Promise<void> {
+export async function assertUsersExist(tx: Tx, owners: string[]): Promise<void> {
+  const names = owners.filter((owner) => !isGroup(owner));
   if (names.length === 0) return;
   await lockUsers(tx.db);
   const users = await tx.db.findBy(Users, { name: In(names) });
@@ -148,9 +150,11 @@ export async function assertUsersExist(tx: Tx, names: string[]): Promise<void> {
 }
 
 export async function warningsOnReviewers(tx: Tx, fleet: FleetSettings): Promise<Warning[]> {
-  const admins = await tx.db.findBy(Users, { role: 'admin' });
-  return reviewerWarnings(
-    fleet,
-    admins.map(({ name }) => name),
-  );
+  const users = await tx.db.findBy(Users, { disabled: false });
+  const onGroups = remarksOnEmptyGroups(fleet.owners, users).map((message): Warning => ({
+    code: 'empty_group',
+    agents: 0,
+    message,
+  }));
+  return [...onGroups, ...reviewerWarnings(fleet, users)];
 }

@@ -5,7 +5,7 @@ import { after } from '../domain/duration.js';
 import { DomainError } from '../domain/errors.js';
 import { sha256 } from '../domain/hash.js';
 import { counted } from '../domain/text.js';
-import { findTokenHolder } from '../store/access.js';
+import { assertHolderConfirmed, findTokenHolder } from '../store/access.js';
 import type { Database } from '../store/database.js';
 import { ApiTokens, SignIns, Users, type SignInRow } from '../store/entities/access.js';
 import { lockUsers } from '../store/locks.js';
@@ -38,13 +38,18 @@ export async function signIn(database: Database, proof: Proof, terms: Terms): Pr
   if ('link' in proof) {
     const holder = await findSignedIn(manager, 'link', sha256(proof.link));
     if (!holder) throw refusal('This link is no longer valid.', 'Take the one that dev printed.');
-    return runCommand(database, { actor: holder }, (tx) => open(tx, 'link', holder.tokenId, terms));
+    return runCommand(database, { actor: holder }, (tx) =>
+      openSignIn(tx, 'link', holder.tokenId, terms),
+    );
   }
   const secretHash = sha256(proof.token);
   const actor = await findTokenHolder(manager, secretHash);
-  if (!actor) throw refusal('This token is unknown, revoked or expired.', 'Give an API token.');
+  if (!actor) {
+    await assertHolderConfirmed(manager, secretHash, 'sign_in_failed');
+    throw refusal('This token is unknown, revoked or expired.', 'Give an API token.');
+  }
   const { id } = await manager.findOneByOrFail(ApiTokens, { secretHash });
-  return runCommand(database, { actor }, (tx) => open(tx, 'token', id, terms));
+  return runCommand(database, { actor }, (tx) => openSignIn(tx, 'token', id, terms));
 }
 
 async function signInByPassword(
@@ -73,7 +78,7 @@ async function signInByPassword(
     await lockUsers(tx.db);
     if ((await tx.db.findOneBy(Users, { name }))?.passwordHash !== user.passwordHash) throw wrong;
     for (const key of limits.keys()) await uncountAttempt(tx.db, key);
-    return open(tx, 'password', null, terms);
+    return openSignIn(tx, 'password', null, terms);
   });
 }
 
@@ -100,7 +105,12 @@ function throttled(secondsLeft: number): DomainError {
   });
 }
 
-async function open(tx: Tx, by: string, tokenId: string | null, terms: Terms): Promise<SignIn> {
+export async function openSignIn(
+  tx: Tx,
+  by: string,
+  tokenId: string | null,
+  terms: Terms,
+): Promise<SignIn> {
   const user = tx.actor.name;
   const expiresAt = after(tx.now, terms.lifetimeMs);
   const secret = await store(tx, { kind: 'browser', userName: user, tokenId, expiresAt });

@@ -61,6 +61,11 @@ export class Tx {
     return new Tx(this.db, caller, this.now, this.journal, proposal);
   }
 
+  /** The same transaction, with audit events in another's name. */
+  as(actor: Actor): Tx {
+    return new Tx(this.db, { ...this.caller, actor }, this.now, this.journal, this.proposal);
+  }
+
   /** A sentence such as "Paused by ada (too slow)." */
   signed(verb: string): string {
     const { actor, reason } = this;
@@ -91,6 +96,11 @@ export class Tx {
         entryOf(this.caller, action, 'succeeded', { ...scope, agents }, { ...difference, after }),
       );
     }
+  }
+
+  /** For a refusal that commits. One that is thrown is audited by `runCommand`. */
+  auditRefusal(action: string, scope: Scope, difference: Difference): void {
+    this.journal.audit.push(entryOf(this.caller, action, 'refused', scope, difference));
   }
 
   /** Tells the gateways to read these again. */

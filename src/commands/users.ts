@@ -1,4 +1,5 @@
-import type { Role } from '../domain/access/authority.js';
+import { IsNull } from 'typeorm';
+import { forbidden, type Role } from '../domain/access/authority.js';
 import { conflict, notFound } from '../domain/errors.js';
 import { userNameSchema } from '../domain/names.js';
 import { assertUnchanged, entityTag } from '../domain/patch.js';
@@ -18,7 +19,9 @@ interface NewUser {
   password?: string;
 }
 
-const userScope = (name: string): Scope => ({ subject: `user/${name}` });
+const LOCAL = { issuer: null, subject: null, groups: [], confirmedUntil: null, disabled: false };
+
+export const userScope = (name: string): Scope => ({ subject: `user/${name}` });
 
 export function userTag({ role }: Pick<UserRow, 'role'>): string {
   return entityTag({ role });
@@ -26,11 +29,13 @@ export function userTag({ role }: Pick<UserRow, 'role'>): string {
 
 export async function createUser(tx: Tx, { name, role, password }: NewUser): Promise<UserRow> {
   tx.authorize('administer', null, userScope(name));
+  const passwordHash = password === undefined ? null : await hashPassword(password);
+  // A first single sign-on may be taking the same name.
+  await lockUsers(tx.db);
   if (await tx.db.existsBy(Users, { name })) {
     throw conflict('already_exists', `User "${name}" exists.`, 'Choose another name.');
   }
-  const passwordHash = password === undefined ? null : await hashPassword(password);
-  const user = { name, role, passwordHash, createdAt: tx.now };
+  const user = { ...LOCAL, name, role, passwordHash, createdAt: tx.now };
   await tx.db.insert(Users, user);
   tx.audit('user.create', userScope(name), { after: { role } });
   return user;
@@ -47,6 +52,7 @@ export async function updateUser(
   const before = await getUser(tx.db, name);
   assertUnchanged(ifMatch, userTag(before));
   const user = { ...before, role: role ?? before.role };
+  if (user.role !== before.role || password !== undefined) assertLocal(before);
   if (user.role !== 'admin') await assertNotLastAdmin(tx, before);
   if (password !== undefined) {
     user.passwordHash = password && (await hashPassword(password));
@@ -68,7 +74,7 @@ export async function deleteUser(tx: Tx, name: string): Promise<void> {
   await assertNotLastAdmin(tx, user);
 
   // Otherwise a later user of the same name would own these.
-  const fleets = await fleetsOwnedBy(tx.db, name);
+  const fleets = await fleetsOwnedBy(tx.db, { name });
   for (const fleet of fleets) {
     const { owners } = await lockFleet(tx.db, fleet);
     await tx.db.update(Fleets, { name: fleet }, { owners: owners.filter((o) => o !== name) });
@@ -77,9 +83,45 @@ export async function deleteUser(tx: Tx, name: string): Promise<void> {
   tx.audit('user.delete', { ...userScope(name), fleets }, { before: { role: user.role } });
 }
 
+/** A password would outlast the person's place at the provider, and a role their next sign-in. */
+function assertLocal({ name, issuer }: UserRow): void {
+  if (issuer === null) return;
+  throw conflict(
+    'managed_by_provider',
+    `${name} comes from single sign-on, and so has no password, and the role of their groups.`,
+    'Change their groups at the identity provider, or use a local user of another name.',
+  );
+}
+
+/** Only local admins count: the provider can take its own away, or be down. */
 async function assertNotLastAdmin(tx: Tx, user: UserRow): Promise<void> {
-  if (user.role !== 'admin' || (await tx.db.countBy(Users, { role: 'admin' })) > 1) return;
-  throw conflict('last_admin', `${user.name} is the only admin.`, 'Make another admin first.');
+  if (user.role !== 'admin' || user.issuer !== null) return;
+  if ((await tx.db.countBy(Users, { role: 'admin', issuer: IsNull() })) > 1) return;
+  throw conflict(
+    'last_admin',
+    `${user.name} is the only admin who needs no single sign-on.`,
+    'Make another local admin first.',
+  );
+}
+
+/** A user of single sign-on does, or each of them would need an admin to reach the CLI. */
+export async function managesOwnTokens(tx: Tx, name: string): Promise<boolean> {
+  if (tx.actor.name !== name) return false;
+  return (await getUser(tx.db, name)).issuer !== null;
+}
+
+async function authorizeTokens(tx: Tx, name: string, deed: 'create' | 'revoke'): Promise<void> {
+  const { role, isSignedInByProvider } = tx.actor;
+  if (role === 'admin' || !(await managesOwnTokens(tx, name))) {
+    return tx.authorize('administer', null, userScope(name));
+  }
+  tx.scope = userScope(name);
+  // Or a token that has leaked could outlive its own revocation, in the ones that it made.
+  if (deed === 'revoke' || isSignedInByProvider) return;
+  throw forbidden(
+    'A token cannot make another token.',
+    'Sign in to the web UI by single sign-on, and make it on your own page.',
+  );
 }
 
 export async function createApiToken(
@@ -87,9 +129,15 @@ export async function createApiToken(
   userName: string,
   request: { name: string; expiresAt?: string },
 ): Promise<ApiTokenRow & { token: string }> {
-  tx.authorize('administer', null, userScope(userName));
+  await authorizeTokens(tx, userName, 'create');
   await lockUsers(tx.db);
-  await getUser(tx.db, userName);
+  if ((await getUser(tx.db, userName)).disabled) {
+    throw conflict(
+      'user_disabled',
+      `${userName} had no role at their last single sign-on.`,
+      'Put them in a group that has one, and have them sign in again.',
+    );
+  }
   const { secret, credential } = newCredential('api', request, tx.now);
   const row = { ...credential, userName };
   await tx.db.insert(ApiTokens, row);
@@ -99,7 +147,7 @@ export async function createApiToken(
 }
 
 export async function revokeApiToken(tx: Tx, userName: string, id: string): Promise<void> {
-  tx.authorize('administer', null, userScope(userName));
+  await authorizeTokens(tx, userName, 'revoke');
   const token = await tx.db.findOneBy(ApiTokens, { id, userName });
   if (!token) throw notFound('API token', id, `List the tokens of ${userName} to find its id.`);
   if (token.revokedAt !== null) return;
@@ -111,6 +159,7 @@ export async function revokeApiToken(tx: Tx, userName: string, id: string): Prom
 export async function bootstrapAdmin(tx: Tx, name: string, tokenName: string): Promise<string> {
   parseInput(userNameSchema, name, "The user's name");
   const user = await tx.db.findOneBy(Users, { name });
+  if (user) assertLocal(user);
   if (!user) await createUser(tx, { name, role: 'admin' });
   else if (user.role !== 'admin') await updateUser(tx, name, { role: 'admin' });
   return (await createApiToken(tx, name, { name: tokenName })).token;

@@ -8,10 +8,12 @@ export const nameSchema = z
     'A name has 1 to 100 letters, digits, dots, dashes or underscores, and starts with a letter or digit.',
   );
 
+export const USER_NAME = '[A-Za-z0-9][A-Za-z0-9._@+-]{0,127}';
+
 export const userNameSchema = z
   .string()
   .regex(
-    /^[A-Za-z0-9][A-Za-z0-9._@+-]{0,127}$/,
+    new RegExp(`^${USER_NAME}$`),
     'A user name has 1 to 128 letters, digits or characters of ._@+- and starts with a letter or digit.',
   );
 

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { oidcSettingsSchema } from '../domain/access/oidc-settings.js';
 import { defaultConfigLimits, type ConfigLimits } from '../domain/config/limits.js';
 import { decodeConfigFile } from '../domain/config/encoding.js';
 import { durationSchema, positiveDurationSchema } from '../domain/duration.js';
@@ -115,6 +116,7 @@ export const settingsSchema = section({
   }),
   signIn: section({
     lifetime: duration.default('24h').describe('How long a browser stays signed in.'),
+    oidc: oidcSettingsSchema.optional(),
     trustedProxies: z
       .array(proxyRangeSchema)
       .default([])

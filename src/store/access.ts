@@ -1,5 +1,5 @@
 import type { Actor } from '../domain/access/authority.js';
-import { notFound } from '../domain/errors.js';
+import { DomainError, notFound } from '../domain/errors.js';
 import type { Db } from './database.js';
 import { ApiTokens, EnrollmentTokens, Users } from './entities/access.js';
 import type { ApiTokenRow, EnrollmentTokenRow, UserRow } from './entities/access.js';
@@ -12,14 +12,40 @@ export async function getUser(db: Db, name: string): Promise<UserRow> {
   return user;
 }
 
+/** In any case, since "Ana" would pass for "ana" in a review or the audit log. */
+export async function findNamesake(db: Db, name: string): Promise<string | undefined> {
+  const sql = 'SELECT name FROM users WHERE lower(name) = lower($1) LIMIT 1';
+  return (await query<{ name: string }>(db, sql, [name]))[0]?.name;
+}
+
+const HOLDER_OF_LIVE_TOKEN = `api_tokens t JOIN users u ON u.name = t.user_name
+  WHERE t.secret_hash = $1 AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true)`;
+
 export async function findTokenHolder(db: Db, secretHash: string): Promise<Actor | undefined> {
   const [holder] = await query<Actor>(
     db,
-    `SELECT u.name, u.role FROM api_tokens t JOIN users u ON u.name = t.user_name
-     WHERE t.secret_hash = $1 AND t.revoked_at IS NULL AND coalesce(t.expires_at > now(), true)`,
+    `SELECT u.name, u.role, u.groups FROM ${HOLDER_OF_LIVE_TOKEN}
+       AND coalesce(u.confirmed_until > now(), true)`,
     [secretHash],
   );
   return holder;
+}
+
+/** Says why a token fails, where a sign-in is all that it takes to make it work again. */
+export async function assertHolderConfirmed(
+  db: Db,
+  secretHash: string,
+  code: string,
+): Promise<void> {
+  const sql = `SELECT u.name FROM ${HOLDER_OF_LIVE_TOKEN} AND u.confirmed_until <= now()`;
+  const [holder] = await query<{ name: string }>(db, sql, [secretHash]);
+  if (!holder) return;
+  throw new DomainError({
+    kind: 'unauthenticated',
+    code,
+    message: `The last single sign-on of ${holder.name} was too long ago (signIn.oidc.trustFor).`,
+    remedy: 'Sign in to the web UI by single sign-on, and this token works again.',
+  });
 }
 
 export function listUsers(db: Db, page: PageRequest): Promise<Page<UserRow>> {

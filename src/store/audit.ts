@@ -1,4 +1,5 @@
 import { MoreThan } from 'typeorm';
+import { ownerEntriesOf, type Member } from '../domain/access/owners.js';
 import { CHAIN_START, linkFault, type AuditEvent } from '../domain/audit/chain.js';
 import type { Db } from './database.js';
 import { AuditEvents } from './entities/ledger.js';
@@ -21,18 +22,18 @@ export interface AuditQuery {
 
 /** An earlier fleet of the same name was somebody else's. */
 const OWNED = `EXISTS (SELECT FROM fleets f
-  WHERE f.name = ANY(e.fleets) AND ? = ANY(f.owners) AND e.time >= f.created_at)`;
+  WHERE f.name = ANY(e.fleets) AND f.owners && ?::text[] AND e.time >= f.created_at)`;
 
 const TEXT = `concat_ws(' ', e.actor, e.action, e.subject, e.fleets, e.reason, e.before, e.after)`;
 const EVENT = columns('e', propertiesOf(AuditEvents));
 const EVENTS_PER_READ = 500;
 
 /** With `owner`, only the events that touch one of that user's fleets. */
-function filterOf(asked: AuditQuery, owner: string | undefined): Filter {
+function filterOf(asked: AuditQuery, owner: Member | undefined): Filter {
   const { action } = asked;
   const isGroup = action?.endsWith('*');
   return new Filter()
-    .where(OWNED, owner)
+    .where(OWNED, owner && ownerEntriesOf(owner))
     .where('? = ANY(e.fleets)', asked.fleet)
     .where('?::uuid = ANY(e.agents)', asked.agent)
     .where('e.actor = ?', asked.actor)
@@ -48,7 +49,7 @@ function filterOf(asked: AuditQuery, owner: string | undefined): Filter {
 export function listAudit(
   db: Db,
   asked: AuditQuery,
-  owner: string | undefined,
+  owner: Member | undefined,
   page: PageRequest,
 ): Promise<Page<AuditEvent>> {
   const listing = {
@@ -65,7 +66,7 @@ export function listAudit(
 export async function* readAllAudit(
   db: Db,
   asked: AuditQuery,
-  owner: string | undefined,
+  owner: Member | undefined,
 ): AsyncIterable<AuditEvent> {
   let last: AuditEvent | undefined;
   do {

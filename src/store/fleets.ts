@@ -1,4 +1,5 @@
 import { In, IsNull } from 'typeorm';
+import { ownerEntriesOf, type Member } from '../domain/access/owners.js';
 import { distinct } from '../domain/collections.js';
 import { notFound } from '../domain/errors.js';
 import type { RuledFleet } from '../domain/fleet/ownership.js';
@@ -60,8 +61,9 @@ export function readRules(db: Db): Promise<RuledFleet[]> {
   return db.find(Fleets, { select: { name: true, rules: true }, order: { name: 'ASC' } });
 }
 
-export async function fleetsOwnedBy(db: Db, user: string): Promise<string[]> {
-  const owned = await query<Fleet>(db, 'SELECT name FROM fleets WHERE $1 = ANY(owners)', [user]);
+export async function fleetsOwnedBy(db: Db, user: Member): Promise<string[]> {
+  const sql = 'SELECT name FROM fleets WHERE owners && $1::text[] ORDER BY name';
+  const owned = await query<Fleet>(db, sql, [ownerEntriesOf(user)]);
   return owned.map(({ name }) => name);
 }
 

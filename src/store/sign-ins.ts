@@ -13,11 +13,12 @@ export async function findSignedIn(
 ): Promise<SignedIn | undefined> {
   const [signedIn] = await query<SignedIn>(
     db,
-    `SELECT u.name, u.role, s.token_id AS "tokenId"
+    `SELECT u.name, u.role, u.groups, s.token_id AS "tokenId",
+       u.issuer IS NOT NULL AND s.token_id IS NULL AS "isSignedInByProvider"
      FROM sign_ins s JOIN users u ON u.name = s.user_name
        LEFT JOIN api_tokens t ON t.id = s.token_id
      WHERE s.secret_hash = $1 AND s.kind = $2 AND t.revoked_at IS NULL
-       AND coalesce(least(s.expires_at, t.expires_at) > now(), true)`,
+       AND coalesce(least(s.expires_at, t.expires_at, u.confirmed_until) > now(), true)`,
     [secretHash, kind],
   );
   return signedIn;

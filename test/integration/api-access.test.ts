@@ -95,6 +95,21 @@ describe('every route', () => {
     }
   });
 
+  test('that needs no token is one of signing in, or checks a signature', async () => {
+    const { statuses } = await aTarget();
+    const open = rawRoutes.filter(({ permission }) => permission === 'anyone');
+
+    // Single sign-on is not set up here.
+    expect(await statuses(apiClient(stack.api.origin), open)).toEqual({
+      'GET /sign-in': 200,
+      'POST /sign-in': 400,
+      'GET /sign-in/oidc': 200,
+      'GET /sign-in/oidc/start': 404,
+      'GET /sign-in/oidc/callback': 404,
+      'POST /gitops/webhook': 401,
+    });
+  });
+
   test('refuses a viewer any change to a fleet of others, and audits the refusal', async () => {
     const { statuses } = await aTarget();
     const viewer = await stack.user('viewer');

@@ -271,6 +271,13 @@ test('an owner who is not yet a user is left out until there is one', async () =
   expect((await fleet.get()).owners).toEqual([name]);
 });
 
+test('a group is an owner before any of its members has signed in', async () => {
+  const fleet = await aGitFleet(stack, repository, { owners: ['group:Edge team'] });
+
+  expect(fleet.warningsIn(await sync(stack.api))).toEqual([]);
+  expect((await fleet.get()).owners).toEqual(['group:Edge team']);
+});
+
 test('a sync warns of a rule that would take a Bridge', async () => {
   const rules = [{ match: { 'k8s.workload.type': 'deployment' } }];
   const fleet = await aGitFleet(stack, repository, { rules });

@@ -31,10 +31,10 @@ const filters = {
 };
 
 /** The user to whose fleets the log is narrowed, if the caller may not read all of it. */
-async function ownerFor(db: Db, actor: Actor, fleet?: string): Promise<string | undefined> {
+async function ownerFor(db: Db, actor: Actor, fleet?: string): Promise<Actor | undefined> {
   if (actor.role !== 'viewer') return undefined;
-  const owned = await fleetsOwnedBy(db, actor.name);
-  if (fleet === undefined ? owned.length > 0 : owned.includes(fleet)) return actor.name;
+  const owned = await fleetsOwnedBy(db, actor);
+  if (fleet === undefined ? owned.length > 0 : owned.includes(fleet)) return actor;
   throw forbidden('A viewer reads only the audit events of fleets that they own.', REMEDY);
 }
 

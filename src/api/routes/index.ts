@@ -9,6 +9,7 @@ import { flagRoutes } from './flags.js';
 import { fleetRoutes } from './fleets.js';
 import { gitRoutes, rawGitRoutes } from './gitops.js';
 import { notificationRoutes } from './notifications.js';
+import { oidcRoutes } from './oidc.js';
 import { proposalRoutes } from './proposals.js';
 import { releaseRoutes } from './releases.js';
 import { requirementRoutes } from './requirements.js';
@@ -39,4 +40,5 @@ export const rawRoutes: RawRoute[] = [
   ...eventRoutes,
   ...rawGitRoutes,
   ...signInRoutes,
+  ...oidcRoutes,
 ];

@@ -4,6 +4,7 @@ import { rejectProposal } from '../../commands/proposals/decisions.js';
 import { previewMembership, proposeMembership } from '../../commands/proposals/propose.js';
 import { agentIdSchema } from '../../domain/agent/types.js';
 import { forbidden } from '../../domain/access/authority.js';
+import { isOwner } from '../../domain/access/owners.js';
 import { positiveDurationSchema } from '../../domain/duration.js';
 import { rulesSchema } from '../../domain/fleet/schema.js';
 import { configPolicySchema, membershipOperationSchema } from '../../domain/proposal/change.js';
@@ -84,7 +85,7 @@ export const proposalRoutes = [
       const proposal = await getProposal(db, params.id);
       // An earlier fleet of the same name was somebody else's.
       const ownsASide = (await findFleets(db, proposal.fleets)).some(
-        ({ owners, createdAt }) => owners.includes(actor.name) && createdAt <= proposal.createdAt,
+        (fleet) => isOwner(actor, fleet) && fleet.createdAt <= proposal.createdAt,
       );
       if (actor.role !== 'viewer' || ownsASide) return evidenceOf(db, proposal, settings);
       throw forbidden(

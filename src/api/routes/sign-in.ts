@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { signIn, signOut, type Proof } from '../../commands/sign-ins.js';
+import { signIn, signOut, type Proof, type Terms } from '../../commands/sign-ins.js';
 import { runCommand } from '../../commands/transaction.js';
 import { toMillis } from '../../domain/duration.js';
 import { DomainError } from '../../domain/errors.js';
@@ -8,15 +8,18 @@ import { callerOf, callerSchema } from '../views/access.js';
 
 const field = z.string().max(1024).optional();
 
-/** Sets the cookie, and returns the user's name. */
-export async function signBrowserIn(call: RawCall, proof: Proof): Promise<string> {
-  const { request, response, settings } = call;
-  const { user, secret } = await signIn(call.database, proof, {
+export function termsOf({ request, settings }: RawCall): Terms {
+  return {
     lifetimeMs: toMillis(settings.signIn.lifetime),
     maxFailures: settings.limits.failedSignIns,
     address: request.ip ?? '',
-  });
-  call.cookie.set(request, response, secret);
+  };
+}
+
+/** Sets the cookie, and returns the user's name. */
+export async function signBrowserIn(call: RawCall, proof: Proof): Promise<string> {
+  const { user, secret } = await signIn(call.database, proof, termsOf(call));
+  call.cookie.set(call.request, call.response, secret);
   return user;
 }
 

@@ -96,8 +96,9 @@ export const userRoutes = [
   changeRoute({
     method: 'post',
     path: '/users/:name/tokens',
-    summary: 'Create an API token for a user',
+    summary: 'Create an API token for a user. Users of single sign-on may create their own',
     permission: 'administer',
+    mayBeOwn: true,
     action: 'api_token.create',
     status: 201,
     body: { name: titleSchema, expiresAt: timeSchema.optional() },
@@ -111,8 +112,9 @@ export const userRoutes = [
   changeRoute({
     method: 'delete',
     path: '/users/:name/tokens/:id',
-    summary: 'Revoke an API token',
+    summary: 'Revoke an API token. Users of single sign-on may revoke their own',
     permission: 'administer',
+    mayBeOwn: true,
     action: 'api_token.revoke',
     status: 204,
     response: z.void(),

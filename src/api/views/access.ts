@@ -8,24 +8,60 @@ import { fleetsOwnedBy } from '../../store/fleets.js';
 import { timeOf, timeSchema } from '../schemas.js';
 
 export const userSchema = z
-  .object({ name: z.string(), role: roleSchema, createdAt: timeSchema })
+  .object({
+    name: z.string(),
+    role: roleSchema,
+    source: z.enum(['local', 'oidc']),
+    issuer: z.string().nullable().describe('The identity provider, for a user of single sign-on.'),
+    subject: z.string().nullable().describe('Their id there.'),
+    groups: z.array(z.string()).describe('As of their last single sign-on.'),
+    confirmedUntil: timeSchema.nullable().describe('When their API tokens need another one.'),
+    disabled: z.boolean().describe('Their groups gave them no role then, so they have no access.'),
+    createdAt: timeSchema,
+  })
   .meta({ id: 'User' });
 
 export type UserView = z.infer<typeof userSchema>;
 
-export function userOf({ name, role, createdAt }: UserRow): UserView {
-  return { name, role, createdAt: createdAt.toISOString() };
+export function userOf(user: UserRow): UserView {
+  const { name, role, issuer, subject, groups, disabled } = user;
+  return {
+    name,
+    role,
+    source: issuer === null ? 'local' : 'oidc',
+    issuer,
+    subject,
+    groups,
+    confirmedUntil: timeOf(user.confirmedUntil),
+    disabled,
+    createdAt: user.createdAt.toISOString(),
+  };
 }
 
 export const callerSchema = userSchema
-  .extend({ owns: z.array(z.string()).describe('The fleets that name this user as an owner.') })
+  .extend({
+    owns: z
+      .array(z.string())
+      .describe('The fleets that name this user, or a group of theirs, as an owner.'),
+  })
   .meta({ id: 'Caller' });
 
 export type CallerView = z.infer<typeof callerSchema>;
 
 export async function callerOf(db: Db, name: string): Promise<CallerView> {
-  return { ...userOf(await getUser(db, name)), owns: await fleetsOwnedBy(db, name) };
+  const user = await getUser(db, name);
+  return { ...userOf(user), owns: await fleetsOwnedBy(db, user) };
 }
+
+export const singleSignOnSchema = z
+  .object({
+    label: z.string(),
+    startUrl: z.string().describe('Where to send the browser.'),
+    refusal: z.string().nullable(),
+  })
+  .meta({ id: 'SingleSignOn' });
+
+export type SingleSignOnView = z.infer<typeof singleSignOnSchema>;
 
 export const secretSchema = z.string().describe('Shown only now: Tidegate keeps just its hash.');
 

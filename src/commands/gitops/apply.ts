@@ -1,3 +1,4 @@
+import { isGroup } from '../../domain/access/owners.js';
 import type { Finding } from '../../domain/config/finding.js';
 import { digestOfDeclared, hasTapHeaders } from '../../domain/gitops/model.js';
 import type { DeclaredFleet, GitLink } from '../../domain/gitops/model.js';
@@ -82,7 +83,7 @@ function knowing({ checks }: Repository, checker: Checker): Checker {
 function workOn(fleet: DeclaredFleet, link: GitLink | undefined, users: Set<string>): FleetWork {
   const { name, owners, place } = fleet;
   return {
-    declared: { ...fleet, owners: owners.filter((owner) => users.has(owner)) },
+    declared: { ...fleet, owners: owners.filter((owner) => isGroup(owner) || users.has(owner)) },
     link,
     outcome: { name, file: place.file, action: 'update', saved: [], moves: [], cautions: [] },
   };

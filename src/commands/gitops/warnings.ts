@@ -1,3 +1,4 @@
+import { isGroup } from '../../domain/access/owners.js';
 import type { Finding } from '../../domain/config/finding.js';
 import { partOf, placeIn } from '../../domain/gitops/model.js';
 import type { DeclaredFleet, GitLink, Wish } from '../../domain/gitops/model.js';
@@ -57,7 +58,7 @@ function onOrphan({ fleet, file }: GitLink): Finding {
 
 function onOwners({ name, owners }: DeclaredFleet, users: Set<string>): Remark[] {
   return owners
-    .filter((owner) => !users.has(owner))
+    .filter((owner) => !isGroup(owner) && !users.has(owner))
     .map((owner) => ({
       code: 'unknown_user',
       message: `Owner "${owner}" of fleet "${name}" is not a user, and is left out. Create that user, or remove the name.`,

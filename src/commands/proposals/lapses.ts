@@ -41,6 +41,7 @@ async function lostAuthority(db: Db, proposal: Proposal): Promise<string | undef
   const { requester, needs, createdAt } = proposal;
   const user = await db.findOneBy(Users, { name: requester });
   if (!user || user.createdAt > createdAt) return `Its requester, ${requester}, has been deleted.`;
+  if (user.disabled) return `Its requester, ${requester}, has lost access to Tidegate.`;
   if (mayAll(user, needs.authority, await findFleets(db, needs.fleets))) return undefined;
   return `Its requester, ${requester}, may no longer make this change.`;
 }

@@ -1,12 +1,14 @@
 import { z } from 'zod';
 import { DomainError } from '../errors.js';
+import { isOwner, type Member } from './owners.js';
 
 export const roleSchema = z.enum(['viewer', 'operator', 'admin']);
 export type Role = z.infer<typeof roleSchema>;
 
-export interface Actor {
-  name: string;
+export interface Actor extends Member {
   role: Role;
+  /** It holds a sign-in that the identity provider opened, and not one of a token. */
+  isSignedInByProvider?: boolean;
 }
 
 /** Tidegate acting by itself. No user can take this name: theirs start with a letter or digit. */
@@ -14,6 +16,9 @@ export const SYSTEM: Actor = { name: '(tidegate)', role: 'admin' };
 
 /** A sync. Whoever can merge into the repository acts with this authority. */
 export const GIT: Actor = { name: '(git)', role: 'admin' };
+
+/** The identity provider, which makes its people's users and decides their roles. */
+export const PROVIDER: Actor = { name: '(oidc)', role: 'admin' };
 
 /**
  * `operate`: configs, deploys, rollouts, restarts and tags. `govern`: membership and settings.
@@ -27,10 +32,14 @@ export interface Owned {
 }
 
 /** `fleet` is null for an unassigned agent, and for what belongs to no fleet. */
-export function may(actor: Actor, authority: Authority, fleet: Owned | null): boolean {
+export function may(
+  actor: Actor,
+  authority: Authority,
+  fleet: Pick<Owned, 'owners'> | null,
+): boolean {
   if (actor.role === 'admin') return true;
   if (authority === 'administer') return false;
-  if (fleet?.owners.includes(actor.name)) return true;
+  if (fleet && isOwner(actor, fleet)) return true;
   return authority === 'operate' && actor.role === 'operator';
 }
 

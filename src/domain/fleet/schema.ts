@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { titleSchema, userNameSchema } from '../names.js';
+import { ownerSchema } from '../access/owners.js';
+import { titleSchema } from '../names.js';
 import { CONFIG_KEY } from '../offer/content.js';
 import type { ExportTap } from '../offer/tap.js';
 import { entityTag } from '../patch.js';
@@ -31,7 +32,7 @@ type Approval = z.infer<typeof approvalSchema>;
 
 /** What `PATCH` may change. */
 export const fleetSettingsSchema = z.strictObject({
-  owners: z.array(userNameSchema).max(100).default([]),
+  owners: z.array(ownerSchema).max(100).default([]).describe('Users, or groups as `group:NAME`.'),
   approval: approvalSchema.prefault({}),
   rollout: policyOverridesSchema.default({}),
   collector: collectorSettingsSchema.prefault({}),

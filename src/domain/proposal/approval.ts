@@ -1,3 +1,4 @@
+import { may, type Actor } from '../access/authority.js';
 import { DomainError } from '../errors.js';
 import type { Fleet } from '../fleet/schema.js';
 import type { Warning } from '../offer/reach.js';
@@ -25,9 +26,10 @@ export function selfApproval(message: string, remedy: string): DomainError {
 /** For a fleet whose approvals are being turned on or whose owners change. */
 export function reviewerWarnings(
   fleet: Pick<Fleet, 'approval' | 'owners'>,
-  admins: string[],
+  users: Actor[],
 ): Warning[] {
-  if (!hasApprovals(fleet) || new Set([...admins, ...fleet.owners]).size > 1) return [];
+  const governors = users.filter((user) => may(user, 'govern', fleet));
+  if (!hasApprovals(fleet) || governors.length > 1) return [];
   const message =
     'Only one user governs this fleet, so nobody can approve their changes to its membership ' +
     'or settings, not even one that turns approval off. Make a second admin.';

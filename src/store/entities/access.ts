@@ -1,20 +1,37 @@
 import type { Role } from '../../domain/access/authority.js';
 import type { EnrollmentToken } from '../../domain/access/enrollment.js';
-import { integer, json, key, listOf, optional, partOf, table, text, time } from './table.js';
+import { flag, integer, json, key, listOf, optional, partOf, table, text, time } from './table.js';
 
 export interface UserRow {
   name: string;
   role: Role;
   passwordHash: string | null;
+  /** With `subject`, who the user is at the identity provider. Null for a local user. */
+  issuer: string | null;
+  subject: string | null;
+  groups: string[];
+  /** Past this, no token or sign-in works until the provider has vouched for the user again. */
+  confirmedUntil: Date | null;
+  /** The provider's groups gave the user no role at the last sign-in. */
+  disabled: boolean;
   createdAt: Date;
 }
 
-export const Users = table<UserRow>('users', {
-  name: key(text),
-  role: text,
-  passwordHash: optional(text),
-  createdAt: time,
-});
+export const Users = table<UserRow>(
+  'users',
+  {
+    name: key(text),
+    role: text,
+    passwordHash: optional(text),
+    issuer: optional(text),
+    subject: optional(text),
+    groups: { ...listOf(text), default: '{}' },
+    confirmedUntil: optional(time),
+    disabled: { ...flag, default: false },
+    createdAt: time,
+  },
+  { indices: [{ name: 'users_identity', columns: ['issuer', 'subject'], unique: true }] },
+);
 
 interface Credential {
   id: string;
@@ -52,7 +69,7 @@ export interface SignInRow {
   /** A `link` is no sign-in itself: it opens one for each browser that follows it. */
   kind: 'browser' | 'link';
   userName: string;
-  /** The token that it was made with. Null for a password. */
+  /** The token that it was made with. Null for a password, and for single sign-on. */
   tokenId: string | null;
   createdAt: Date;
   expiresAt: Date | null;
@@ -80,6 +97,12 @@ export const SignInAttempts = table<{ key: string; count: number; since: Date }>
   'sign_in_attempts',
   { key: key(text), count: integer, since: time },
 );
+
+export const OidcFlows = table<{ key: string; returnTo: string; expiresAt: Date }>('oidc_flows', {
+  key: key(text),
+  returnTo: text,
+  expiresAt: time,
+});
 
 export interface EnrollmentTokenRow extends Credential, EnrollmentToken {
   retention: string | null;
