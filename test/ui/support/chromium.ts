@@ -9,7 +9,8 @@ export const SCREENS = { wide: { width: 1360, height: 860 }, phone: { width: 390
 
 export function launchChromium() {
   // Whatever the browser would like to fetch for itself finds no host.
-  const args = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+  const hosts = 'MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
+  const args = ['--no-proxy-server', `--host-resolver-rules=${hosts}`];
   return chromium.launch({ executablePath: findChromium(), args });
 }
 

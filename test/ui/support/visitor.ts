@@ -7,7 +7,8 @@ const SERIOUS = ['serious', 'critical'];
 /**
  * One Chromium for all tests of a file. Returns `visit(user, options)`, which gives a page that is
  * signed in with that user's token. Its test fails on any console error, and on any request to
- * another host. The browser logs each refused request too: list those that are meant as `refusals`.
+ * another host than `elsewhere`. The browser logs each refused request too: list those that are
+ * meant as `refusals`.
  */
 export function useBrowser(stack) {
   let browser;
@@ -16,10 +17,10 @@ export function useBrowser(stack) {
   });
   afterAll(() => browser?.close());
 
-  return async function visit(user, { refusals = [], ...options } = {}) {
+  return async function visit(user, { refusals = [], elsewhere = [], ...options } = {}) {
     const { origin } = user ?? stack.api;
     const page = await openPage(browser, { origin, token: user?.token, ...options });
-    const faults = watch(page, origin, refusals);
+    const faults = watch(page, [origin, ...elsewhere], refusals);
     let lastText;
     onTestFailed(() => console.error(`The page at the end:\n${lastText}`));
     onTestFinished(async () => {
@@ -32,12 +33,13 @@ export function useBrowser(stack) {
   };
 }
 
-function watch(page, origin, refusals) {
+function watch(page, origins, refusals) {
   const faults = [];
   page.on('pageerror', (error) => faults.push(error.stack));
   page.on('dialog', (dialog) => faults.push(`A script opened a dialog: ${dialog.message()}`));
   page.on('request', (request) => {
-    if (!request.url().startsWith(`${origin}/`)) faults.push(`It loaded ${request.url()}`);
+    const isKnown = origins.some((origin) => request.url().startsWith(`${origin}/`));
+    if (!isKnown) faults.push(`It loaded ${request.url()}`);
   });
   page.on('console', (message) => {
     const isMeant = refusals.some((status) => isRefusal(message.text(), status));

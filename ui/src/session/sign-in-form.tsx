@@ -6,11 +6,13 @@ import { queryClient, SIGN_IN } from '../api/reads';
 import { Button } from '../kit/button';
 import { Form, TextField } from '../kit/fields';
 import { ErrorNotice } from '../kit/notice';
+import { SingleSignOn, useSingleSignOn } from './single-sign-on';
 
 export function SignInForm({ lastUser = '' }: { lastUser?: string }): ReactNode {
   const [usesToken, setUsesToken] = useState(false);
   const [name, setName] = useState(lastUser);
   const [secret, setSecret] = useState('');
+  const singleSignOn = useSingleSignOn();
   const signIn = useMutation({
     mutationFn() {
       const body = usesToken ? { token: secret.trim() } : { name: name.trim(), password: secret };
@@ -30,6 +32,7 @@ export function SignInForm({ lastUser = '' }: { lastUser?: string }): ReactNode 
 
   return (
     <Form onSubmit={signIn.mutate}>
+      {singleSignOn && <SingleSignOn {...singleSignOn} />}
       {!usesToken && (
         <TextField label="Name" value={name} onChange={setName} autoComplete="username" required />
       )}
@@ -42,7 +45,7 @@ export function SignInForm({ lastUser = '' }: { lastUser?: string }): ReactNode 
         required
       />
       <ErrorNotice error={signIn.error} />
-      <Button type="submit" tone="primary" isBusy={signIn.isPending}>
+      <Button type="submit" tone={singleSignOn ? 'plain' : 'primary'} isBusy={signIn.isPending}>
         Sign in
       </Button>
       <Button tone="quiet" onClick={switchMethod}>

@@ -27,6 +27,13 @@ export function useRefusal(authority: Authority, fleet?: string | null): string 
   return refusalFor(useUser(), authority, fleet);
 }
 
+/** Users of single sign-on manage their own API tokens. `holder` is left out for other tokens. */
+export function useTokenRefusal(holder?: string): string | undefined {
+  const user = useUser();
+  const isOwn = user.source === 'oidc' && user.name === holder;
+  return isOwn ? undefined : refusalFor(user, 'administer');
+}
+
 /** Why the user may not read the audit events of this fleet, or those of any fleet. */
 export function useAuditRefusal(fleet?: string | null): string | undefined {
   const { role, owns } = useUser();

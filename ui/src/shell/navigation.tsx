@@ -4,6 +4,7 @@ import { useState, type ReactNode } from 'react';
 import { Link, NavLink } from 'react-router';
 import type { Page } from '#api';
 import { useChange } from '../api/changes';
+import { path } from '../api/client';
 import { useRead } from '../api/reads';
 import { Button, IconButton } from '../kit/button';
 import { Dialog } from '../kit/dialog';
@@ -54,7 +55,9 @@ export function Navigation(): ReactNode {
       </nav>
       <div className="account">
         <div>
-          <strong>{user.name}</strong>
+          <Link to={path`/settings/users/${user.name}`} onClick={() => setOpen(false)}>
+            <strong>{user.name}</strong>
+          </Link>
           <span className="hint">{user.role}</span>
         </div>
         <IconButton label="Switch between light and dark" icon={SunMoon} onClick={switchTheme} />

@@ -12,7 +12,7 @@ import { Empty } from '../../kit/loaded';
 import { Snippet } from '../../kit/snippet';
 import { PagedTable } from '../../kit/table';
 import { ExpiryField, instantOf } from '../../parts/token-form';
-import { useRefusal } from '../../session/user';
+import { useTokenRefusal } from '../../session/user';
 import { tokenColumns } from './token-columns';
 
 const REVOKING =
@@ -25,7 +25,7 @@ export function ApiTokens({ user }: { user: string }): ReactNode {
       label="New token"
       title="New API token"
       icon={Plus}
-      refusal={useRefusal('administer')}
+      refusal={useTokenRefusal(user)}
     >
       {(close) => <NewToken list={list} close={close} />}
     </DialogButton>
@@ -37,7 +37,7 @@ export function ApiTokens({ user }: { user: string }): ReactNode {
         paging={usePaged<ApiTokenView>(list)}
         columns={[
           { name: 'Name', cell: ({ name }) => <strong>{name}</strong> },
-          ...tokenColumns({ list, effect: () => REVOKING }),
+          ...tokenColumns({ list, holder: user, effect: () => REVOKING }),
         ]}
         keyOf={({ id }) => id}
         empty={<Empty icon={KeyRound} title="No tokens" />}
@@ -55,6 +55,8 @@ function NewToken({ list, close }: { list: string; close: () => void }): ReactNo
       <>
         <p>Copy it now. Tidegate keeps only its hash.</p>
         <Snippet label="token" text={secret} />
+        <p>To use it in the CLI, run this and paste it:</p>
+        <Snippet label="command" text={`tidegate login --url ${location.origin}`} />
         <div className="dialog-actions">
           <Button tone="primary" onClick={close}>
             Done

@@ -5,11 +5,13 @@ import { ConfirmButton } from '../../kit/change-form';
 import { Status } from '../../kit/status';
 import type { Column } from '../../kit/table';
 import { Time, useNow } from '../../kit/time';
-import { useRefusal } from '../../session/user';
+import { useTokenRefusal } from '../../session/user';
 
 interface RevokeProps {
   /** The address of the token's list. */
   list: string;
+  /** The user of an API token. */
+  holder?: string;
   /** What revoking it does. */
   effect: (id: string) => ReactNode;
 }
@@ -38,14 +40,14 @@ function TokenState({ revokedAt, expiresAt }: ApiTokenView): ReactNode {
   return <Status state={expiresAt && Date.parse(expiresAt) <= now ? 'expired' : 'active'} />;
 }
 
-function Revoke({ id, name, list, effect }: ApiTokenView & RevokeProps): ReactNode {
+function Revoke({ id, name, list, holder, effect }: ApiTokenView & RevokeProps): ReactNode {
   return (
     <ConfirmButton
       label="Revoke"
       subject={name}
       title={`Revoke ${name}`}
       tone="danger"
-      refusal={useRefusal('administer')}
+      refusal={useTokenRefusal(holder)}
       request={{ method: 'DELETE', path: list + path`/${id}` }}
       done="The token is revoked."
     >

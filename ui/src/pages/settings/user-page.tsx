@@ -13,8 +13,8 @@ import { Loaded } from '../../kit/loaded';
 import { PageHeader } from '../../kit/page-header';
 import { AuditTable } from '../../parts/audit-table';
 import { useRefusal } from '../../session/user';
-import { words } from '../../text';
 import { ApiTokens } from './api-tokens';
+import { ProviderCard, UserRole } from './user-facts';
 import { PasswordField, RoleField } from './user-fields';
 
 export function UserPage(): ReactNode {
@@ -26,10 +26,15 @@ export function UserPage(): ReactNode {
           <PageHeader
             title={name}
             trail={[['/settings/users', 'Users']]}
-            badges={<span className="badge">{words(user.role)}</span>}
+            badges={
+              <span className="badge">
+                <UserRole {...user} />
+              </span>
+            }
           >
             <Actions user={user} />
           </PageHeader>
+          {user.source === 'oidc' && <ProviderCard {...user} />}
           <ApiTokens user={name} />
           <Card title="What they did" isFlush>
             <AuditTable query={{ actor: name }} limit={10} />
@@ -43,12 +48,14 @@ export function UserPage(): ReactNode {
 function Actions({ user }: { user: Tagged<UserView> }): ReactNode {
   const navigate = useNavigate();
   const refusal = useRefusal('administer');
+  const isLocal = user.source === 'local';
+  const editRefusal = isLocal ? refusal : 'The identity provider decides this.';
   return (
     <>
-      <DialogButton label="Change role" icon={Pencil} refusal={refusal}>
+      <DialogButton label="Change role" icon={Pencil} refusal={editRefusal}>
         {(close) => <RoleForm user={user} close={close} />}
       </DialogButton>
-      <DialogButton label="Set password" icon={KeyRound} refusal={refusal}>
+      <DialogButton label="Set password" icon={KeyRound} refusal={editRefusal}>
         {(close) => <PasswordForm user={user} close={close} />}
       </DialogButton>
       <ConfirmButton
@@ -61,6 +68,7 @@ function Actions({ user }: { user: Tagged<UserView> }): ReactNode {
         onDone={() => void navigate('/settings/users')}
       >
         <p>This ends all sign-ins and API tokens of {user.name}, and their ownership of fleets.</p>
+        {!isLocal && <p>They can sign in again for as long as the identity provider lets them.</p>}
       </ConfirmButton>
     </>
   );

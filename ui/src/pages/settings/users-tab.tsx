@@ -11,13 +11,15 @@ import { TextField } from '../../kit/fields';
 import { PagedTable, type Column } from '../../kit/table';
 import { Time } from '../../kit/time';
 import { useRefusal } from '../../session/user';
-import { words } from '../../text';
+import { FirstGroups, sourceOf, UserRole } from './user-facts';
 import { PasswordField, RoleField } from './user-fields';
 
 const COLUMNS: Column<UserView>[] = [
   { name: 'User', cell: ({ name }) => <Link to={path`/settings/users/${name}`}>{name}</Link> },
-  { name: 'Role', cell: ({ role }) => words(role) },
-  { name: 'Created', cell: ({ createdAt }) => <Time at={createdAt} /> },
+  { name: 'Role', cell: (user) => <UserRole {...user} /> },
+  { name: 'Source', cell: sourceOf },
+  { name: 'Groups', kind: 'minor', cell: (user) => <FirstGroups {...user} /> },
+  { name: 'Created', kind: 'minor', cell: ({ createdAt }) => <Time at={createdAt} /> },
 ];
 
 export function UsersTab(): ReactNode {
