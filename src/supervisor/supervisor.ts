@@ -14,7 +14,7 @@ import { stopOrphan } from './process/orphan.js';
 import { Reporter } from './reporter.js';
 import type { Settings } from './settings.js';
 import { StateDirectory } from './state.js';
-import { within } from './within.js';
+import { within } from '../system/within.js';
 
 const CAPABILITIES =
   AgentCapability.AcceptsRemoteConfig |

@@ -3,7 +3,7 @@ import type { Readable, Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { stripVTControlCharacters } from 'node:util';
 import type { StateDirectory } from '../state.js';
-import { within } from '../within.js';
+import { within } from '../../system/within.js';
 import { signalGroup } from './group.js';
 import { describeExit, lastWords, tellsCause } from './last-words.js';
 import { recordProcess } from './orphan.js';

@@ -1,5 +1,5 @@
 import type { Settings } from '../settings.js';
-import { within } from '../within.js';
+import { within } from '../../system/within.js';
 import type { AgentProcess } from './agent-process.js';
 import { faultAt } from './health-url.js';
 import { lastWords, quoting } from './last-words.js';
