@@ -80,7 +80,8 @@ async function verify(options: ReadOptions): Promise<void> {
       'compare it with a backup, and find out who can write to the database',
     ]);
   }
-  say.done(`the audit log is whole: ${events}`);
+  const pruned = answer.pruned > 0 ? `, after ${answer.pruned} that retention removed` : '';
+  say.done(`the audit log is whole: ${events}${pruned}`);
   if (!options.json) print(answer.head);
 }
 

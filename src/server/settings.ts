@@ -11,6 +11,7 @@ import { channelsSchema } from '../domain/notification/channel.js';
 import { cidrSchema } from '../domain/outbound.js';
 import { DEFAULT_EXPIRY } from '../domain/proposal/model.js';
 import { checkPollRate, releaseSettingsShape } from '../domain/release/settings.js';
+import { checkEvidenceOutlasts, retentionSettingsShape } from '../domain/retention/settings.js';
 import { executorWebhooksSchema } from '../domain/upgrade/webhook.js';
 import { baseUrlSchema } from '../domain/url.js';
 import { parseInput } from '../domain/validation.js';
@@ -146,6 +147,7 @@ export const settingsSchema = section({
       .optional()
       .describe('An HTTP proxy, in place of `HTTPS_PROXY` and `HTTP_PROXY`. `NO_PROXY` applies.'),
   }),
+  retention: section(retentionSettingsShape).superRefine(checkEvidenceOutlasts),
   upkeepInterval: duration
     .default('1m')
     .describe('How often expired agents go, stale proposals end, and lost workflows start again.'),

@@ -1,6 +1,7 @@
 import { MoreThan } from 'typeorm';
 import { ownerEntriesOf, type Member } from '../domain/access/owners.js';
-import { CHAIN_START, linkFault, type AuditEvent } from '../domain/audit/chain.js';
+import { AUDIT_PRUNED, CHAIN_START, linkFault } from '../domain/audit/chain.js';
+import type { AuditEvent, ChainHead, Pruning } from '../domain/audit/chain.js';
 import type { Db } from './database.js';
 import { AuditEvents } from './entities/ledger.js';
 import { readHead } from './ledger.js';
@@ -86,18 +87,30 @@ export interface Verification {
   ok: boolean;
   /** How many events were found whole. */
   events: number;
+  /** How many before them retention has removed. */
+  pruned: number;
   /** The hash of the last of them. Kept elsewhere, it also exposes a rewritten chain. */
   head: string;
   fault: string | null;
 }
 
+/** The event that says so is itself a link, and is checked in its turn. */
+async function readChainStart(db: Db): Promise<ChainHead> {
+  const last = await db.findOne(AuditEvents, { where: AUDIT_PRUNED, order: { seq: 'DESC' } });
+  const { seq, hash } = (last?.after as Partial<Pruning> | null)?.through ?? CHAIN_START;
+  const isInChain = last !== null && Number.isInteger(seq) && seq < last.seq;
+  return isInChain ? { seq, hash } : CHAIN_START;
+}
+
 /** Walks the whole chain. Call it inside a snapshot. */
 export async function verifyAudit(db: Db): Promise<Verification> {
   const { auditSeq, auditHash } = await readHead(db);
-  let head = CHAIN_START;
+  const start = await readChainStart(db);
+  let head = start;
   const verdict = (fault: string | null): Verification => ({
     ok: fault === null,
-    events: head.seq,
+    events: head.seq - start.seq,
+    pruned: start.seq,
     head: head.hash,
     fault,
   });

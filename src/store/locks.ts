@@ -9,6 +9,7 @@ export const LOCKS = {
   membership: 0x7467_0002,
   users: 0x7467_0003,
   outbox: 0x7467_0004,
+  retention: 0x7467_0010,
 } as const;
 
 /**
@@ -26,6 +27,11 @@ export async function lockMembership(
 /** Keeps two admins from removing each other, and a fleet from naming a user who is leaving. */
 export async function lockUsers(db: EntityManager): Promise<void> {
   await db.query('SELECT pg_advisory_xact_lock($1)', [LOCKS.users]);
+}
+
+/** Batches take turns, so that the audit log's last pruning names the last link that went. */
+export async function lockRetention(db: EntityManager): Promise<void> {
+  await db.query('SELECT pg_advisory_xact_lock($1)', [LOCKS.retention]);
 }
 
 /** Makes two requests with one idempotency key take turns. It is taken before all others. */

@@ -1,5 +1,6 @@
 import { LIVE_ADMISSIONS, ONLINE, PRESENCE_AT, WITH_PRESENCE } from './agent-sql.js';
 import type { Db } from './database.js';
+import { removeBatch } from './expiry.js';
 import { query } from './sql.js';
 
 export interface RemovedAgent {
@@ -34,20 +35,17 @@ export function removeLongOffline(
   );
 }
 
-/** A gateway that is further behind than the feed reaches reads everything anew. */
+/** A key of a failed sync names the success before it, so no older one can come up again. */
+const IS_PAST_SYNC_FAILURE = `starts_with(x.key, 'gitops.sync_failed/') AND split_part(x.key, '/', 2)
+  <> (SELECT coalesce(floor(extract(epoch FROM last_success_at) * 1000), 0)::text FROM git_sync)`;
+
+const IS_FORGOTTEN_GATEWAY = `x.expires_at < now() - interval '1 day'
+  AND NOT EXISTS (SELECT FROM agent_status s WHERE s.gateway_id = x.id AND s.connected)`;
+
+/** Rows that nothing reads any more, and that therefore need no period. */
 export async function pruneBookkeeping(db: Db): Promise<void> {
-  await query(db, `DELETE FROM changes WHERE time < now() - interval '1 hour'`);
-  await query(db, `DELETE FROM idempotency_keys WHERE created_at < now() - interval '1 day'`);
-  await query(db, 'DELETE FROM sign_ins WHERE expires_at < now()');
-  await query(db, `DELETE FROM sign_in_attempts WHERE since < now() - interval '1 hour'`);
-  await query(
-    db,
-    `DELETE FROM notices n WHERE routed AND time < now() - interval '30 days' AND NOT EXISTS (
-       SELECT FROM deliveries d WHERE d.notice_key = n.key AND d.state = 'pending')`,
-  );
-  await query(
-    db,
-    `DELETE FROM gateways g WHERE expires_at < now() - interval '1 day'
-       AND NOT EXISTS (SELECT FROM agent_status s WHERE s.gateway_id = g.id AND s.connected)`,
-  );
+  await removeBatch(db, 'sign_ins x', 'x.expires_at < now()');
+  await removeBatch(db, 'sign_in_attempts x', `x.since < now() - interval '1 hour'`);
+  await removeBatch(db, 'raised_events x', IS_PAST_SYNC_FAILURE);
+  await removeBatch(db, 'gateways x', IS_FORGOTTEN_GATEWAY);
 }

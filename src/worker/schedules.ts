@@ -7,7 +7,7 @@ import { POLL_WORKFLOW } from '../domain/release/model.js';
 import { isTracking } from '../domain/release/settings.js';
 import type { Settings } from '../server/settings.js';
 
-/** Keeps the upkeep, the Git sync and the release poll in Temporal, as this worker's settings say. */
+/** Keeps upkeep, retention, the Git sync and the release poll in Temporal, as the settings say. */
 export class Schedules {
   /** Those that this worker has brought in line with its settings. */
   private readonly current = new Set<string>();
@@ -18,8 +18,9 @@ export class Schedules {
   ) {}
 
   async ensure(): Promise<void> {
-    const { upkeepInterval, gitops, releases } = this.settings;
+    const { upkeepInterval, retention, gitops, releases } = this.settings;
     await this.keep(this.schedule('upkeep', 'upkeepWorkflow', upkeepInterval, '5 minutes'));
+    await this.keep(this.schedule('retention', 'retentionWorkflow', retention.interval, '3 hours'));
 
     const sync = this.schedule('gitops', SYNC_WORKFLOW, gitops.interval, '3 hours');
     await this.keepIf(isSyncing(gitops), sync);

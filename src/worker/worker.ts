@@ -6,6 +6,7 @@ import { gitActivities } from '../activities/gitops.js';
 import { proposalActivities } from '../activities/proposal.js';
 import { rederiveActivities } from '../activities/rederive.js';
 import { releaseActivities } from '../activities/releases.js';
+import { retentionActivities } from '../activities/retention.js';
 import { rolloutActivities } from '../activities/rollout.js';
 import { upkeepActivities } from '../activities/upkeep.js';
 import { requestRederivation } from '../commands/rederive.js';
@@ -71,7 +72,8 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
   };
 }
 
-function mainWorker({ settings, database }: RoleContext, inspector: Inspector): WorkerOptions {
+function mainWorker(context: RoleContext, inspector: Inspector): WorkerOptions {
+  const { settings, database, probes } = context;
   return {
     taskQueue: settings.temporal.taskQueue,
     workflowBundle: { codePath: BUNDLE },
@@ -80,6 +82,7 @@ function mainWorker({ settings, database }: RoleContext, inspector: Inspector): 
       ...proposalActivities(database),
       ...rederiveActivities(database, inspector),
       ...upkeepActivities(database, settings.agents.retention),
+      ...retentionActivities(database, settings.retention, probes.metrics),
     },
     // Each holds a connection, and the outbox needs one too.
     maxConcurrentActivityTaskExecutions: settings.database.poolSize - 2,

@@ -1,6 +1,6 @@
 import { connectTemporal, withDeadline } from '../../src/server/temporal.js';
 
-const SCHEDULES = ['upkeep', 'gitops', 'releases'];
+const SCHEDULES = ['upkeep', 'retention', 'gitops', 'releases'];
 
 /** Left behind, they would fire until the run ends, on the Temporal that all later tests share. */
 export async function dropSchedules(address, taskQueue) {

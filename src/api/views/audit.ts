@@ -31,6 +31,7 @@ export const verificationSchema = z
   .object({
     ok: z.boolean(),
     events: z.number().describe('How many were found whole.'),
+    pruned: z.number().describe('How many older ones retention has removed.'),
     head: z.string().describe('The hash of the last whole one.'),
     fault: z.string().nullable(),
   })

@@ -29,6 +29,15 @@ export interface ChainHead {
 
 export const CHAIN_START: ChainHead = { seq: 0, hash: '' };
 
+export const AUDIT_PRUNED = { action: 'audit.prune', subject: 'audit' };
+
+/** The `after` of that event. */
+export interface Pruning {
+  events: number;
+  /** The last link that was removed. */
+  through: ChainHead;
+}
+
 export function append(head: ChainHead, entry: AuditEntry, time: Date): AuditEvent {
   const event = { ...entry, seq: head.seq + 1, time };
   return { ...event, hash: hashOf(event, head.hash) };

@@ -64,6 +64,7 @@ export interface OutboxMessage {
 
 export interface OutboxRow extends OutboxMessage {
   id: number;
+  createdAt: Date;
 }
 
 export const Outbox = table<OutboxRow>('outbox', {
@@ -73,6 +74,13 @@ export const Outbox = table<OutboxRow>('outbox', {
   name: text,
   payload: json,
   summary: optional(text),
+  createdAt: { ...time, default: () => 'now()' },
+});
+
+/** One row. */
+export const RetentionState = table<{ id: number; lastSuccessAt: Date | null }>('retention_state', {
+  id: key(integer),
+  lastSuccessAt: optional(time),
 });
 
 /** Events that are raised at most once. */

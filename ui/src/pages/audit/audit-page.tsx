@@ -29,7 +29,7 @@ function Verification(): ReactNode {
   const preview = usePreview<VerificationView>({ method: 'GET', path: '/audit/verify' });
   return (
     <Previewed preview={preview}>
-      {({ ok, events, head, fault }) => (
+      {({ ok, events, pruned, head, fault }) => (
         <>
           <Notice
             tone={ok ? 'good' : 'bad'}
@@ -38,6 +38,7 @@ function Verification(): ReactNode {
             {fault ??
               `None of its ${counted(events, 'event')} was changed, or taken from between others.`}
           </Notice>
+          {pruned > 0 && <p>Retention has removed the {counted(pruned, 'event')} before them.</p>}
           <p>Keep the hash of its head elsewhere, to show later that nothing was cut off.</p>
           <Snippet label="hash of the head" text={head} />
         </>
