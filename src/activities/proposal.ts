@@ -2,11 +2,13 @@ import { conclude, restoreBatch, verifyBatch } from '../commands/proposals/compe
 import { awaitReview, complete, confirmBatch } from '../commands/proposals/execution.js';
 import { recheck, startBatch } from '../commands/proposals/execution.js';
 import { standingOf } from '../commands/proposals/step.js';
-import { runAsSystem, type Tx } from '../commands/transaction.js';
+import type { Tx } from '../commands/transaction.js';
 import type { ProposalStanding, ProposalStep } from '../domain/proposal/standing.js';
+import type { Logger } from '../server/logger.js';
 import type { Database } from '../store/database.js';
 import { getProposal } from '../store/proposals.js';
 import { attend } from './attend.js';
+import { runLoggedStep } from './logged-step.js';
 
 type StepActivity = (step: ProposalStep) => Promise<ProposalStanding>;
 
@@ -22,11 +24,11 @@ export interface ProposalActivities {
   conclude: StepActivity;
 }
 
-export function proposalActivities(database: Database): ProposalActivities {
+export function proposalActivities(database: Database, log: Logger): ProposalActivities {
   const asActivity =
     (command: (tx: Tx, step: ProposalStep) => Promise<ProposalStanding>): StepActivity =>
     (step) =>
-      attend(runAsSystem(database, (tx) => command(tx, step)));
+      attend(runLoggedStep(database, log, (tx) => command(tx, step)));
 
   return {
     readProposal: async (id) => standingOf(await attend(getProposal(database.manager, id))),

@@ -7,11 +7,12 @@ import { clip } from '../domain/text.js';
 import { readWebhookSecret } from '../integrations/git/access.js';
 import { Inspector } from '../offload/inspector.js';
 import { closeServer, listenOn } from '../server/listen.js';
+import { expectPostgres } from '../server/readiness.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
 import { configLimitsOf } from '../server/settings.js';
-import { databaseTime } from '../store/sql.js';
 import { EventHub } from './event-hub.js';
 import { Handlers } from './handlers.js';
+import { observeRequests } from './observation.js';
 import { API_BASE, openApiDocument } from './openapi.js';
 import { answerProblems } from './problems.js';
 import { rawRoutes, routes } from './routes/index.js';
@@ -39,9 +40,9 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
   const events = new EventHub(context.databaseUrl);
   const app = createApp(context, new Handlers(context, inspectors, events, singleSignOn));
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
-    if (!probes.answer(request, response)) app(request, response);
+    if (!probes.answer(request, response, 'api')) app(request, response);
   });
-  probes.require('api', () => databaseTime(database.manager));
+  probes.require('api', () => expectPostgres(database));
   return {
     port: await listenOn(server, settings, '--port'),
     async stop() {
@@ -52,7 +53,8 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
   };
 }
 
-function createApp({ settings, log }: RoleContext, handlers: Handlers): Express {
+function createApp(context: RoleContext, handlers: Handlers): Express {
+  const { settings, log } = context;
   const api = express.Router();
   const document = openApiDocument(routes, rawRoutes);
   api.get('/openapi.json', (_request, response) => response.json(document));
@@ -65,6 +67,7 @@ function createApp({ settings, log }: RoleContext, handlers: Handlers): Express 
   return express()
     .set('etag', false)
     .set('trust proxy', settings.signIn.trustedProxies)
+    .use(observeRequests(context))
     .use(helmet({ contentSecurityPolicy: LOAD_NOTHING, xFrameOptions: { action: 'deny' } }))
     .use(API_BASE, api)
     .use('/assets', compression())

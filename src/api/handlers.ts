@@ -1,14 +1,14 @@
 import { promisify } from 'node:util';
 import express, { type Request, type RequestHandler, type Response } from 'express';
-import { Histogram } from 'prom-client';
 import { parseInput } from '../domain/validation.js';
 import type { Inspector } from '../offload/inspector.js';
 import type { RoleContext } from '../server/role.js';
-import { authenticate } from './authentication.js';
+import { authenticate, type Identity } from './authentication.js';
 import { SignInCookie } from './cookie.js';
 import { answerChange, answerRead } from './dispatch.js';
 import type { EventHub } from './event-hub.js';
 import { assertStorable } from './input.js';
+import { notesOn } from './observation.js';
 import type { RawCall, RawRoute } from './raw-route.js';
 import type { Route } from './route.js';
 import type { SingleSignOn } from './single-sign-on.js';
@@ -28,7 +28,6 @@ function bodyReader(limit: number): BodyReader {
 /** Turns the declarations of routes into Express handlers. */
 export class Handlers {
   private readonly cookie: SignInCookie;
-  private readonly durations: Histogram;
 
   constructor(
     private readonly context: RoleContext,
@@ -37,12 +36,6 @@ export class Handlers {
     private readonly singleSignOn: SingleSignOn | undefined,
   ) {
     this.cookie = new SignInCookie(context);
-    this.durations = new Histogram({
-      name: 'tidegate_api_request_seconds',
-      help: 'How long API requests take.',
-      labelNames: ['method', 'route', 'status'],
-      registers: [context.probes.metrics],
-    });
   }
 
   of(route: Route): RequestHandler {
@@ -52,12 +45,10 @@ export class Handlers {
     const services = { settings, inspector: this.inspectors[onlyLooks ? 'reads' : 'changes'] };
 
     return async (request, response) => {
-      const stopTimer = this.durations.startTimer({ method: route.method, route: route.path });
-      response.on('finish', () => stopTimer({ status: response.statusCode }));
       response.set('Cache-Control', 'no-store');
 
       // Before the body is read, so that a stranger cannot make us parse one.
-      const identity = await authenticate(database.manager, request, this.cookie);
+      const identity = await this.identify(request, response);
       const exchange = { ...identity, request, database, services };
       if (route.method !== 'get') await readBody(request, response);
       const { status, body, headers } =
@@ -85,7 +76,7 @@ export class Handlers {
   rawCall(request: Request, response: Response): RawCall {
     const { cookie, events, singleSignOn } = this;
     const { settings, database } = this.context;
-    const identify: RawCall['identify'] = () => authenticate(database.manager, request, cookie);
+    const identify: RawCall['identify'] = () => this.identify(request, response);
     const inspector = this.inspectors.reads;
     return {
       request,
@@ -98,5 +89,11 @@ export class Handlers {
       singleSignOn,
       identify,
     };
+  }
+
+  private async identify(request: Request, response: Response): Promise<Identity> {
+    const identity = await authenticate(this.context.database.manager, request, this.cookie);
+    notesOn(response).actor = identity.actor.name;
+    return identity;
   }
 }

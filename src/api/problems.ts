@@ -6,6 +6,7 @@ import { formatBytes } from '../domain/config/limits.js';
 import { DomainError, type ErrorKind } from '../domain/errors.js';
 import type { Logger } from '../server/logger.js';
 import { isOutage } from '../store/sql.js';
+import { notesOn } from './observation.js';
 
 const detailSchema = z.object({
   message: z.string(),
@@ -47,7 +48,12 @@ export function answerProblems(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
     const known = asDomainError(error);
     const hasLeft = (error as NodeJS.ErrnoException).code === 'ERR_STREAM_PREMATURE_CLOSE';
-    if (!known && !hasLeft) log.error({ err: error, method: request.method }, 'A request failed.');
+    const notes = notesOn(response);
+    notes.code = known?.code;
+    if (!known && !hasLeft) {
+      const { requestId } = notes;
+      log.error({ err: error, method: request.method, requestId }, 'A request failed.');
+    }
     // Only a broken connection tells the client that a file which has begun is not whole.
     if (response.headersSent) return void response.destroy();
     const status = known ? STATUSES[known.kind] : 500;

@@ -3,6 +3,7 @@ import { ROLES, type RoleName } from '../server/role.js';
 import type { SettingFlags } from '../server/settings.js';
 import type { Database } from '../store/database.js';
 import { say } from './say.js';
+import { withJsonOutput } from './serve-output.js';
 import { aborted, shutdownSignal } from './shutdown.js';
 
 // The server's code is loaded on demand, so that the other commands start quickly.
@@ -10,6 +11,8 @@ import { aborted, shutdownSignal } from './shutdown.js';
 export interface ServerOptions extends SettingFlags {
   config?: string;
 }
+
+type ServeOptions = ServerOptions & { roles: RoleName[] };
 
 export function addServerCommands(program: Command): void {
   withServerOptions(program.command('serve'))
@@ -19,7 +22,7 @@ export function addServerCommands(program: Command): void {
         .argParser(parseRoles)
         .default(ROLES, ROLES.join(',')),
     )
-    .action(runServer);
+    .action((options: ServeOptions) => withJsonOutput((setLevel) => runServer(options, setLevel)));
 
   withSettingsFile(program.command('migrate'))
     .description('Bring the database up to date. "serve" does this too.')
@@ -47,11 +50,12 @@ export function withServerOptions(command: Command): Command {
     .option('--releases-fixtures <folder>', 'read releases and changelogs from a folder instead');
 }
 
-async function runServer(options: ServerOptions & { roles: RoleName[] }): Promise<void> {
+async function runServer(options: ServeOptions, setLevel: (level: string) => void): Promise<void> {
   const shutdown = shutdownSignal();
   const { loadSettings } = await import('../server/settings.js');
   const { serve } = await import('../server/serve.js');
   const settings = await loadSettings(options.config, options, process.env);
+  setLevel(settings.logLevel);
   const server = await serve(settings, {
     roles: options.roles,
     probePort: options.port !== undefined,

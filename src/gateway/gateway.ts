@@ -23,7 +23,7 @@ export async function startGateway(context: RoleContext): Promise<RunningRole> {
   const sockets = new WebSocketTransport(core);
   const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: AgentRequest };
   const server = createServer(options, (request, response) => {
-    if (!probes.answer(request, response)) void answerPoll(core, request, response);
+    if (!probes.answer(request, response, 'gateway')) void answerPoll(core, request, response);
   });
   server.on('upgrade', (request, socket, head) => void sockets.upgrade(request, socket, head));
   core.metrics.gauge('sockets', 'Open WebSockets.', () => sockets.size);

@@ -5,6 +5,7 @@ import { migrate } from '../store/migrate.js';
 import { authorityOf, closeServer, listenOn } from './listen.js';
 import { createLogger } from './logger.js';
 import { Probes } from './probes.js';
+import { ProcessMetrics } from './process-metrics.js';
 import type { RoleContext, RoleName, RunningRole } from './role.js';
 import { required, type Settings } from './settings.js';
 import { Teardown } from './teardown.js';
@@ -30,7 +31,8 @@ interface ServeOptions {
 
 export async function serve(settings: Settings, options: ServeOptions): Promise<RunningServer> {
   const log = createLogger(settings.logLevel);
-  const probes = new Probes();
+  const probes = new Probes(options.roles, log);
+  const metrics = new ProcessMetrics(probes.metrics, settings, log);
   const teardown = new Teardown(log);
   const ports: RunningServer['ports'] = {};
   const databaseUrl = databaseUrlOf(settings);
@@ -48,6 +50,7 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
       const database = await connectDatabase(settings);
       teardown.add(() => database.destroy());
       if (role === options.roles[0]) await migrate(database);
+      metrics.watch(role, database);
       const running = await STARTERS[role]({
         settings,
         database,

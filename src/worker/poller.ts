@@ -1,6 +1,7 @@
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { messageOf } from '../domain/errors.js';
 import { Pump } from '../server/pump.js';
+import { CHECK_TIMEOUT_MS, expectAnswer } from '../server/readiness.js';
 import type { RoleContext } from '../server/role.js';
 import { temporalAddress } from '../server/temporal.js';
 
@@ -18,8 +19,17 @@ export class Poller {
     this.pump = new Pump(task, context.log, () => this.start());
   }
 
-  get isRunning(): boolean {
+  private get isRunning(): boolean {
     return this.worker?.getState() === 'RUNNING';
+  }
+
+  /** Asks on the connection that it polls on, since it goes on running through an outage. */
+  async check(): Promise<void> {
+    const connection = this.isRunning ? this.worker?.connection : undefined;
+    if (!connection) throw new Error('It is not polling Temporal.');
+    const { namespace } = this.context.settings.temporal;
+    const ask = (): Promise<object> => connection.workflowService.describeNamespace({ namespace });
+    await expectAnswer('Temporal', connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, ask));
   }
 
   async stop(): Promise<void> {

@@ -23,14 +23,17 @@ import { configLimitsOf } from '../server/settings.js';
 import { connectTemporal } from '../server/temporal.js';
 import { USER_AGENT } from '../server/version.js';
 import { listen } from '../store/doorbell.js';
+import { within } from '../system/within.js';
 import { Namespace } from './namespace.js';
 import { noticeRouter } from './notices.js';
 import { OutboxRelay } from './outbox.js';
 import { Poller } from './poller.js';
+import { checkWorker } from './readiness.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflows.bundle.js', import.meta.url));
 /** The SDK warns of this at each start of the outbound worker, which is meant to have none. */
 const NO_WORKFLOWS = 'No workflows registered';
+const CONNECT_PATIENCE_MS = 10_000;
 
 /** Starts even while Temporal is down, and begins to work once it is there. */
 export async function startWorker(context: RoleContext): Promise<RunningRole> {
@@ -49,13 +52,10 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
     new Poller(context, mainWorker(context, inspector)),
     new Poller(context, outboundWorker(context, outbound, gitInspector)),
   ];
-  probes.require('worker', () => {
-    if (pollers.some(({ isRunning }) => !isRunning)) {
-      throw new Error('It has not connected to Temporal.');
-    }
-  });
+  probes.require('worker', () => checkWorker(context, temporal, pollers));
 
-  await Promise.allSettled(pollers.map(({ pump }) => pump.run()));
+  // A Temporal that hangs must not keep the process's other roles from becoming ready.
+  await within(CONNECT_PATIENCE_MS, Promise.allSettled(pollers.map(({ pump }) => pump.run())));
   namespace.pump.kick();
   await runAsSystem(database, requestRederivation);
   const ring = (): void => pumps.forEach((pump) => pump.kick());
@@ -73,13 +73,13 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
 }
 
 function mainWorker(context: RoleContext, inspector: Inspector): WorkerOptions {
-  const { settings, database, probes } = context;
+  const { settings, database, log, probes } = context;
   return {
     taskQueue: settings.temporal.taskQueue,
     workflowBundle: { codePath: BUNDLE },
     activities: {
-      ...rolloutActivities(database),
-      ...proposalActivities(database),
+      ...rolloutActivities(database, log),
+      ...proposalActivities(database, log),
       ...rederiveActivities(database, inspector),
       ...upkeepActivities(database, settings.agents.retention),
       ...retentionActivities(database, settings.retention, probes.metrics),
@@ -134,7 +134,8 @@ function warnOfLocalLinks({ settings, isDev, publicUrl, log }: RoleContext): voi
 function installRuntime(log: Logger): void {
   // Its metadata can hold a failed query with its parameters, so only the error's text is kept.
   const write = (level: LogLevel, message: string, meta?: Record<string, unknown>): void => {
-    const fields = { workflowId: meta?.workflowId, cause: meta?.error && messageOf(meta.error) };
+    const cause = meta?.error && messageOf(meta.error);
+    const fields = { source: 'temporal', workflowId: meta?.workflowId, cause };
     const isTrouble = (level === 'ERROR' || level === 'WARN') && !message.startsWith(NO_WORKFLOWS);
     if (isTrouble) log.warn(fields, message);
     else log.debug(fields, message);

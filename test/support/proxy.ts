@@ -7,6 +7,7 @@ export async function aProxy(target, { idleMs } = {}) {
   const { hostname: host, port } = new URL(target);
   const sockets = new Set();
   let isCut = false;
+  let isStalled = false;
 
   const server = createServer((client) => {
     if (isCut) return client.destroy();
@@ -17,6 +18,7 @@ export async function aProxy(target, { idleMs } = {}) {
     ]) {
       sockets.add(from);
       from.setNoDelay().pipe(to);
+      if (isStalled) from.pause();
       from.on('error', () => to.destroy());
       from.on('close', () => {
         sockets.delete(from);
@@ -35,8 +37,15 @@ export async function aProxy(target, { idleMs } = {}) {
       isCut = true;
       for (const socket of sockets) socket.destroy();
     },
+    /** Keeps and accepts connections, but passes nothing on until `mend`. */
+    stall() {
+      isStalled = true;
+      for (const socket of sockets) socket.pause();
+    },
     mend() {
       isCut = false;
+      if (isStalled) for (const socket of sockets) socket.resume();
+      isStalled = false;
     },
   };
   onTestFinished(() => {

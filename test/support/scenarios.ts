@@ -1,4 +1,5 @@
 import { test } from 'vitest';
+import { endOfLogs } from './stack.js';
 
 /**
  * Returns a `test` whose tests run side by side on one stack, for those that mostly wait. Vitest's
@@ -7,7 +8,7 @@ import { test } from 'vitest';
 export function scenarios(stack) {
   return (title, run) =>
     test.concurrent(title, (context) => {
-      context.onTestFailed(() => console.error(stack.logs().slice(-8000)));
+      context.onTestFailed(() => console.error(endOfLogs(stack)));
       return run({ ...stack, test: context });
     });
 }

@@ -99,7 +99,13 @@ export async function startStack(options = {}, stack = {}) {
 
 /** Prints the servers' logs if the running test fails. */
 export function showLogsOnFailure(stack) {
-  onTestFailed(() => console.error(stack.logs().slice(-8000)));
+  onTestFailed(() => console.error(endOfLogs(stack)));
+}
+
+/** Without the requests, of which waiting makes hundreds. */
+export function endOfLogs(stack) {
+  const logs = stack.logs().replaceAll(/^.*"msg":"Request"}\n/gm, '');
+  return logs.slice(-8000);
 }
 
 async function newServer(roles, settingsFile, env) {
