@@ -152,6 +152,15 @@ describe('the database', () => {
       );
     }));
 
+  test('would not match them with a column that no entity has', async () => {
+    await stack.sql('ALTER TABLE retention_state ADD COLUMN stray text');
+
+    const { upQueries } = await withDatabase(({ driver }) => driver.createSchemaBuilder().log());
+
+    await stack.sql('ALTER TABLE retention_state DROP COLUMN stray');
+    expect(upQueries).toMatchObject([{ query: expect.stringContaining('DROP COLUMN "stray"') }]);
+  });
+
   test('is refused after a newer release has migrated it', async () => {
     await stack.sql(`INSERT INTO migrations (timestamp, name) VALUES (9999999999999, 'future')`);
 
