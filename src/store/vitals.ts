@@ -36,8 +36,8 @@ const queueOf = (since: string, rows: string): string => `(
 const latest = (time: string, rows: string): string =>
   `(SELECT coalesce(extract(epoch FROM max(${time})), 0)::float8 FROM ${rows})`;
 
-/** Every agent has a status, so the wide table of agents is not read. */
-const STATUSES = 'agent_status s LEFT JOIN gateways g ON g.id = s.gateway_id';
+/** Every agent has a row here, so no wide table is read. */
+const STATUSES = 'status_traits s LEFT JOIN gateways g ON g.id = s.gateway_id';
 
 const WAITING_WAVES = `rollouts r, LATERAL (
     SELECT max(e.time) AS asked_at FROM audit_events e
