@@ -2,6 +2,8 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { ROLES, type RoleName } from '../server/role.js';
 import type { SettingFlags } from '../server/settings.js';
 import type { Database } from '../store/database.js';
+import { readSecret } from './input.js';
+import { checkReady } from './ready.js';
 import { say } from './say.js';
 import { withJsonOutput } from './serve-output.js';
 import { aborted, shutdownSignal } from './shutdown.js';
@@ -13,6 +15,13 @@ export interface ServerOptions extends SettingFlags {
 }
 
 type ServeOptions = ServerOptions & { roles: RoleName[] };
+
+interface BootstrapOptions extends ServerOptions {
+  name: string;
+  ifNoAdmin?: boolean;
+  askPassword?: boolean;
+  passwordFile?: string;
+}
 
 export function addServerCommands(program: Command): void {
   withServerOptions(program.command('serve'))
@@ -31,9 +40,18 @@ export function addServerCommands(program: Command): void {
     );
 
   withSettingsFile(program.command('bootstrap'))
-    .description('Make an admin straight in the database, and print a new API token for it.')
+    .description('Make an admin straight in the database, with a new API token or a password.')
     .option('--name <name>', 'the user, who is created or promoted', 'admin')
+    .option('--ask-password', 'ask for a password to set, and print no token')
+    .option('--password-file <file>', 'likewise, from a file, or - for standard input')
+    .option('--if-no-admin', 'do nothing if there is an admin already')
     .action(bootstrap);
+
+  program
+    .command('ready')
+    .description('Exit 0 if the "serve" on this machine is ready, and else 1 with the causes.')
+    .option('--port <port>', 'the --port that it was given', parsePort, 8080)
+    .action(checkReady);
 }
 
 function withSettingsFile(command: Command): Command {
@@ -66,13 +84,24 @@ async function runServer(options: ServeOptions, setLevel: (level: string) => voi
   process.exit();
 }
 
-async function bootstrap({ config, name }: ServerOptions & { name: string }): Promise<void> {
+async function bootstrap(options: BootstrapOptions): Promise<void> {
+  const { config, name, ifNoAdmin, askPassword, passwordFile } = options;
+  const wantsPassword = askPassword || passwordFile !== undefined;
+  const password = wantsPassword ? await readSecret('password', passwordFile) : undefined;
   const { runAsSystem } = await import('../commands/transaction.js');
-  const { bootstrapAdmin } = await import('../commands/users.js');
+  const { bootstrapAdmin, bootstrapPassword, hasAdmin } = await import('../commands/bootstrap.js');
+
   await withDatabase(config, async (database) => {
-    const token = await runAsSystem(database, (tx) => bootstrapAdmin(tx, name, 'bootstrap'));
+    const made = await runAsSystem(database, async (tx): Promise<{ token?: string } | null> => {
+      if (ifNoAdmin && (await hasAdmin(tx))) return null;
+      if (password === undefined) return { token: await bootstrapAdmin(tx, name, 'bootstrap') };
+      await bootstrapPassword(tx, name, password);
+      return {};
+    });
+    if (!made) return say.done('there is an admin already; nothing has changed');
+    if (!made.token) return say.done(`${name} is an admin, and can sign in with this password`);
     say.done(`${name} is an admin; this token is shown only now`);
-    console.log(token);
+    console.log(made.token);
   });
 }
 

@@ -9,7 +9,7 @@ import { assertHolderConfirmed, findTokenHolder } from '../store/access.js';
 import type { Database } from '../store/database.js';
 import { ApiTokens, SignIns, Users, type SignInRow } from '../store/entities/access.js';
 import { lockUsers } from '../store/locks.js';
-import { countAttempt, findSignedIn, uncountAttempt } from '../store/sign-ins.js';
+import { countAttempt, findSignedIn, forgetAttempts, uncountAttempt } from '../store/sign-ins.js';
 import { isPasswordOf, newSecret } from './secrets.js';
 import { runCommand, type Tx } from './transaction.js';
 
@@ -60,7 +60,7 @@ async function signInByPassword(
   // Hashed, since people type their password into the name's field.
   const limits = new Map([
     [sha256(`address ${networkOf(terms.address)}`), terms.maxFailures * NAMES_PER_ADDRESS],
-    [sha256(`name ${name}`), terms.maxFailures],
+    [keyOfName(name), terms.maxFailures],
   ]);
   // Counted before the check, or guesses sent all at once would each find the count low.
   await spendAttempt(database, limits);
@@ -80,6 +80,14 @@ async function signInByPassword(
     for (const key of limits.keys()) await uncountAttempt(tx.db, key);
     return openSignIn(tx, 'password', null, terms);
   });
+}
+
+function keyOfName(name: string): string {
+  return sha256(`name ${name}`);
+}
+
+export function forgetWrongPasswords(tx: Tx, name: string): Promise<void> {
+  return forgetAttempts(tx.db, keyOfName(name));
 }
 
 async function spendAttempt({ manager }: Database, limits: Map<string, number>): Promise<void> {

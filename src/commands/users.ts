@@ -1,9 +1,7 @@
 import { IsNull } from 'typeorm';
 import { forbidden, type Role } from '../domain/access/authority.js';
 import { conflict, notFound } from '../domain/errors.js';
-import { userNameSchema } from '../domain/names.js';
 import { assertUnchanged, entityTag } from '../domain/patch.js';
-import { parseInput } from '../domain/validation.js';
 import { getUser } from '../store/access.js';
 import { ApiTokens, Users, type ApiTokenRow, type UserRow } from '../store/entities/access.js';
 import { Fleets } from '../store/entities/fleets.js';
@@ -84,7 +82,7 @@ export async function deleteUser(tx: Tx, name: string): Promise<void> {
 }
 
 /** A password would outlast the person's place at the provider, and a role their next sign-in. */
-function assertLocal({ name, issuer }: UserRow): void {
+export function assertLocal({ name, issuer }: UserRow): void {
   if (issuer === null) return;
   throw conflict(
     'managed_by_provider',
@@ -153,14 +151,4 @@ export async function revokeApiToken(tx: Tx, userName: string, id: string): Prom
   if (token.revokedAt !== null) return;
   await tx.db.update(ApiTokens, { id }, { revokedAt: tx.now });
   tx.audit('api_token.revoke', userScope(userName), { before: { id, name: token.name } });
-}
-
-/** For whoever holds the database: makes `name` an admin, and returns a new token for it. */
-export async function bootstrapAdmin(tx: Tx, name: string, tokenName: string): Promise<string> {
-  parseInput(userNameSchema, name, "The user's name");
-  const user = await tx.db.findOneBy(Users, { name });
-  if (user) assertLocal(user);
-  if (!user) await createUser(tx, { name, role: 'admin' });
-  else if (user.role !== 'admin') await updateUser(tx, name, { role: 'admin' });
-  return (await createApiToken(tx, name, { name: tokenName })).token;
 }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import { bootstrapAdmin } from '../commands/bootstrap.js';
 import { createEnrollmentToken } from '../commands/enrollment-tokens.js';
 import { createSignInLink } from '../commands/sign-ins.js';
 import { runAsSystem, type Tx } from '../commands/transaction.js';
-import { bootstrapAdmin } from '../commands/users.js';
 import { isValid } from '../domain/access/enrollment.js';
 import { sha256 } from '../domain/hash.js';
 import { connectDatabase } from '../server/serve.js';

@@ -43,6 +43,10 @@ export function countAttempt(
   );
 }
 
+export async function forgetAttempts(db: Db, key: string): Promise<void> {
+  await query(db, 'DELETE FROM sign_in_attempts WHERE key = $1', [key]);
+}
+
 export async function uncountAttempt(db: Db, key: string): Promise<void> {
   // A new window may have opened since it was counted.
   const sql = 'UPDATE sign_in_attempts SET count = count - 1 WHERE key = $1 AND count > 0';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { createApiToken, createUser, deleteUser } from '../../commands/users.js';
 import { revokeApiToken, updateUser, userTag } from '../../commands/users.js';
 import { roleSchema } from '../../domain/access/authority.js';
+import { passwordSchema } from '../../domain/access/password.js';
 import { titleSchema, userNameSchema } from '../../domain/names.js';
 import { getUser, listApiTokens, listUsers } from '../../store/access.js';
 import { mapPage } from '../../store/paging.js';
@@ -9,8 +10,6 @@ import { changeRoute, readRoute } from '../route.js';
 import { pageOf, pageQuery, timeSchema } from '../schemas.js';
 import { apiTokenOf, apiTokenSchema, callerOf, callerSchema } from '../views/access.js';
 import { secretSchema, userOf, userSchema } from '../views/access.js';
-
-const passwordSchema = z.string().min(8, 'A password has at least 8 characters.').max(1024);
 
 export const userRoutes = [
   readRoute({
