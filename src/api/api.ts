@@ -1,4 +1,3 @@
-import { createServer } from 'node:http';
 import compression from 'compression';
 import express, { type Express } from 'express';
 import helmet from 'helmet';
@@ -8,6 +7,7 @@ import { readWebhookSecret } from '../integrations/git/access.js';
 import { Inspector } from '../offload/inspector.js';
 import { closeServer, listenOn } from '../server/listen.js';
 import { expectPostgres } from '../server/readiness.js';
+import { createPortServer } from '../server/port-server.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
 import { configLimitsOf } from '../server/settings.js';
 import { EventHub } from './event-hub.js';
@@ -39,7 +39,8 @@ export async function startApi(context: RoleContext): Promise<RunningRole> {
   const inspectors = { reads: new Inspector(limits), changes: new Inspector(limits, 2) };
   const events = new EventHub(context.databaseUrl);
   const app = createApp(context, new Handlers(context, inspectors, events, singleSignOn));
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, (request, response) => {
+  const options = { keepAliveTimeout: KEEP_ALIVE_MS };
+  const server = await createPortServer(context, 'api', options, (request, response) => {
     if (!probes.answer(request, response, 'api')) app(request, response);
   });
   probes.require('api', () => expectPostgres(database));
@@ -66,7 +67,7 @@ function createApp(context: RoleContext, handlers: Handlers): Express {
 
   return express()
     .set('etag', false)
-    .set('trust proxy', settings.signIn.trustedProxies)
+    .set('trust proxy', settings.trustedProxies)
     .use(observeRequests(context))
     .use(helmet({ contentSecurityPolicy: LOAD_NOTHING, xFrameOptions: { action: 'deny' } }))
     .use(API_BASE, api)

@@ -50,8 +50,9 @@ export class SignInCookie {
   }
 
   private options(request: Request): CookieOptions {
-    // Behind a TLS proxy only the browser knows the scheme, unless it sends "null" or nothing.
+    // Behind an unlisted proxy only the browser knows the scheme, unless it sends "null" or nothing.
     const { protocol } = URL.parse(request.get('Origin') ?? '') ?? new URL(this.context.publicUrl);
-    return { httpOnly: true, sameSite: 'strict', path: '/', secure: protocol === 'https:' };
+    const secure = request.secure || protocol === 'https:';
+    return { httpOnly: true, sameSite: 'strict', path: '/', secure };
   }
 }

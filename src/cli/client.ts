@@ -1,4 +1,5 @@
 import type { HeldChangeView } from '../api/views/proposal.js';
+import { handshakeRemedy } from '../domain/access/handshake.js';
 import { messageOf } from '../domain/errors.js';
 import { AwaitsApproval, Failure, Misuse, Refusal, Unreachable } from './errors.js';
 
@@ -158,6 +159,8 @@ export class Api {
     } catch (error) {
       this.signal?.throwIfAborted();
       const message = `Cannot reach Tidegate at ${this.url} (${causeOf(error)}).`;
+      const remedy = handshakeRemedy(error, 'in NODE_EXTRA_CA_CERTS');
+      if (remedy) throw new Unreachable(`${message} ${remedy}`);
       throw new Unreachable(message, this.advice);
     }
   }

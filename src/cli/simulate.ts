@@ -2,6 +2,8 @@ import { Option, type Command } from 'commander';
 import { findRunningDev } from '../dev/dev-file.js';
 import { messageOf } from '../domain/errors.js';
 import { counted } from '../domain/text.js';
+import type { ConnectionOptions } from '../opamp/client.js';
+import type { TlsFiles } from '../supervisor/tls-files.js';
 import { Failure, Misuse } from './errors.js';
 import { hint } from './hint.js';
 import { readSecret } from './input.js';
@@ -9,7 +11,7 @@ import { collectPair, millisOf, parseCount, timeoutSignal } from './options.js';
 import { say } from './say.js';
 import { aborted, shutdownSignal } from './shutdown.js';
 
-interface SimulateOptions {
+interface SimulateOptions extends TlsFiles {
   server?: string;
   token?: string;
   tokenFile?: string;
@@ -39,6 +41,9 @@ export function addSimulateCommand(program: Command): void {
     .option('--server <url>', 'a ws, wss, http or https URL (default: a running "tidegate dev")')
     .addOption(new Option('--token <token>', 'an enrollment token').conflicts('tokenFile'))
     .option('--token-file <file>', 'a file that holds the token, or - for standard input')
+    .option('--ca-file <file>', "PEM certificates to trust in place of the system's")
+    .option('--cert-file <file>', 'a PEM client certificate, for a server that wants one')
+    .option('--key-file <file>', 'its private key')
     .option('--count <count>', 'how many agents', parseCount, 10)
     .addOption(
       new Option('--transport <kind>', "in place of the URL's own").choices(['websocket', 'http']),
@@ -59,6 +64,7 @@ async function simulate(options: SimulateOptions): Promise<void> {
   // A mistyped duration is refused before anything connects.
   await timeoutSignal(duration, '--duration');
   const { url, token } = await targetOf(options);
+  const tls = await tlsOf(url, options);
   const { startSimulation } = await import('../dev/simulation/index.js');
   const signal = shutdownSignal();
   const agents = counted(count, 'simulated agent');
@@ -67,6 +73,7 @@ async function simulate(options: SimulateOptions): Promise<void> {
   const connection = { url, token, transport, heartbeatMs, connectTimeoutMs, onError: warnOnce() };
   const simulation = await startSimulation({
     ...connection,
+    ...tls,
     count,
     prefix,
     attributes,
@@ -98,6 +105,18 @@ async function targetOf(options: SimulateOptions): Promise<{ url: string; token?
   throw new Failure('No "tidegate dev" is running.', [
     `start one with "${hint('dev')}", or pass --server and --token-file`,
   ]);
+}
+
+async function tlsOf(url: string, files: TlsFiles): Promise<Partial<ConnectionOptions>> {
+  const { tlsOptionsOf } = await import('../supervisor/tls-files.js');
+  try {
+    const { ca, clientCertificate } = tlsOptionsOf(url, files, say);
+    // Read once, and not for each of thousands of agents.
+    const pair = clientCertificate?.();
+    return { ca, clientCertificate: pair && (() => pair) };
+  } catch (error) {
+    throw new Misuse(messageOf(error));
+  }
 }
 
 /** All agents meet the same trouble, again and again. */

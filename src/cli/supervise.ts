@@ -2,13 +2,14 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../domain/errors.js';
 import type { Settings } from '../supervisor/settings.js';
+import type { TlsFiles } from '../supervisor/tls-files.js';
 import type { Supervisor } from '../supervisor/supervisor.js';
 import { Misuse } from './errors.js';
 import { collect, collectPair, timerOf } from './options.js';
 import { say } from './say.js';
 import { aborted } from './shutdown.js';
 
-interface SuperviseOptions {
+interface SuperviseOptions extends TlsFiles {
   type: string;
   server: string;
   tokenFile: string;
@@ -17,7 +18,6 @@ interface SuperviseOptions {
   stateDir: string;
   extraConfig?: string[];
   healthUrl?: string;
-  caFile?: string;
   name?: string;
   attribute?: Record<string, string>;
   packages: boolean;
@@ -48,6 +48,8 @@ export function addSuperviseCommand(program: Command): void {
     .option('--extra-config <file>', "a file of the host's, read first; repeatable", collect)
     .option('--health-url <url>', 'answers 2xx while the agent is healthy')
     .option('--ca-file <file>', "PEM certificates to trust in place of the system's")
+    .option('--cert-file <file>', 'a PEM client certificate, for a server that wants one')
+    .option('--key-file <file>', 'its private key')
     .option('--name <name>', "report this as host.name (default: the host's name)")
     .option('--attribute <key=value>', 'an attribute to report; repeatable', collectPair)
     .option('--no-packages', 'accept no collector versions from the server')
@@ -97,7 +99,7 @@ async function settingsOf(agentArgs: string[], options: SuperviseOptions): Promi
     throw new Misuse(`--type cannot be "${type}". Give one of ${[...ADAPTERS.keys()].join(', ')}.`);
   }
   const heartbeatMs = await timerOf(options.heartbeat, '--heartbeat');
-  const connection = await connectionOf({ ...options, heartbeatMs }, say);
+  const connection = connectionOf({ ...options, heartbeatMs }, say);
   const binary = prepare.findBinary(options.binary);
   const configPath = await prepare.prepareConfigPath(options.configPath);
   const extras = extraConfig.map((file) => prepare.findExtraConfig(file, configPath));

@@ -2,12 +2,13 @@ import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { messageOf } from '../domain/errors.js';
 import type { UpdaterSettings } from '../supervisor/updater/settings.js';
+import type { TlsFiles } from '../supervisor/tls-files.js';
 import { Misuse } from './errors.js';
 import { timerOf } from './options.js';
 import { say } from './say.js';
 import { shutdownSignal } from './shutdown.js';
 
-interface UpdaterOptions {
+interface UpdaterOptions extends TlsFiles {
   server: string;
   tokenFile: string;
   binary: string;
@@ -15,7 +16,6 @@ interface UpdaterOptions {
   supervisorStorage: string;
   restartCommand: string;
   healthUrl?: string;
-  caFile?: string;
   packageKey?: string;
   validateTimeout: string;
   restartTimeout: string;
@@ -38,6 +38,8 @@ export function addUpdaterCommand(program: Command): void {
     .option('--supervisor-storage <folder>', "the supervisor's storage.directory", UPSTREAM_STORAGE)
     .option('--health-url <url>', 'answers 2xx while the collector is healthy')
     .option('--ca-file <file>', 'PEM certificates of a private CA, for the server and mirrors')
+    .option('--cert-file <file>', 'a PEM client certificate, for a server that wants one')
+    .option('--key-file <file>', 'its private key')
     .option('--package-key <file>', 'install only what this public key has signed')
     .option('--validate-timeout <duration>', "for the new binary's validator", '30s')
     .option('--restart-timeout <duration>', 'for the restart command', '2m')
@@ -67,7 +69,7 @@ async function settingsOf(options: UpdaterOptions): Promise<UpdaterSettings> {
   const { parseRestartCommand } = await import('../supervisor/updater/restart-command.js');
 
   const heartbeatMs = await timerOf(options.heartbeat, '--heartbeat');
-  const connection = await connectionOf({ ...options, heartbeatMs }, say);
+  const connection = connectionOf({ ...options, heartbeatMs }, say);
   const binary = prepare.findBinary(options.binary);
   await assertReplaceable(binary);
   return {

@@ -1,3 +1,4 @@
+import { IsNull } from 'typeorm';
 import { passwordSchema } from '../domain/access/password.js';
 import { userNameSchema } from '../domain/names.js';
 import { parseInput } from '../domain/validation.js';
@@ -10,10 +11,10 @@ import { assertLocal, createApiToken, createUser, updateUser } from './users.js'
 
 // These are for whoever holds the database, and so have no route.
 
-/** Holds until the transaction ends, so that of two that start together only one finds none. */
+/** A local one. It holds until the transaction ends, so that of two that start together only one finds none. */
 export async function hasAdmin(tx: Tx): Promise<boolean> {
   await lockUsers(tx.db);
-  return tx.db.existsBy(Users, { role: 'admin' });
+  return tx.db.existsBy(Users, { role: 'admin', issuer: IsNull() });
 }
 
 /** Makes `name` an admin, and returns a new token for it. */

@@ -19,7 +19,9 @@ export async function loadDevSettings(
   file: string | undefined,
   flags: SettingFlags & { demo?: boolean },
 ): Promise<Settings> {
-  const settings = await loadSettings(file, flags, process.env);
+  // A key in the shell is meant for some other Temporal.
+  const settings = await loadSettings(file, flags, { ...process.env, TEMPORAL_API_KEY: undefined });
+  assertPlain(settings);
   if (settings.port !== 0 && settings.port === settings.opampPort) {
     const message = `The API and the gateway cannot share port ${settings.port}.`;
     throw conflict('invalid_settings', message, 'Change --port or --opamp-port.');
@@ -38,6 +40,17 @@ export async function loadDevSettings(
   // The worker does this too, but only once Postgres and Temporal have started.
   await checkIntegrations(settings, true);
   return (await setsLogLevel(file)) ? settings : { ...settings, logLevel: 'warn' };
+}
+
+function assertPlain({ tls, temporal }: Settings): void {
+  const ports = [tls.certFile, tls.api.certFile, tls.opamp.certFile];
+  const toTemporal = [temporal.apiKey, temporal.apiKeyFile, ...Object.values(temporal.tls)];
+  if (![...ports, ...toTemporal].some(Boolean)) return;
+  throw conflict(
+    'invalid_settings',
+    '"tidegate dev" speaks no TLS, neither on its ports nor to Temporal.',
+    'Use "tidegate serve", or remove tls, temporal.tls and the API key from the settings.',
+  );
 }
 
 async function setsLogLevel(file: string | undefined): Promise<boolean> {

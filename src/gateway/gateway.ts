@@ -1,7 +1,7 @@
-import { createServer } from 'node:http';
 import { setFlagsFromString } from 'node:v8';
 import { toMillis } from '../domain/duration.js';
 import { closeServer, listenOn } from '../server/listen.js';
+import { createPortServer } from '../server/port-server.js';
 import type { RoleContext, RunningRole } from '../server/role.js';
 import { listen } from '../store/doorbell.js';
 import { databaseTime } from '../store/sql.js';
@@ -22,7 +22,7 @@ export async function startGateway(context: RoleContext): Promise<RunningRole> {
   const core = assembleCore(context, () => dropInvalidTokens(core, sockets));
   const sockets = new WebSocketTransport(core);
   const options = { keepAliveTimeout: KEEP_ALIVE_MS, IncomingMessage: AgentRequest };
-  const server = createServer(options, (request, response) => {
+  const server = await createPortServer(context, 'opamp', options, (request, response) => {
     if (!probes.answer(request, response, 'gateway')) void answerPoll(core, request, response);
   });
   server.on('upgrade', (request, socket, head) => void sockets.upgrade(request, socket, head));

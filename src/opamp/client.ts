@@ -1,14 +1,14 @@
 import { type Backoff, Endpoints, type TransportKind } from './client/endpoints.js';
 import { HttpTransport } from './client/http.js';
 import { type AgentState, Reports } from './client/reports.js';
-import type { Conversation, Transport } from './client/transport.js';
+import type { ClientCertificate, Conversation, Transport } from './client/transport.js';
 import { WebSocketTransport } from './client/websocket.js';
 import { decodeServerMessage, encodeAgentMessage } from './codec.js';
 import type { PackageOffer, RemoteConfig, ServerMessage } from './messages.js';
 import { AgentCapability, ServerFlag } from './protocol.js';
 import { uidToText } from './uid.js';
 
-export type { AgentState };
+export type { AgentState, ClientCertificate };
 export { RefusedError } from './client/transport.js';
 
 const DEFAULT_HEARTBEAT_MS = 30_000;
@@ -25,6 +25,8 @@ export interface ConnectionOptions {
   backoff?: Backoff;
   /** PEM certificates to trust in place of the system's. */
   ca?: string;
+  /** Asked for each connection or poll, so that it can be renewed. */
+  clientCertificate?: () => ClientCertificate;
   /** Hears of every failed attempt and error response. The client keeps trying regardless. */
   onError?: (error: Error) => void;
 }
@@ -55,6 +57,7 @@ export class OpampClient {
       endpoints: new Endpoints(options.url, options.transport, options.backoff),
       heartbeatMs: options.heartbeatMs ?? DEFAULT_HEARTBEAT_MS,
       ca: options.ca,
+      clientCertificate: options.clientCertificate,
       headers: () => this.headers(),
       hasUnsent: () => this.reports.hasUnsent,
       nextMessage: (extra) => encodeAgentMessage({ ...this.reports.take(this.uid), ...extra }),

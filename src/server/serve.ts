@@ -1,14 +1,16 @@
-import { createServer } from 'node:http';
+import { handshakeRemedy } from '../domain/access/handshake.js';
 import { DomainError, messageOf } from '../domain/errors.js';
 import { openDatabase, type Database } from '../store/database.js';
 import { migrate } from '../store/migrate.js';
 import { authorityOf, closeServer, listenOn } from './listen.js';
 import { createLogger } from './logger.js';
+import { checkCertificates, createPortServer } from './port-server.js';
 import { Probes } from './probes.js';
 import { ProcessMetrics } from './process-metrics.js';
 import type { RoleContext, RoleName, RunningRole } from './role.js';
 import { required, type Settings } from './settings.js';
 import { Teardown } from './teardown.js';
+import { schemeOf, type PortName } from './tls-settings.js';
 
 // Loaded on demand, so that a gateway does not carry the worker's or the API's libraries.
 const STARTERS: Record<RoleName, (context: RoleContext) => Promise<RunningRole>> = {
@@ -36,6 +38,7 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
   const teardown = new Teardown(log);
   const ports: RunningServer['ports'] = {};
   const databaseUrl = databaseUrlOf(settings);
+  await checkCertificates(settings.tls, portsOf(options));
   let started = false;
   probes.require('start', () => {
     if (!started) throw new Error('Not all roles are running.');
@@ -44,7 +47,7 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
   try {
     // First, so that they also answer during a migration, and until a drain has ended.
     if (options.probePort && !options.roles.includes('api')) {
-      await serveProbes(settings, probes, teardown);
+      await serveProbes({ settings, log, probes }, teardown);
     }
     for (const role of options.roles) {
       const database = await connectDatabase(settings);
@@ -79,8 +82,15 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
   };
 }
 
-function publicUrlOf({ publicUrl, host, port }: Settings, apiPort = port): string {
-  return publicUrl ?? `http://${authorityOf(host, apiPort)}`;
+function portsOf({ roles, probePort }: ServeOptions): PortName[] {
+  const ports: PortName[] = [];
+  if (probePort || roles.includes('api')) ports.push('api');
+  if (roles.includes('gateway')) ports.push('opamp');
+  return ports;
+}
+
+export function publicUrlOf({ publicUrl, tls, host, port }: Settings, apiPort = port): string {
+  return publicUrl ?? `${schemeOf(tls, 'api')}://${authorityOf(host, apiPort)}`;
 }
 
 function databaseUrlOf({ database }: Settings): string {
@@ -92,17 +102,22 @@ export async function connectDatabase(settings: Settings): Promise<Database> {
   try {
     return await openDatabase(url, settings.database.poolSize);
   } catch (error) {
+    const remedy = handshakeRemedy(error, 'as sslrootcert in the URL');
     throw new DomainError({
       kind: 'unavailable',
       code: 'database_unavailable',
       message: `Cannot connect to Postgres: ${messageOf(error)}.`,
-      remedy: 'Check DATABASE_URL, and that the server runs and the database exists.',
+      remedy: remedy ?? 'Check DATABASE_URL, and that the server runs and the database exists.',
     });
   }
 }
 
-async function serveProbes(settings: Settings, probes: Probes, teardown: Teardown): Promise<void> {
-  const server = createServer((request, response) => {
+async function serveProbes(
+  context: Pick<RoleContext, 'settings' | 'log' | 'probes'>,
+  teardown: Teardown,
+): Promise<void> {
+  const { settings, probes } = context;
+  const server = await createPortServer(context, 'api', {}, (request, response) => {
     if (!probes.answer(request, response)) response.writeHead(404).end();
   });
   await listenOn(server, settings, '--port');

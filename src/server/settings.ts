@@ -15,6 +15,8 @@ import { checkEvidenceOutlasts, retentionSettingsShape } from '../domain/retenti
 import { executorWebhooksSchema } from '../domain/upgrade/webhook.js';
 import { baseUrlSchema } from '../domain/url.js';
 import { parseInput } from '../domain/validation.js';
+import { readSecretFile } from '../integrations/secret-file.js';
+import { temporalTlsSchema, tlsSchema } from './tls-settings.js';
 
 const SIZE = /^(\d+) ?(B|KiB|MiB)$/;
 const SIZE_UNITS: Record<string, number> = { B: 1, KiB: 1024, MiB: 1024 * 1024 };
@@ -60,8 +62,14 @@ export const settingsSchema = section({
     .describe(
       'Where people reach Tidegate, for links in notifications. By default, host and port.',
     ),
+  tls: tlsSchema,
+  trustedProxies: z
+    .array(proxyRangeSchema)
+    .default([])
+    .describe("Ranges of proxies whose `X-Forwarded-*` give a client's address, scheme and host."),
   database: section({
     url: z.string().optional().describe('The Postgres to use. `DATABASE_URL` overrides it.'),
+    urlFile: z.string().min(1).optional().describe('A file that holds the URL, if none is set.'),
     poolSize: z.int().min(4).default(10).describe('Connections that each role may hold.'),
   }),
   temporal: section({
@@ -75,6 +83,12 @@ export const settingsSchema = section({
       .url()
       .optional()
       .describe("Temporal's web UI, for the links on rollouts and proposals."),
+    tls: temporalTlsSchema,
+    apiKey: z
+      .string()
+      .optional()
+      .describe('Sent as a bearer token. `TEMPORAL_API_KEY` overrides it.'),
+    apiKeyFile: z.string().min(1).optional().describe('A file that holds the key, if none is set.'),
   }),
   gateway: section({
     pingInterval: duration.default('20s').describe('A socket this quiet is pinged.'),
@@ -121,7 +135,7 @@ export const settingsSchema = section({
     trustedProxies: z
       .array(proxyRangeSchema)
       .default([])
-      .describe("Ranges of proxies whose `X-Forwarded-For` gives a browser's address."),
+      .describe('Counts as part of `trustedProxies`.'),
   }),
   agents: section({
     retention: duration
@@ -186,9 +200,18 @@ export async function loadSettings(
       offline: flags.offline ?? settings.releases.offline,
       fixtures: flags.releasesFixtures ?? settings.releases.fixtures,
     },
-    database: { ...settings.database, url: env.DATABASE_URL || settings.database.url },
-    temporal: { ...settings.temporal, address: env.TEMPORAL_ADDRESS || settings.temporal.address },
+    trustedProxies: [...settings.trustedProxies, ...settings.signIn.trustedProxies],
+    database: { ...settings.database, url: env.DATABASE_URL || (await urlOf(settings.database)) },
+    temporal: {
+      ...settings.temporal,
+      address: env.TEMPORAL_ADDRESS || settings.temporal.address,
+      apiKey: env.TEMPORAL_API_KEY?.trim() || settings.temporal.apiKey,
+    },
   };
+}
+
+async function urlOf({ url, urlFile }: Settings['database']): Promise<string | undefined> {
+  return url ?? (urlFile && readSecretFile(urlFile, 'database.urlFile'));
 }
 
 async function readSettingsFile(file: string): Promise<unknown> {

@@ -1,16 +1,13 @@
 import { Client, Connection } from '@temporalio/client';
-import { required, type Settings } from './settings.js';
+import type { Settings } from './settings.js';
+import { temporalAccess } from './temporal-access.js';
 
 const CALL_DEADLINE_MS = 5000;
-
-export function temporalAddress({ temporal }: Settings): string {
-  return required(temporal.address, 'TEMPORAL_ADDRESS', 'localhost:7233');
-}
 
 /** Connects on first use, so that a role can start while Temporal is down. */
 export function connectTemporal(settings: Settings): Client {
   const connection = Connection.lazy({
-    address: temporalAddress(settings),
+    ...temporalAccess(settings),
     connectTimeout: CALL_DEADLINE_MS,
     // Callers retry by themselves, and gRPC would otherwise wait up to two minutes to redial.
     interceptors: [],

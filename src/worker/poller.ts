@@ -3,7 +3,7 @@ import { messageOf } from '../domain/errors.js';
 import { Pump } from '../server/pump.js';
 import { CHECK_TIMEOUT_MS, expectAnswer } from '../server/readiness.js';
 import type { RoleContext } from '../server/role.js';
-import { temporalAddress } from '../server/temporal.js';
+import { temporalAccess } from '../server/temporal-access.js';
 
 /** Keeps a Temporal worker running, and makes a new one if it fails. */
 export class Poller {
@@ -40,7 +40,7 @@ export class Poller {
 
   private async start(): Promise<void> {
     const { settings, log } = this.context;
-    const connection = await NativeConnection.connect({ address: temporalAddress(settings) });
+    const connection = await NativeConnection.connect(temporalAccess(settings));
     try {
       this.worker = await Worker.create({
         connection,

@@ -5,6 +5,7 @@ import { agentTypeSchema } from '../../domain/agent/types.js';
 import { positiveDurationSchema } from '../../domain/duration.js';
 import { labelsSchema, titleSchema } from '../../domain/names.js';
 import { DEFAULT_OPAMP_PATH } from '../../opamp/protocol.js';
+import { schemeOf } from '../../server/tls-settings.js';
 import { listEnrollmentTokens } from '../../store/access.js';
 import { mapPage } from '../../store/paging.js';
 import { changeRoute, readRoute } from '../route.js';
@@ -45,14 +46,17 @@ export const enrollmentTokenRoutes = [
     response: newEnrollmentTokenSchema,
     async handle({ tx, body, settings, hostName }) {
       const { token, ...row } = await createEnrollmentToken(tx, body);
+      const { tls, opampPort } = settings;
       const opampUrl =
-        settings.opampUrl ?? `ws://${hostName}:${settings.opampPort}${DEFAULT_OPAMP_PATH}`;
+        settings.opampUrl ??
+        `${schemeOf(tls, 'opamp')}://${hostName}:${opampPort}${DEFAULT_OPAMP_PATH}`;
+      const needsCertificate = tls.opamp.clientCaFile !== undefined;
       return {
         ...enrollmentTokenOf(row),
         token,
         opampUrl,
-        snippet: connectSnippet(opampUrl, token),
-        command: superviseCommand(opampUrl),
+        snippet: connectSnippet(opampUrl, token, { needsCertificate }),
+        command: superviseCommand(opampUrl, { needsCertificate }),
       };
     },
   }),

@@ -132,6 +132,7 @@ export class HttpTransport implements Transport {
       const request = (secure ? https : http).request(url, {
         method: 'POST',
         agent: this.poolFor(url, secure),
+        ...this.conversation.clientCertificate?.(),
         timeout: REQUEST_TIMEOUT_MS,
         headers: {
           ...this.conversation.headers(),

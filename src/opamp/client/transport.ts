@@ -1,8 +1,14 @@
+import { agentRemedy } from '../../domain/access/handshake.js';
 import type { Endpoints } from './endpoints.js';
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 export const REQUEST_TIMEOUT_MS = 30_000;
 export const GOODBYE_TIMEOUT_MS = 5_000;
+
+export interface ClientCertificate {
+  cert: string;
+  key: string;
+}
 
 /** The client, as a transport sees it. Messages are protobuf bytes, without any framing. */
 export interface Conversation {
@@ -10,6 +16,7 @@ export interface Conversation {
   /** 0 turns heartbeats off. */
   readonly heartbeatMs: number;
   readonly ca: string | undefined;
+  readonly clientCertificate?: () => ClientCertificate;
   headers(): Record<string, string>;
   hasUnsent(): boolean;
   nextMessage(options?: { disconnect: boolean }): Buffer;
@@ -55,6 +62,6 @@ export class RefusedError extends Error {
 export function connectionFailed(url: string, cause: unknown): Error {
   // A refused connection to a host with several addresses has a code, but no text.
   const { message, code } = cause as NodeJS.ErrnoException;
-  const remedy = 'Check the URL, and that the server is running.';
+  const remedy = agentRemedy(url, cause) ?? 'Check the URL, and that the server is running.';
   return new Error(`The connection to ${url} failed (${message || code}). ${remedy}`, { cause });
 }

@@ -63,6 +63,7 @@ export class WebSocketTransport implements Transport {
     const socket = new WebSocket(url, {
       headers: this.conversation.headers(),
       ca: this.conversation.ca,
+      ...this.conversation.clientCertificate?.(),
       handshakeTimeout: REQUEST_TIMEOUT_MS,
       maxPayload: MAX_MESSAGE_BYTES,
       perMessageDeflate: false,

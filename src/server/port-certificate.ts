@@ -1,0 +1,37 @@
+import { createSecureContext } from 'node:tls';
+import { assertInDate, certificatesIn, checkPair } from '../domain/access/certificate.js';
+import type { PemFile } from '../domain/access/certificate.js';
+import { messageOf } from '../domain/errors.js';
+import { badSetting, readSecretFile } from '../integrations/secret-file.js';
+import type { PortFiles } from './tls-settings.js';
+
+export interface PortCertificate {
+  pems: { cert: string; key: string; ca: string | undefined };
+  expiresAt: Date;
+}
+
+/** Refuses files with which no handshake could succeed. */
+export async function readPortCertificate(files: PortFiles): Promise<PortCertificate> {
+  const { section, certFile, keyFile, clientCaFile } = files;
+  const chain = await readPem(`${section}.certFile`, certFile);
+  const key = await readPem(`${section}.keyFile`, keyFile);
+  const own = checkPair(chain, key);
+  assertInDate(own, chain.name, new Date());
+  const ca = clientCaFile ? await readPem('tls.opamp.clientCaFile', clientCaFile) : undefined;
+  if (ca) certificatesIn(ca);
+
+  const pems = { cert: chain.text, key: key.text, ca: ca?.text };
+  try {
+    createSecureContext(pems);
+  } catch (error) {
+    throw badSetting(
+      `OpenSSL refuses ${chain.name}: ${messageOf(error)}.`,
+      'Have a new one issued.',
+    );
+  }
+  return { pems, expiresAt: new Date(own.validTo) };
+}
+
+async function readPem(setting: string, path: string): Promise<PemFile> {
+  return { name: `${setting} (${path})`, text: await readSecretFile(path, setting) };
+}
