@@ -26,6 +26,7 @@ export default defineConfig({
       },
       { test: { name: 'interop', include: ['test/interop/**/*.test.ts'], ...onRealServices } },
       { test: { name: 'ui', include: ['test/ui/**/*.test.ts'], ...onRealServices } },
+      { test: { name: 'compose', include: ['test/compose/**/*.test.ts'], ...onRealServices } },
       { test: { name: 'package', include: ['test/package/**/*.test.ts'], ...slow } },
     ],
   },

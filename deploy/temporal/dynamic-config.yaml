@@ -1,0 +1,3 @@
+# The default polling rate adds tens of milliseconds to every step of a workflow.
+history.transferProcessorMaxPollRPS:
+  - value: 1000
