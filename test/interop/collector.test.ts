@@ -1,11 +1,14 @@
 import { once } from 'node:events';
+import { copyFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { freePort } from '../../src/dev/embedded/ports.js';
 import { apiClient } from '../support/api.js';
+import { anAuthority } from '../support/authority.js';
 import { useStack } from '../support/stack.js';
 import { eventually, until } from '../support/until.js';
 import { enroll } from './enroll.js';
@@ -41,6 +44,25 @@ test('a collector takes a config through an approved rollout, and survives one t
   expect(failures).toMatchObject([{ error: expect.stringContaining('exit code 1'), count: 1 }]);
   expect(await host.stamp()).toBe('good');
   await fleet.shows(agent, { healthy: true, config: { status: 'applied', running: good.version } });
+});
+
+test('the snippet for mutual TLS connects a collector', async () => {
+  const host = await aHost(binaries);
+  const [servers, agents] = [anAuthority(host.folder), anAuthority(host.folder)];
+  const opamp = { ...servers.issue().files, clientCaFile: agents.file };
+  const server = await stack.addServer('api,gateway', { tls: { opamp } });
+  onTestFinished(() => server.kill());
+  const { certFile, keyFile } = agents.issue().files;
+  const files = { 'agent.crt': certFile, 'agent.key': keyFile, 'ca.crt': servers.file };
+  for (const [name, from] of Object.entries(files)) await copyFile(from, join(host.folder, name));
+
+  const trusting = { start: (snippet) => host.start(snippet.replace('# ca_file', 'ca_file')) };
+  const api = apiClient(server.origin, stack.api.token);
+  const { fleet, snippet } = await enroll(stack, trusting, { api });
+  await fleet.deploy(host.config('secure'));
+
+  expect(parse(snippet).server.endpoint).toMatch(/^wss:/);
+  expect(await host.stamp()).toBe('secure');
 });
 
 test('a collector that had only a local config is back on it after a crash', async () => {
