@@ -10,6 +10,7 @@ export async function historiesOf(temporalAddress, workflowId) {
     for await (const { runId } of workflow.list({ query: `WorkflowId = '${workflowId}'` })) {
       runs.push((await workflow.getHandle(workflowId, runId).fetchHistory()).events);
     }
+    if (runs.length === 0) throw new Error(`Temporal does not list ${workflowId}.`);
     return runs;
   } finally {
     await connection.close();

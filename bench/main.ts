@@ -89,7 +89,7 @@ function figuresOf({ gateways, connect, deploy, rollout, cores, queries = {}, ..
     ["Events in a rollout's history", rollout.events],
     ['Memory of a gateway with no agents', memory.idleBytes / 1e6, 'MB'],
     ['Gateway memory per agent, at its highest', memory.bytesPerAgent / 1000, 'KB'],
-    ...(cores === undefined ? [] : [['Processor use with only heartbeats', cores, 'cores']]),
+    ...(cores === undefined ? [] : [['Processor use of the heartbeats', cores, 'cores']]),
     ...Object.entries(queries).map(([name, seconds]) => [`${name}, p95`, seconds * 1000, 'ms']),
   ];
 }

@@ -19,6 +19,10 @@ export async function measureQueries({ stack: { api }, agents }, version) {
       search('host.name=*nobody*'),
       ({ total }) => total === 0,
     ],
+    'A selector search by regex': [
+      search('host.name=~77$'),
+      ({ total, items }) => total > agents / 200 && items.every(({ name }) => name.endsWith('77')),
+    ],
     'Fleet statistics': ['/fleets/bench', ({ stats }) => stats.inSync === agents],
     Coverage: [`/versions/${version}/coverage`, ({ supported }) => supported === agents],
   };

@@ -13,11 +13,12 @@ export async function measureTidegate({ agents, rounds, atRest = false }) {
   const rig = await startRig(agents);
   try {
     const idleBytes = sumOverGateways(rig, residentBytes);
+    const idleCores = atRest ? await coresDuring(rig, HEARTBEAT_SECONDS) : 0;
     const connect = await rig.connectAgents();
     const connectedAt = await sessionsOf(rig);
     const deploys = await inRounds(rounds, (round) => deploy(rig, `deploy-${round}`));
     const rollouts = await inRounds(rounds, (round) => rollOut(rig, `rollout-${round}`));
-    const rest = atRest ? await measureAtRest(rig) : {};
+    const rest = atRest ? await measureAtRest(rig, idleCores) : {};
     const peakBytes = sumOverGateways(rig, peakResidentBytes);
     await assertAllStayed(rig, connectedAt);
     return {
@@ -78,13 +79,18 @@ async function measureChange(rig, label, change) {
   return figures;
 }
 
-async function measureAtRest(rig) {
+async function coresDuring(rig, seconds) {
   await rig.untilQuiet();
-  const [cpuBefore, heardBefore] = [cpuSeconds(rig.pids()), await rig.metric('messages_total')];
-  await delay(2 * HEARTBEAT_SECONDS * 1000);
-  const cores = (cpuSeconds(rig.pids()) - cpuBefore) / (2 * HEARTBEAT_SECONDS);
+  const cpuBefore = cpuSeconds(rig.pids());
+  await delay(seconds * 1000);
+  return (cpuSeconds(rig.pids()) - cpuBefore) / seconds;
+}
+
+async function measureAtRest(rig, idleCores) {
+  const heardBefore = await rig.metric('messages_total');
+  const cores = (await coresDuring(rig, 2 * HEARTBEAT_SECONDS)) - idleCores;
   const heard = (await rig.metric('messages_total')) - heardBefore;
-  if (heard < rig.agents) throw new Error(`Only ${heard} heartbeats came in a minute.`);
+  if (heard < 1.9 * rig.agents) throw new Error(`Only ${heard} heartbeats came in a minute.`);
 
   const { defaults } = await rig.stack.api.get('/fleets/bench');
   return { cores, queries: await measureQueries(rig, defaults.otelcol) };
