@@ -41,7 +41,10 @@ CREATE FUNCTION copy_status_traits() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO status_traits AS kept (agent_id, connected, healthy, gateway_id, traits)
   SELECT agent_id, connected, healthy, gateway_id, traits_digest(json_build_array(
-    connected, healthy, gateway_id, capabilities, failures, good_version, flapping_attempt,
+    connected, healthy, gateway_id, capabilities, good_version, flapping_attempt,
+    -- Without the errors, which can differ on every agent, and decide nothing.
+    CASE WHEN failures <> '[]' THEN json_build_array(jsonb_path_query_array(failures, '$[*].hash'),
+      jsonb_path_query_array(failures, '$[*].attempt')) END,
     build_id, coalesce(build_id, components_hash), reported_hash, reported_state)::text)
   FROM written
   ON CONFLICT (agent_id) DO UPDATE

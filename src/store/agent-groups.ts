@@ -1,4 +1,5 @@
 import type { HealthState } from '../domain/agent/health.js';
+import { pick } from '../domain/collections.js';
 import { resolve, type AgentFacts } from '../domain/offer/resolve.js';
 import { configStatus, type ConfigStanding, type Reported } from '../domain/offer/standing.js';
 import { COLLECTOR_VERSION, FACTS, HEALTH, ONLINE } from './agent-sql.js';
@@ -50,7 +51,10 @@ export function sampleOf(groups: { ids: string[] }[], size: number): string[] {
   return ids.sort().slice(0, size);
 }
 
-export type StandingGroup = AgentGroup & Pick<ConfigStanding, 'status' | 'error' | 'desired'>;
+export interface StandingGroup extends AgentGroup, Pick<ConfigStanding, 'status' | 'desired'> {
+  /** Of the config that they should run, if it has failed on them. */
+  failedHash: string | null;
+}
 
 /** The same groups, each with how its agents stand with their config. */
 export async function readStandings(
@@ -65,7 +69,7 @@ export async function readStandings(
     return {
       ...group,
       status: configStatus(group, resolution),
-      error: resolution.failure?.error ?? null,
+      failedHash: resolution.failure?.hash ?? null,
       desired: resolution.desired?.version ?? null,
     };
   });
@@ -91,5 +95,33 @@ export function readHealthFailures(
      FROM ${WITH_PRESENCE} WHERE ${ONLINE} AND NOT s.healthy AND ($1::text IS NULL OR a.fleet = $1)
      GROUP BY 1, ${causeOf('s.health_error')}`,
     [fleet, sample],
+  );
+}
+
+interface ConfigFailure extends HealthFailure {
+  version: string | null;
+}
+
+/** By fleet, version and error text. */
+export async function readConfigFailures(
+  db: Db,
+  sample: number,
+  fleet?: string,
+): Promise<ConfigFailure[]> {
+  const fleets = fleet === undefined ? undefined : [fleet];
+  const groups = await readStandings(db, { fleets }, { sample: 'all' });
+  const failing = groups
+    .filter(({ status }) => status === 'failed' || status === 'degraded')
+    .map((group) => pick(group, ['fleet', 'desired', 'failedHash', 'ids']));
+  if (failing.length === 0) return [];
+  return query(
+    db,
+    `SELECT v.fleet, v.desired AS version, failure ->> 'error' AS error, count(*) AS count,
+       (array_agg(id::text ORDER BY id))[1:$2] AS ids
+     FROM json_to_recordset($1) AS v(fleet text, desired text, "failedHash" text, ids uuid[]),
+       unnest(v.ids) AS id JOIN agent_status s ON s.agent_id = id,
+       jsonb_array_elements(s.failures) AS failure
+     WHERE failure ->> 'hash' = v."failedHash" GROUP BY 1, 2, 3`,
+    [JSON.stringify(failing), sample],
   );
 }

@@ -1,12 +1,17 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { judgeMember } from '../../src/commands/rollouts/hearing.js';
+import { ineligibility } from '../../src/domain/offer/eligibility.js';
+import { judgeTarget } from '../../src/domain/rollout/judge-target.js';
 import { compileSelector } from '../../src/domain/selector/match.js';
 import { formatSelector } from '../../src/domain/selector/text.js';
 import { readAgentGroups } from '../../src/store/agent-groups.js';
 import { FACTS, WITH_ADMISSION } from '../../src/store/agent-sql.js';
 import { readSubjects } from '../../src/store/agents.js';
 import { openDatabase } from '../../src/store/database.js';
+import { readObservedTargets } from '../../src/store/evidence.js';
 import { readMembers } from '../../src/store/members.js';
+import { getRollout } from '../../src/store/rollouts.js';
 import { aFleet } from '../support/fleet.js';
 import { aRawAgent } from '../support/raw-agent.js';
 import { useStack } from '../support/stack.js';
@@ -20,6 +25,18 @@ beforeAll(async () => {
   database = await openDatabase(stack.databaseUrl);
 });
 afterAll(() => database?.destroy());
+
+/** In a transaction that is undone. */
+async function tryOut(work) {
+  const runner = database.createQueryRunner();
+  await runner.startTransaction();
+  try {
+    return await work(runner.manager);
+  } finally {
+    await runner.rollbackTransaction();
+    await runner.release();
+  }
+}
 
 describe('agents that are read as one', () => {
   /** For each thing that is read from only one of them, a change to that alone. */
@@ -81,16 +98,30 @@ describe('agents that are read as one', () => {
 
     for (const [table, changes] of Object.entries(CHANGES)) {
       for (const change of Object.values(changes)) {
-        const runner = database.createQueryRunner();
-        await runner.startTransaction();
         const key = table === 'agents' ? 'id' : 'agent_id';
-        await runner.query(`UPDATE ${table} SET ${change} WHERE ${key} = $1`, [agents[0].id]);
-        const groups = await groupsIn(runner.manager);
-        await runner.rollbackTransaction();
-        await runner.release();
+        const groups = await tryOut(async (db) => {
+          await db.query(`UPDATE ${table} SET ${change} WHERE ${key} = $1`, [agents[0].id]);
+          return groupsIn(db);
+        });
         expect(groups.length, change).toBe(2);
       }
     }
+  });
+
+  test('stay one when only the text of their failure differs, which is still listed for each', async () => {
+    const agents = ['one', 'other'].map((fail) => ({ behaviour: () => ({ fail }) }));
+    const fleet = await aFleet(stack, { agents });
+    await fleet.deploy('bad');
+    await fleet.hasStats({ failing: 2 });
+
+    const groups = await readAgentGroups(database.manager, { fleets: [fleet.name] });
+    const { items } = await stack.api.get(`/agents/failures?fleet=${fleet.name}`);
+
+    expect(groups).toMatchObject([{ count: 2 }]);
+    expect(items).toMatchObject([
+      { error: 'one', count: 1, agents: [{ id: fleet.agents[0].id }] },
+      { error: 'other', count: 1, agents: [{ id: fleet.agents[1].id }] },
+    ]);
   });
 
   test('part by admission, and not by one of a rollout that they have left', async () => {
@@ -114,6 +145,59 @@ describe('agents that are read as one', () => {
     expect(members.toSorted((one, other) => (one.id < other.id ? -1 : 1))).toMatchObject(oneByOne);
     expect(members.filter(({ admittedBy }) => admittedBy)).toMatchObject([{ id: admitted.id }]);
   });
+});
+
+test('a step passes over only those agents whose verdict could not change', async () => {
+  const fleet = await aFleet(stack);
+  const agent = await aRawAgent(fleet);
+  await fleet.hasStats({ healthy: 1 });
+  const { id } = await fleet.rollOut('new', { allowUnknown: true });
+  const rollout = await getRollout(database.manager, id);
+  await stack.sql(
+    `INSERT INTO rollout_targets (rollout_id, agent_id, wave, state, accepted, attempt, hash, soak_ms, since)
+     VALUES ($1, $2, 1, 'applying', false, 5, 'h', 1000, now())`,
+    [id, agent.id],
+  );
+  const targets = ['applying', 'soaking'].flatMap((state) =>
+    ['0 s', '250 s', '1 h'].map((ago) => `state = '${state}', since = now() - interval '${ago}'`),
+  );
+  const trials = [
+    `trial_hash = 'old', trial_attempt = 1, applied_at = now(), soaked_ms = 10`,
+    `trial_hash = 'h', trial_attempt = 4, applied_at = now(), soaked_ms = 10`,
+    `trial_hash = 'h', trial_attempt = 5, applied_at = NULL, soaked_ms = NULL`,
+    `trial_hash = 'h', trial_attempt = 5, applied_at = now(), soaked_ms = 10`,
+    `trial_hash = 'h', trial_attempt = 5, applied_at = now(), soaked_ms = 1000`,
+  ];
+  const troubles = [
+    'restarts = 0',
+    'connected = false, departed = true',
+    'capabilities = 1',
+    `healthy = false, health_error = 'Supervisor is shutdown'`,
+    `relapse = 'crashed', relapse_counts_at = now() - interval '1 min'`,
+    `failures = '[{"hash": "h", "attempt": 5, "error": "no"}]'`,
+  ];
+  const cases = targets.flatMap((target) =>
+    trials.flatMap((trial) => troubles.map((trouble) => [target, `${trial}, ${trouble}`])),
+  );
+
+  let passedOver = 0;
+  for (const [target, status] of cases) {
+    await tryOut(async (db) => {
+      await db.query(`UPDATE rollout_targets SET ${target} WHERE agent_id = $1`, [agent.id]);
+      await db.query(`UPDATE agent_status SET ${status} WHERE agent_id = $1`, [agent.id]);
+      if ((await readObservedTargets(db, rollout, 'forward')).length > 0) return;
+      passedOver++;
+      // The way back reads every admitted agent.
+      const [unread] = await readObservedTargets(db, rollout, 'back');
+      const { state, recheckMs = Infinity } = judgeMember(
+        unread,
+        (each) => ineligibility(each, undefined)?.reason,
+        (each) => judgeTarget(each, each, rollout.policy),
+      );
+      expect([state, recheckMs > 60_000], `${target}, ${status}`).toEqual([unread.state, true]);
+    });
+  }
+  expect(passedOver).toBe(6);
 });
 
 test('a search in Postgres finds the agents that the same selector takes in a rule', async () => {

@@ -4,7 +4,7 @@ import { agentFilter, type AgentQuery } from '../../store/agent-filter.js';
 import {
   readHealthFailures,
   readStandings,
-  sampleOf,
+  readConfigFailures,
   sizeOf,
   type StandingGroup,
 } from '../../store/agent-groups.js';
@@ -72,8 +72,9 @@ export async function readAgentFailures(
   asked: PageRequest & { fleet?: string },
 ): Promise<Page<FailureView>> {
   const unhealthy = await readHealthFailures(db, SAMPLE, asked.fleet);
+  const failed = await readConfigFailures(db, SAMPLE, asked.fleet);
   const causes: Cause[] = [
-    ...(await readConfigFailures(db, asked.fleet)),
+    ...failed.map((failure) => ({ ...failure, kind: 'config' as const })),
     ...unhealthy.map((failure) => ({ ...failure, kind: 'health' as const, version: null })),
   ];
   // No two causes tie, or pages would repeat one and skip another.
@@ -89,21 +90,4 @@ export async function readAgentFailures(
     agents: ids.map((id) => ({ id, name: names.get(id) ?? id })),
   }));
   return { ...page, items };
-}
-
-async function readConfigFailures(db: Db, fleet?: string): Promise<Cause[]> {
-  const fleets = fleet === undefined ? undefined : [fleet];
-  const groups = await readStandings(db, { fleets }, { sample: SAMPLE });
-  const failing = groups.filter(({ status }) => status === 'failed' || status === 'degraded');
-  const byCause = groupBy(failing, (each) =>
-    JSON.stringify([each.fleet, each.desired, each.error]),
-  );
-  return [...byCause.values()].map((alike) => ({
-    kind: 'config',
-    fleet: alike[0]?.fleet ?? null,
-    version: alike[0]?.desired ?? null,
-    error: alike[0]?.error ?? '',
-    count: sizeOf(alike),
-    ids: sampleOf(alike, SAMPLE),
-  }));
 }
