@@ -1,3 +1,6 @@
+/** An agent may send so many seconds' worth of messages at once. */
+export const BURST_SECONDS = 10;
+
 /** A budget that refills at a steady rate, and may be overdrawn. */
 export class Allowance {
   private spent = 0;
@@ -12,7 +15,10 @@ export class Allowance {
     return Math.max(0, ((this.spent - burst) / perSecond) * 1000);
   }
 
-  refund(amount: number): void {
-    this.spent -= amount;
+  /** Spends one, unless that would overdraw it. */
+  take(perSecond: number, burst: number): boolean {
+    if (this.spend(1, perSecond, burst) === 0) return true;
+    this.spent -= 1;
+    return false;
   }
 }

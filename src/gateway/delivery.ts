@@ -104,6 +104,8 @@ export class Delivery {
     // `resolve` has checked this too. A fault there must still not reach a Bridge.
     if (!profile.described || isLockedBridge(profile, plan?.bridge)) return undefined;
 
+    if (session.link.defersOffer(session)) return undefined;
+
     const encoded = offers.encoded(offer.content);
     if (!encoded) return undefined;
     if (encoded.length + ENVELOPE_BYTES > maxMessageBytes) {

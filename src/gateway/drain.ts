@@ -20,17 +20,18 @@ export async function drain(
   sockets: WebSocketTransport,
 ): Promise<void> {
   gatekeeper.isDraining = true;
-  const atFirst = sockets.size;
-  const perSecond = settings.limits.handshakesPerSecond * SHARE_OF_HANDSHAKES;
-  const windowMs = Math.min(toMillis(settings.gateway.drain), (atFirst / perSecond) * 1000);
-  if (windowMs < TICK_MS || !lease.reachesDatabase) return;
-
+  if (!lease.reachesDatabase) return;
+  // Rollouts need to know this, however quickly the agents then go.
   const others = await Promise.race([
     announceDrain(database.manager, lease.gatewayId).catch(() => 0),
     delay(ASK_POSTGRES_MS, 0, { ref: false }),
   ]);
+
+  const atFirst = sockets.size;
+  const perSecond = settings.limits.handshakesPerSecond * SHARE_OF_HANDSHAKES;
+  const windowMs = Math.min(toMillis(settings.gateway.drain), (atFirst / perSecond) * 1000);
   // With nowhere for agents to go, the sooner that this one is back the better.
-  if (others === 0) return;
+  if (others === 0 || windowMs < TICK_MS) return;
 
   log.info({ sockets: atFirst, seconds: windowMs / 1000 }, 'Draining to the other gateways.');
   const endsAt = performance.now() + windowMs;

@@ -3,12 +3,13 @@ import type { IncomingMessage } from 'node:http';
 import { isValid, type EnrollmentToken } from '../domain/access/enrollment.js';
 import { toMillis } from '../domain/duration.js';
 import type { Settings } from '../server/settings.js';
-import { Allowance } from './allowance.js';
+import { Allowance, BURST_SECONDS } from './allowance.js';
 import type { Catalog } from './catalog.js';
 import type { Clock } from './clock.js';
 import type { Feed } from './feed.js';
 import type { Lease } from './lease.js';
 import type { GatewayMetrics } from './metrics.js';
+import type { Session } from './session.js';
 
 /** For Postgres, Temporal, logs and polls. */
 const SPARE_FILES = 200;
@@ -76,9 +77,18 @@ export class Gatekeeper {
       throw this.shed(503, `This gateway holds its limit of ${this.maxConnections} connections.`);
     }
     const rate = settings.limits.handshakesPerSecond;
-    if (this.handshakes.spend(1, rate, 2 * rate) === 0) return;
-    this.handshakes.refund(1);
+    if (this.handshakes.take(rate, 2 * rate)) return;
     throw this.shed(429, `The limit is ${rate} new handshakes a second.`);
+  }
+
+  /** Call this for each poll of an agent that the gateway holds. */
+  admitPoll(session: Session, token: EnrollmentToken): void {
+    // Or another token could use up its polls.
+    if (token.id !== session.link.token.id) return this.admit();
+    const rate = this.options.settings.limits.messagesPerSecond;
+    session.polls ??= new Allowance();
+    if (session.polls.take(rate, BURST_SECONDS * rate)) return;
+    throw this.retryLater(429, `The limit is ${rate} polls a second for each agent.`, 1);
   }
 
   unavailable(): Rejection {

@@ -29,6 +29,10 @@ class PollLink extends Link {
 
   ping(): void {}
 
+  defersOffer(): boolean {
+    return false;
+  }
+
   takeReply(): Buffer {
     const { reply = Buffer.alloc(0) } = this;
     this.reply = undefined;
@@ -69,7 +73,9 @@ async function exchange(
   const screened = screen(() => bytes, settings.limits.attributes);
   if ('refusal' in screened) return { status: 400, body: screened.refusal };
 
-  if (!sessions.byUid.has(screened.uid)) gatekeeper.admit();
+  const session = sessions.byUid.get(screened.uid);
+  if (session) gatekeeper.admitPoll(session, token);
+  else gatekeeper.admit();
   const link = new PollLink(token);
   try {
     await switchboard.receive(link, screened.message, screened.uid);

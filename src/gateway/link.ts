@@ -12,6 +12,8 @@ interface Displacement {
 /** One socket, or one HTTP request. A socket can carry many agents. */
 export abstract class Link {
   readonly sessions = new Set<Session>();
+  /** Claims of new sessions that are under way. */
+  claiming = 0;
   /** For each uid that we replaced on this link, the one that we gave instead. */
   reassigned: Map<string, string> | undefined;
   /** The reverse of `reassigned`. */
@@ -29,6 +31,9 @@ export abstract class Link {
 
   /** Asks for a sign of life, where the transport can. */
   abstract ping(): void;
+
+  /** Whether its offer has to wait for the agent to read. If so, it is pushed again then. */
+  abstract defersOffer(session: Session): boolean;
 
   replaceUid(uid: string, given: string): void {
     (this.reassigned ??= new Map()).set(uid, given);

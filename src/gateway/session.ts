@@ -7,6 +7,7 @@ import type { FleetPlan } from '../domain/offer/plan.js';
 import type { AgentFacts, Resolution } from '../domain/offer/resolve.js';
 import type { StatusRow } from '../store/entities/agents.js';
 import type { Orders } from '../store/sessions.js';
+import type { Allowance } from './allowance.js';
 import type { EffectiveConfig } from './documents.js';
 import type { Link } from './link.js';
 
@@ -34,6 +35,8 @@ export class Session {
   sentPackage: string | undefined;
   /** Polls that it has let pass without acknowledging that offer. */
   unansweredPolls = 0;
+  /** How many more polls it may make. */
+  polls: Allowance | undefined;
   /** Our last reply set a flag, which an agent answers before it has looked at the offer. */
   wasPrompted = false;
 

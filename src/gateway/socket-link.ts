@@ -3,8 +3,9 @@ import type { WebSocket } from 'ws';
 import type { EnrollmentToken } from '../domain/access/enrollment.js';
 import { frame } from '../opamp/codec.js';
 import type { Settings } from '../server/settings.js';
-import { Allowance } from './allowance.js';
+import { Allowance, BURST_SECONDS } from './allowance.js';
 import { Link } from './link.js';
+import type { Session } from './session.js';
 
 /** A socket is not read further while this many of its messages wait for Postgres. */
 const MAX_WAITING = 256;
@@ -12,7 +13,8 @@ const MAX_WAITING = 256;
 const QUEUED_WRITE_BYTES = 512;
 /** A large message counts as one for each so many bytes. */
 const BYTES_PER_MESSAGE = 16 * 1024;
-const BURST_SECONDS = 10;
+/** A throttle that begins this soon after the last belongs to the same flood. */
+const SAME_FLOOD_MS = 1000;
 
 /** One WebSocket, held to what it may cost: in messages that it sends, and in those it leaves unread. */
 export class SocketLink extends Link {
@@ -25,19 +27,22 @@ export class SocketLink extends Link {
   private queuedWrites = 0;
   private readonly allowance = new Allowance();
   private throttle: NodeJS.Timeout | undefined;
+  private flood: { beganAt: number; easedAt: number } | undefined;
+  private deferred: Set<Session> | undefined;
 
   constructor(
     readonly socket: WebSocket,
     private readonly stream: Duplex,
     token: EnrollmentToken,
     private readonly limits: Settings['limits'],
+    private readonly push: (session: Session) => void,
   ) {
     super('websocket', token);
   }
 
-  /** Its silence is then our doing. */
-  get isThrottled(): boolean {
-    return this.throttle !== undefined;
+  /** While it is throttled, since when what we read from it has been lagging behind. */
+  get floodsSince(): number | undefined {
+    return this.throttle && this.flood?.beganAt;
   }
 
   send(message: Buffer, encodedOffer?: Buffer): void {
@@ -49,6 +54,13 @@ export class SocketLink extends Link {
     this.socket.send(frame(message), { fin: false });
     this.socket.send(encodedOffer, onSent);
     this.stream.uncork();
+  }
+
+  defersOffer(session: Session): boolean {
+    if (!this.isCongested) return false;
+    if (!this.deferred) this.stream.once('drain', () => this.pushDeferred());
+    (this.deferred ??= new Set()).add(session);
+    return true;
   }
 
   ping(): void {
@@ -63,16 +75,15 @@ export class SocketLink extends Link {
 
   /** Call this for each frame. Returns whether that has begun a throttle, which loses nothing. */
   hear(bytes: number): boolean {
-    this.excuseSilence();
-    const waitMs = this.spend(1 + bytes / BYTES_PER_MESSAGE);
-    if (waitMs === 0 || this.throttle) return false;
-    this.throttleFor(waitMs);
-    return true;
-  }
-
-  excuseSilence(): void {
     this.heardAt = performance.now();
     this.pingedAt = undefined;
+    const waitMs = this.spend(1 + bytes / BYTES_PER_MESSAGE);
+    if (waitMs === 0 || this.throttle) return false;
+    if (!this.flood || this.heardAt - this.flood.easedAt > SAME_FLOOD_MS) {
+      this.flood = { beganAt: this.heardAt, easedAt: this.heardAt };
+    }
+    this.throttleFor(waitMs);
+    return true;
   }
 
   beginWait(bytes: number): void {
@@ -86,6 +97,20 @@ export class SocketLink extends Link {
     this.waiting -= 1;
     this.waitingBytes -= bytes;
     if (this.waiting === 0 && !this.throttle) this.socket.resume();
+  }
+
+  private get isCongested(): boolean {
+    return this.stream.writableNeedDrain && this.stream.writableLength > 0;
+  }
+
+  private pushDeferred(): void {
+    const { deferred = new Set() } = this;
+    for (const session of deferred) {
+      if (this.isCongested) return void this.stream.once('drain', () => this.pushDeferred());
+      deferred.delete(session);
+      this.push(session);
+    }
+    this.deferred = undefined;
   }
 
   private spend(messages: number): number {
@@ -104,6 +129,7 @@ export class SocketLink extends Link {
     const waitMs = this.spend(0);
     if (waitMs >= 1 && !this.closed) return this.throttleFor(waitMs);
     this.throttle = undefined;
+    if (this.flood) this.flood.easedAt = performance.now();
     if (this.waiting === 0) this.socket.resume();
   }
 

@@ -7,6 +7,7 @@ import { encodeServerMessage } from '../opamp/codec.js';
 import type { AgentMessage, ServerMessage } from '../opamp/messages.js';
 import { AgentFlag, ServerFlag } from '../opamp/protocol.js';
 import { newUid, uidToText } from '../opamp/uid.js';
+import type { Settings } from '../server/settings.js';
 import { LookupError, type Claims } from './claims.js';
 import type { Clock } from './clock.js';
 import type { Conversation } from './conversation.js';
@@ -26,6 +27,7 @@ const OTHER_GATEWAY_MS = 300;
 const ASK_AGAIN_AFTER_MS = 60_000;
 
 interface SwitchboardOptions {
+  settings: Settings;
   sessions: Sessions;
   claims: Claims;
   feed: Feed;
@@ -108,7 +110,10 @@ export class Switchboard {
   }
 
   private async claim(call: Call, held?: Session): Promise<void> {
-    const result = await this.submit(call, held);
+    const { link } = call;
+    if (!held && this.refusesOneMore(call, link.sessions.size + link.claiming)) return;
+    link.claiming += 1;
+    const result = await this.submit(call, held).finally(() => (link.claiming -= 1));
     switch (result.kind) {
       case 'granted':
         return this.open(call, result);
@@ -127,6 +132,15 @@ export class Switchboard {
         if (!held || held.ended) return this.claim(call);
         return this.options.conversation.answer(held, call.message);
     }
+  }
+
+  private refusesOneMore(call: Call, carried: number): boolean {
+    const limit = this.options.settings.limits.agentsPerSocket;
+    if (carried < limit) return false;
+    const cause = `This socket carries its limit of ${limit} agents.`;
+    const message = `${cause} Open another, or raise limits.agentsPerSocket.`;
+    reply(call, { error: { type: 'bad_request', message } });
+    return true;
   }
 
   private async submit({ link, message, uid }: Call, held?: Session): Promise<ClaimResult> {
@@ -170,6 +184,8 @@ export class Switchboard {
 
   /** A message without a description makes no record: it may be the last from a dead socket. */
   private async reassign({ link, message, uid }: Call): Promise<void> {
+    const carried = Math.max(link.sessions.size, link.replaced?.size ?? 0);
+    if (this.refusesOneMore({ link, message, uid }, carried)) return;
     const newInstanceUid = newUid();
     const given = uidToText(newInstanceUid) as string;
     const call = { link, message, uid: given, newInstanceUid };

@@ -4,11 +4,11 @@ import { WebSocketServer, type WebSocket } from 'ws';
 import type { EnrollmentToken } from '../domain/access/enrollment.js';
 import { toMillis } from '../domain/duration.js';
 import { encodeServerMessage, unframe } from '../opamp/codec.js';
-import type { AgentMessage } from '../opamp/messages.js';
 import { LookupError } from './claims.js';
 import type { Rejection } from './gatekeeper.js';
 import type { Link } from './link.js';
 import { badRequest, screen } from './screening.js';
+import type { Session } from './session.js';
 import { SocketLink } from './socket-link.js';
 import { asRejection, assertOpampPath, type TransportContext } from './transport.js';
 
@@ -26,6 +26,7 @@ const UNAVAILABLE = {
 export class WebSocketTransport {
   private readonly links = new Set<SocketLink>();
   private readonly server: WebSocketServer;
+  private readonly push = (session: Session): void => this.context.conversation.push(session);
 
   constructor(private readonly context: TransportContext) {
     const options = {
@@ -63,8 +64,9 @@ export class WebSocketTransport {
     const quietSince = performance.now() - toMillis(pingInterval);
     const overdueSince = performance.now() - toMillis(pingTimeout);
     for (const link of this.links) {
-      if (link.isThrottled) link.excuseSilence();
-      else if (link.pingedAt !== undefined && link.pingedAt < overdueSince) link.socket.terminate();
+      // A flood is cut too, since what is read that late must not count as fresh evidence.
+      const unheardSince = Math.min(link.pingedAt ?? Infinity, link.floodsSince ?? Infinity);
+      if (unheardSince < overdueSince) link.socket.terminate();
       else if (link.heardAt < quietSince) link.ping();
     }
   }
@@ -83,7 +85,7 @@ export class WebSocketTransport {
   }
 
   private accept(socket: WebSocket, stream: Duplex, token: EnrollmentToken): void {
-    const link = new SocketLink(socket, stream, token, this.context.settings.limits);
+    const link = new SocketLink(socket, stream, token, this.context.settings.limits, this.push);
     this.links.add(link);
     socket.on('message', (data, isBinary) => this.onMessage(link, data as Buffer, isBinary));
     socket.on('ping', (data) => this.onPing(link, data));
@@ -98,7 +100,7 @@ export class WebSocketTransport {
   }
 
   private onMessage(link: SocketLink, data: Buffer, isBinary: boolean): void {
-    const { settings, sessions, switchboard, metrics } = this.context;
+    const { settings, switchboard, metrics } = this.context;
     if (link.closed) return;
     this.hear(link, data);
     metrics.messages.inc();
@@ -107,10 +109,6 @@ export class WebSocketTransport {
         ? screen(() => unframe(data), settings.limits.attributes)
         : badRequest(TEXT_FRAME);
       if ('refusal' in screened) return link.send(screened.refusal);
-      const isOneTooMany = link.sessions.size >= settings.limits.agentsPerSocket;
-      if (isOneTooMany && sessions.byUid.get(screened.uid)?.link !== link) {
-        return link.send(tooManyAgents(settings.limits.agentsPerSocket, screened.message));
-      }
       const answered = switchboard.receive(link, screened.message, screened.uid);
       if (answered) void this.track(link, answered, screened.message.instanceUid, data.length);
     } catch (error) {
@@ -158,11 +156,6 @@ export class WebSocketTransport {
     if (link.waiting > 0) return;
     for (const session of link.sessions) this.context.sessions.end(session, false);
   }
-}
-
-function tooManyAgents(limit: number, { instanceUid }: AgentMessage): Buffer {
-  const cause = `This socket carries its limit of ${limit} agents.`;
-  return badRequest(`${cause} Open another, or raise limits.agentsPerSocket.`, instanceUid).refusal;
 }
 
 function reject(socket: Duplex, { status, message, headers }: Rejection): void {

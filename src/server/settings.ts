@@ -118,7 +118,7 @@ export const settingsSchema = section({
       .describe('New sockets and new polling agents, for each gateway. Bursts may be twice that.'),
     messagesPerSecond: count
       .default(200)
-      .describe('Of one socket, and one more for each agent on it. A faster one is read slowly.'),
+      .describe('Of one polling agent, or of one socket and one more for each agent on it.'),
     agentsPerSocket: count.default(20_000).describe('Agents that a proxy may put on one socket.'),
     failedSignIns: count
       .default(10)

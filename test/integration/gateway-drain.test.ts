@@ -54,17 +54,20 @@ test('a gateway that is told to stop hands over its agents in turn, and serves e
 test('a rollout waits for the agents that a drain has let go, and does not cut its waves to the rest', async () => {
   const [leaving, other] = await Promise.all([aGateway(SLOW), aGateway()]);
   const fleet = await aFleet(stack);
-  await agentsOn(leaving, fleet, 4);
+  const [first] = await agentsOn(leaving, fleet, 6);
   const canary = await fleet.addAgent({ url: other.opampUrl, hostName: 'canary' });
   await fleet.shows(canary, { healthy: true });
   const waves = [{ match: { name: 'canary' } }, { approval: true }];
   const rollout = await fleet.rollOut('new', { waves, allowUnknown: true });
   await rollout.reaches('waiting_approval');
 
-  await leaving.kill('SIGTERM');
+  const stopped = leaving.kill('SIGTERM');
+  await fleet.shows(first, { online: false });
   await rollout.act('approve', { wave: 2 });
+  await stopped;
 
-  await rollout.reaches({ reason: expect.stringContaining('for 4 agents to reconnect') });
+  await rollout.reaches({ reason: expect.stringContaining('for 6 agents to reconnect') });
+  expect(await rollout.targets()).toMatchObject([{ agent: canary.id }]);
 });
 
 test('the only gateway does not drain, since its agents have nowhere to go', async () => {
