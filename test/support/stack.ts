@@ -122,6 +122,9 @@ async function newServer(roles, settingsFile, env) {
     get pid() {
       return child.pid;
     },
+    get isRunning() {
+      return child?.exitCode === null && child.signalCode === null;
+    },
     /** Also starts it again after `kill`, on the same ports. */
     start() {
       child = spawn(process.execPath, [BINARY, ...args, ...ports], {
@@ -138,7 +141,7 @@ async function newServer(roles, settingsFile, env) {
       });
     },
     async kill(signal = 'SIGKILL') {
-      if (!child || child.exitCode !== null || child.signalCode !== null) return;
+      if (!server.isRunning) return;
       child.kill(signal);
       await once(child, 'exit');
     },
