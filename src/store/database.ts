@@ -1,4 +1,4 @@
-import type { PoolClient } from 'pg';
+import type { Client } from 'pg';
 import { DataSource, type EntityManager } from 'typeorm';
 import * as access from './entities/access.js';
 import * as agents from './entities/agents.js';
@@ -11,6 +11,7 @@ import * as releases from './entities/releases.js';
 import * as rollouts from './entities/rollouts.js';
 import * as traits from './entities/traits.js';
 import { loadMigrations } from './migrate.js';
+import { watchConnection } from './watchdog.js';
 
 export type Database = DataSource;
 
@@ -56,10 +57,12 @@ export async function openDatabase(url: string, poolSize = 10): Promise<Database
     poolErrorHandler: () => undefined,
     extra: {
       keepAlive: true,
-      query_timeout: 120_000,
       // A frozen process must not keep its locks against all others.
       idle_in_transaction_session_timeout: 30_000,
-      onConnect: (client: PoolClient) => client.query(TUNING),
+      async onConnect(client: Client) {
+        await watchConnection(client, url);
+        await client.query(TUNING);
+      },
     },
   });
   return database.initialize();

@@ -1,4 +1,6 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import pg from 'pg';
+import { watchConnection } from './watchdog.js';
 
 export const CHANNELS = {
   changes: 'tidegate_changes',
@@ -8,6 +10,8 @@ export const CHANNELS = {
 } as const;
 
 const REDIAL_MS = 500;
+/** Only a query shows that a quiet connection is dead. */
+const PING_EVERY_MS = 5000;
 
 export interface Doorbell {
   close(): Promise<void>;
@@ -44,8 +48,11 @@ export function listen(
     current.on('error', hangUp).on('end', hangUp);
     current
       .connect()
+      .then(() => watchConnection(current, url))
       .then(() => current.query(`LISTEN ${CHANNELS[channel]}`))
-      .then(() => ring(), hangUp);
+      .then(() => ring())
+      .then(() => pingUntilItFails(current))
+      .catch(hangUp);
   }
 
   dial();
@@ -56,4 +63,11 @@ export function listen(
       await client.end().catch(() => undefined);
     },
   };
+}
+
+async function pingUntilItFails(client: pg.Client): Promise<never> {
+  for (;;) {
+    await delay(PING_EVERY_MS, undefined, { ref: false });
+    await client.query('SELECT');
+  }
 }
