@@ -9,6 +9,7 @@ import { answerChange, answerRead } from './dispatch.js';
 import type { EventHub } from './event-hub.js';
 import { assertStorable } from './input.js';
 import { notesOn } from './observation.js';
+import { ClientHasLeft } from './problems.js';
 import type { RawCall, RawRoute } from './raw-route.js';
 import type { Route } from './route.js';
 import type { SingleSignOn } from './single-sign-on.js';
@@ -22,7 +23,12 @@ const RAW_BODY_BYTES = 16 * 1024;
 
 /** Whatever the content type says: `curl -d` calls JSON a form. */
 function bodyReader(limit: number): BodyReader {
-  return promisify(express.json({ limit, type: () => true }));
+  const read = promisify(express.json({ limit, type: () => true }));
+  return async (request, response) => {
+    // The parser would pass over the body in silence, and the change be made without it.
+    if (!request.socket.readable) throw new ClientHasLeft();
+    await read(request, response);
+  };
 }
 
 /** Turns the declarations of routes into Express handlers. */

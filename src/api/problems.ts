@@ -43,9 +43,15 @@ const STATUSES: Record<ErrorKind, number> = {
   unavailable: 503,
 };
 
+export class ClientHasLeft extends Error {}
+
 /** The one place where an error becomes an RFC 9457 problem. */
 export function answerProblems(log: Logger): ErrorRequestHandler {
   return (error: unknown, request, response, _next) => {
+    if (error instanceof ClientHasLeft) {
+      log.info({ method: request.method }, 'Dropped a request whose client had hung up.');
+      return void response.destroy();
+    }
     const known = asDomainError(error);
     const hasLeft = (error as NodeJS.ErrnoException).code === 'ERR_STREAM_PREMATURE_CLOSE';
     const notes = notesOn(response);

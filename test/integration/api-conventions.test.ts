@@ -1,4 +1,7 @@
-import { describe, expect, test } from 'vitest';
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import pg from 'pg';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { apiReference } from '../../scripts/reference/api.js';
 import { routes } from '../../src/api/routes/index.js';
 import { openDatabase } from '../../src/store/database.js';
@@ -6,6 +9,7 @@ import { migrate } from '../../src/store/migrate.js';
 import { aFleet } from '../support/fleet.js';
 import { aStoredRelease, REFUSED_CHANNEL, withRelease } from '../support/outside.js';
 import { uniqueName, useStack } from '../support/stack.js';
+import { until } from '../support/until.js';
 
 const stack = useStack({
   processes: ['api,gateway', 'api'],
@@ -97,6 +101,35 @@ describe('an Idempotency-Key', () => {
 
     expect([reused.body.code, stranger.body.code]).toEqual(['idempotency_key_reused', 'forbidden']);
   });
+});
+
+test('a request whose client has hung up is not carried out without its body', async () => {
+  const fleet = await aFleet(stack, { running: 'first' });
+  const second = await fleet.deploy('second');
+  const path = `${fleet.path}/actions/revert`;
+  // Without its body, this would revert the fleet. As it is, it is refused.
+  const body = JSON.stringify({ agentType: 'telegraf' });
+  const { port, host } = new URL(stack.api.origin);
+
+  // Authentication comes before the body is read, and has to wait for this lock.
+  const holder = new pg.Client({ connectionString: stack.databaseUrl });
+  await holder.connect();
+  onTestFinished(() => holder.end());
+  await holder.query('BEGIN; LOCK TABLE api_tokens');
+  const socket = connect(Number(port), '127.0.0.1').resume();
+  const head = [
+    `POST /api/v1${path} HTTP/1.1`,
+    `Host: ${host}`,
+    `Authorization: Bearer ${stack.api.token}`,
+    `Content-Length: ${body.length}`,
+  ];
+  await once(socket.end(`${head.join('\r\n')}\r\n\r\n${body}`), 'close');
+  await holder.query('COMMIT');
+
+  const defaultNow = async () => Object.values((await fleet.get()).defaults)[0];
+  const isDropped = () => stack.logs().includes('Dropped a request');
+  await until(async () => isDropped() || (await defaultNow()) !== second);
+  expect(await defaultNow()).toBe(second);
 });
 
 test('answers have the shape that their routes declare', async () => {
