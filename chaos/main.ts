@@ -1,4 +1,5 @@
 // Rounds of work under faults, each followed by the checks. See docs/faults.md.
+import { setMaxListeners } from 'node:events';
 import { aborted, shutdownSignal } from '../src/cli/shutdown.js';
 import { checkAll } from './checks/index.js';
 import { startCluster } from './cluster.js';
@@ -17,6 +18,8 @@ const { seed, rounds, faults, agents } = options;
 const replay = `npm run chaos -- --seed ${seed} --rounds ${rounds} --faults ${faults} --agents ${agents}`;
 const interruption = shutdownSignal();
 const ending = new AbortController();
+// Each planned fault listens for it.
+setMaxListeners(0, ending.signal);
 const run = { seed, history: newHistory(), standings: new Map(), signal: ending.signal };
 const undoings = [];
 

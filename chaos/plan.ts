@@ -3,7 +3,7 @@ import { randomOf } from './random.js';
 
 export const NODES = ['api-1', 'api-2', 'gateway-1', 'gateway-2', 'worker-1', 'worker-2'];
 
-const GAP_MS = [1000, 6000];
+const GAP_MS = [1000, 8000];
 
 const LINKS = [
   ...NODES.map((node) => ({ node, service: 'postgres' })),
