@@ -10,7 +10,8 @@ const SETTINGS = { gateway: { retryAfter: '2s' } };
 /** `defer` takes what has to be undone at the end, as soon as there is something. */
 export async function startCluster(defer) {
   const services = await startPrivateServices();
-  defer(() => services.stop());
+  const restarts = [];
+  defer(() => Promise.allSettled(restarts).then(() => services.stop()));
 
   const nodes = {};
   async function addNode(stack, name) {
@@ -32,14 +33,20 @@ export async function startCluster(defer) {
     env: { DATABASE_URL: undefined, TEMPORAL_ADDRESS: undefined },
     prepare(stack) {
       defer(() => stopStack(stack));
+      // After an uncaught error too. Postgres and Temporal then end by themselves.
+      process.on('exit', () => stack.servers.forEach((server) => server.kill()));
       return Promise.all(NODES.map((name) => addNode(stack, name)));
     },
   });
 
   return {
-    services,
     stack,
     nodes,
+    killService: (name) => services.kill(name),
+    restartService(name) {
+      restarts.push(services.restart(name));
+      return restarts.at(-1);
+    },
     serversOf: (role) =>
       NODES.map((name) => nodes[name].server).filter(({ roles }) => roles === role),
   };

@@ -24,8 +24,8 @@ const KINDS = {
   stall: { strike: ({ link }) => link.stall(), mend: ({ link }) => link.mend() },
   'black hole': { strike: ({ link }) => link.blackHole(), mend: ({ link }) => link.mend() },
   crash: {
-    strike: ({ services, service }) => services.kill(service),
-    mend: ({ services, service }) => services.restart(service),
+    strike: ({ cluster, service }) => cluster.killService(service),
+    mend: ({ cluster, service }) => cluster.restartService(service),
   },
 };
 
@@ -39,14 +39,13 @@ export async function inflictAll(run, faults) {
     turns.set(target, turn);
     await turn;
   });
-  run.inflicting = Promise.allSettled(inflictions);
   await Promise.all(inflictions);
 }
 
 async function inflict({ cluster, history, signal }, fault) {
   const { kind, service, cue, lastsMs } = fault;
   const node = cluster.nodes[fault.node];
-  const target = { ...node, link: node?.links[service], services: cluster.services, service };
+  const target = { ...node, link: node?.links[service], cluster, service };
   const { strike, mend } = KINDS[kind];
 
   await onCue(node?.links.postgres, cue, (isOnCue) => {

@@ -37,7 +37,7 @@ try {
   if (outcome === 'broken') console.log(`→ Play the same plan again with: ${replay}`);
 } finally {
   // What is still starting could otherwise outlive this process.
-  await Promise.allSettled([starting, run.inflicting]);
+  await starting.catch(() => undefined);
   for (const undo of undoings) await undo();
 }
 process.exit(EXIT[outcome]);
