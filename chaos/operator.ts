@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 const TIMEOUT_MS = { first: 4000, longest: 32_000 };
 const RETRY_MS = 300;
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(request, { status, body }) {
     super(`${request} gave ${status}: ${body.detail}`);
     this.code = body.code;
