@@ -40,6 +40,8 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
   const { settings, database, databaseUrl, log, probes, isDev } = context;
   await checkIntegrations(settings, isDev);
   warnOfLocalLinks(context);
+  // Before anything polls: if this fails, no poller may live on and take steps that it cannot run.
+  await runAsSystem(database, requestRederivation);
   installRuntime(log);
   const temporal = connectTemporal(settings);
   const namespace = new Namespace(temporal, settings, log);
@@ -57,7 +59,6 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
   // A Temporal that hangs must not keep the process's other roles from becoming ready.
   await within(CONNECT_PATIENCE_MS, Promise.allSettled(pollers.map(({ pump }) => pump.run())));
   namespace.pump.kick();
-  await runAsSystem(database, requestRederivation);
   const ring = (): void => pumps.forEach((pump) => pump.kick());
   const doorbell = listen(databaseUrl, 'outbox', ring);
   ring();

@@ -3,7 +3,7 @@ import { openDatabase } from '../../src/store/database.js';
 import { CHANNELS, listen } from '../../src/store/doorbell.js';
 import { isOutage } from '../../src/store/sql.js';
 import { aProxy } from '../support/proxy.js';
-import { uniqueName } from '../support/stack.js';
+import { startStack, uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';
 
 const { postgresUrl } = inject('services');
@@ -51,4 +51,13 @@ test('a doorbell whose connection has gone silent listens again', async () => {
 
   await database.query('SELECT pg_notify($1, $2)', [CHANNELS.events, 'again']);
   await until(() => rings.includes('again'));
+});
+
+test('a worker whose database fails while it starts exits, and so can be started again', async () => {
+  const stack = await startStack({ processes: ['api'] });
+  onTestFinished(() => stack.stop());
+  // Its first query after the migrations reads this table.
+  await stack.sql('ALTER TABLE versions RENAME TO hidden');
+
+  await expect(stack.addServer('worker')).rejects.toThrow('"versions" does not exist');
 });
