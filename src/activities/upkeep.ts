@@ -3,7 +3,7 @@ import { runAsSystem } from '../commands/transaction.js';
 import { expireAgents, reviveWorkflows } from '../commands/upkeep.js';
 import type { Database } from '../store/database.js';
 import { liveProposals } from '../store/proposals.js';
-import { pruneBookkeeping } from '../store/retention.js';
+import { pruneBookkeeping } from '../store/upkeep.js';
 
 export interface UpkeepActivities {
   /** A proposal that has lapsed ends instead. */

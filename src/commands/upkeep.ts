@@ -4,7 +4,7 @@ import { toMillis } from '../domain/duration.js';
 import { EnrollmentTokens } from '../store/entities/access.js';
 import { Rollouts } from '../store/entities/rollouts.js';
 import { liveProposals } from '../store/proposals.js';
-import { removeLongOffline } from '../store/retention.js';
+import { removeLongOffline } from '../store/upkeep.js';
 import { reviveDeliveries } from './notifications.js';
 import { startWorkflow as startProposalWorkflow } from './proposals/transitions.js';
 import { requestRederivation } from './rederive.js';

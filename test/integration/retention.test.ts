@@ -2,7 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { removeExpired } from '../../dist/commands/retention.js';
 import { runAsSystem } from '../../dist/commands/transaction.js';
 import { openDatabase } from '../../dist/store/database.js';
-import { pruneBookkeeping } from '../../dist/store/retention.js';
+import { pruneBookkeeping } from '../../dist/store/upkeep.js';
 import { settingsSchema } from '../../src/server/settings.js';
 import { aShellFor } from '../support/cli.js';
 import { aFleet } from '../support/fleet.js';
