@@ -15,7 +15,7 @@ groups:
         for: 2m
         labels: { severity: critical }
         annotations:
-          summary: 'The {{ $labels.role }} on {{ $labels.instance }} is not ready. /readyz has the cause.'
+          summary: 'The {{ $labels.role }} on {{ $labels.instance }} is not ready. /readyz?roles=all has the cause.'
 
       - alert: TidegateStateUnreadable
         expr: max(tidegate_state_readable) == 0

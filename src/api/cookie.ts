@@ -4,12 +4,16 @@ import { toMillis } from '../domain/duration.js';
 import { DomainError } from '../domain/errors.js';
 import type { RoleContext } from '../server/role.js';
 
+export function cookieOf(request: Request, name: string): string | undefined {
+  return parse(request.get('Cookie') ?? '')[name];
+}
+
 /** The cookie that holds a browser's sign-in. */
 export class SignInCookie {
   constructor(private readonly context: Pick<RoleContext, 'settings' | 'publicUrl' | 'isDev'>) {}
 
   read(request: Request): string | undefined {
-    return parse(request.get('Cookie') ?? '')[this.name];
+    return cookieOf(request, this.name);
   }
 
   set(request: Request, response: Response, secret: string): void {

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { parse } from 'cookie';
-import type { CookieOptions, Request } from 'express';
+import type { CookieOptions } from 'express';
 import { beginFlow, endFlow, FLOW_LIFETIME_MS, flowOf } from '../commands/oidc-flows.js';
 import { signInPerson } from '../commands/oidc-sign-ins.js';
 import type { OidcSettings } from '../domain/access/oidc-settings.js';
@@ -8,7 +7,9 @@ import { DomainError } from '../domain/errors.js';
 import { IdentityProvider, ProviderFault } from '../integrations/identity-provider.js';
 import { Outbound } from '../integrations/outbound.js';
 import { badSetting } from '../integrations/secret-file.js';
+import { isEveryAddress } from '../server/listen.js';
 import type { RoleContext } from '../server/role.js';
+import { cookieOf } from './cookie.js';
 import { API_BASE } from './openapi.js';
 import type { RawCall } from './raw-route.js';
 import { termsOf } from './routes/sign-in.js';
@@ -30,7 +31,7 @@ export class SingleSignOn {
   static async start(context: RoleContext): Promise<SingleSignOn | undefined> {
     const { signIn, publicUrl, host } = context.settings;
     if (!signIn.oidc) return undefined;
-    if (publicUrl === undefined && ['0.0.0.0', '::'].includes(host)) {
+    if (publicUrl === undefined && isEveryAddress(host)) {
       throw badSetting(
         'signIn.oidc needs the address to which the provider sends people back.',
         'Set publicUrl.',
@@ -126,8 +127,4 @@ export class SingleSignOn {
   private get isSecure(): boolean {
     return new URL(this.url).protocol === 'https:';
   }
-}
-
-function cookieOf(request: Request, name: string): string | undefined {
-  return parse(request.get('Cookie') ?? '')[name];
 }

@@ -28,7 +28,7 @@ async function askReadiness(port: number): Promise<{ status?: number; body: stri
 }
 
 function get(client: typeof http | typeof https, port: number): Promise<http.IncomingMessage> {
-  const target = { host: '127.0.0.1', port, path: '/readyz' };
+  const target = { host: '127.0.0.1', port, path: '/readyz?roles=all' };
   // A certificate seldom names loopback, and the request holds no credential.
   const options = { agent: false, rejectUnauthorized: false };
   return new Promise((resolve, reject) => {

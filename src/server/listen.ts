@@ -32,8 +32,12 @@ export function closeServer(server: Server): Promise<void> {
   });
 }
 
+export function isEveryAddress(host: string): boolean {
+  return host === '0.0.0.0' || host === '::';
+}
+
 /** How a client on this machine reaches a server that listens on `host`. */
 export function authorityOf(host: string, port: number): string {
-  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  const reachable = isEveryAddress(host) ? '127.0.0.1' : host;
   return reachable.includes(':') ? `[${reachable}]:${port}` : `${reachable}:${port}`;
 }

@@ -1,8 +1,8 @@
 import { createSecureContext } from 'node:tls';
 import { assertInDate, certificatesIn, checkPair } from '../domain/access/certificate.js';
-import type { PemFile } from '../domain/access/certificate.js';
 import { messageOf } from '../domain/errors.js';
-import { badSetting, readSecretFile } from '../integrations/secret-file.js';
+import { badSetting } from '../integrations/secret-file.js';
+import { readPem } from './pem-file.js';
 import type { PortFiles } from './tls-settings.js';
 
 export interface PortCertificate {
@@ -30,8 +30,4 @@ export async function readPortCertificate(files: PortFiles): Promise<PortCertifi
     );
   }
   return { pems, expiresAt: new Date(own.validTo) };
-}
-
-async function readPem(setting: string, path: string): Promise<PemFile> {
-  return { name: `${setting} (${path})`, text: await readSecretFile(path, setting) };
 }

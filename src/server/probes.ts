@@ -17,6 +17,7 @@ const WALK_EVERY_SOCKET = [
 export class Probes {
   readonly metrics = new Registry();
   private readonly checks: Check[] = [];
+  private readonly sparingOthers = new Set<Check>();
 
   constructor(
     private readonly roles: readonly RoleName[],
@@ -35,24 +36,35 @@ export class Probes {
     this.checks.push(new Check(name, test, this.log));
   }
 
+  /** Its failure leaves the ports of other roles ready, and so in their load balancers. */
+  requireOfRoleAlone(role: RoleName, test: () => unknown): void {
+    const check = new Check(role, test, this.log);
+    this.checks.push(check);
+    this.sparingOthers.add(check);
+  }
+
   /** Returns whether the request was one of its own. `served` is the role that owns the port. */
   answer(request: IncomingMessage, response: ServerResponse, served?: RoleName): boolean {
     if (request.method !== 'GET' && request.method !== 'HEAD') return false;
     const [path, query] = request.url?.split('?') ?? [];
     if (path === '/healthz') sendJson(response, 200, { ok: true });
-    else if (path === '/readyz') void this.answerReadiness(response, this.askedFor(query, served));
+    else if (path === '/readyz') void this.answerReadiness(response, query, served);
     else if (path === '/metrics') void this.answerMetrics(response);
     else return false;
     return true;
   }
 
-  private askedFor(query: string | undefined, served: RoleName | undefined): readonly string[] {
-    const named = new URLSearchParams(query).get('roles')?.split(',');
-    return named ?? (served ? [served] : this.roles);
-  }
-
-  private async answerReadiness(response: ServerResponse, roles: readonly string[]): Promise<void> {
-    const own = this.checks.filter((check) => roles.some((role) => countsFor(check, role)));
+  private async answerReadiness(
+    response: ServerResponse,
+    query: string | undefined,
+    served: RoleName | undefined,
+  ): Promise<void> {
+    const named = new URLSearchParams(query).get('roles');
+    const roles = named === null || named === 'all' ? this.roles : named.split(',');
+    const isLenient = named === null && served !== undefined;
+    const own = this.checks
+      .filter((check) => roles.some((role) => countsFor(check, role)))
+      .filter((check) => !(isLenient && this.sparingOthers.has(check)));
     const rest = this.checks.filter((check) => !own.includes(check));
     // Not awaited, or what hangs for another role would make this answer late.
     for (const check of rest) void check.run();
@@ -63,7 +75,8 @@ export class Probes {
       problems.roles = `This process runs only ${this.roles.join(', ')}.`;
     }
     const ok = Object.keys(problems).length === 0;
-    sendJson(response, ok ? 200 : 503, { ok, problems, otherRoles: problemsOf(rest) });
+    const otherRoles = problemsOf(rest.filter(({ name }) => !(name in problems)));
+    sendJson(response, ok ? 200 : 503, { ok, problems, otherRoles });
   }
 
   private async answerMetrics(response: ServerResponse): Promise<void> {
@@ -97,11 +110,13 @@ function countsFor({ name }: Check, role: string): boolean {
   return name === role || !ROLES.some((each) => each === name);
 }
 
+/** The first for each name. */
 function problemsOf(checks: Check[]): Record<string, string> {
-  const failing = checks.flatMap(({ name, problem }) =>
-    problem ? [[name, problem] as const] : [],
-  );
-  return Object.fromEntries(failing);
+  const problems: Record<string, string> = {};
+  for (const { name, problem } of checks) {
+    if (problem) problems[name] ??= problem;
+  }
+  return problems;
 }
 
 function sendJson(response: ServerResponse, status: number, body: object): void {

@@ -5,7 +5,7 @@ import { within } from '../system/within.js';
 import type { Logger } from './logger.js';
 
 /** A dependency that has not answered by then counts as down. */
-export const CHECK_TIMEOUT_MS = 2000;
+const CHECK_TIMEOUT_MS = 2000;
 
 /** One condition of readiness. Callers that ask at the same time share one attempt. */
 export class Check {

@@ -16,6 +16,7 @@ import { executorWebhooksSchema } from '../domain/upgrade/webhook.js';
 import { baseUrlSchema } from '../domain/url.js';
 import { parseInput } from '../domain/validation.js';
 import { readSecretFile } from '../integrations/secret-file.js';
+import { section } from './settings-section.js';
 import { temporalTlsSchema, tlsSchema } from './tls-settings.js';
 
 const SIZE = /^(\d+) ?(B|KiB|MiB)$/;
@@ -36,13 +37,6 @@ const sizeSchema = z
 const duration = positiveDurationSchema;
 const count = z.int().positive();
 const port = z.int().min(0).max(65_535);
-
-/** A key without a value, as YAML allows it, stands for an empty section. */
-function section<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  return z.preprocess((value) => value ?? {}, z.strictObject(shape));
-}
 
 const proxyRangeSchema = cidrSchema.refine(
   (range) => !range.endsWith('/0'),

@@ -1,7 +1,7 @@
 import type { TLSConfig } from '@temporalio/client';
 import { assertInDate, certificatesIn, checkPair } from '../domain/access/certificate.js';
-import type { PemFile } from '../domain/access/certificate.js';
 import { badSetting, readSecretFileSync } from '../integrations/secret-file.js';
+import { readPemSync } from './pem-file.js';
 import { required, type Settings } from './settings.js';
 
 /** What the client's connection and the worker's native one both take. */
@@ -43,19 +43,14 @@ function tlsOf(tls: TemporalSettings['tls'], hasApiKey: boolean): TLSConfig | fa
 }
 
 function readAuthorities(caFile: string): Buffer {
-  const ca = readPem('caFile', caFile);
+  const ca = readPemSync('temporal.tls.caFile', caFile);
   certificatesIn(ca);
   return Buffer.from(ca.text);
 }
 
 function readPair(certFile: string, keyFile: string): TLSConfig['clientCertPair'] {
-  const chain = readPem('certFile', certFile);
-  const key = readPem('keyFile', keyFile);
+  const chain = readPemSync('temporal.tls.certFile', certFile);
+  const key = readPemSync('temporal.tls.keyFile', keyFile);
   assertInDate(checkPair(chain, key), chain.name, new Date());
   return { crt: Buffer.from(chain.text), key: Buffer.from(key.text) };
-}
-
-function readPem(key: string, path: string): PemFile {
-  const setting = `temporal.tls.${key}`;
-  return { name: `${setting} (${path})`, text: readSecretFileSync(path, setting) };
 }

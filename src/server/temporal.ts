@@ -1,4 +1,4 @@
-import { Client, Connection } from '@temporalio/client';
+import { Client, Connection, type ConnectionLike } from '@temporalio/client';
 import type { Settings } from './settings.js';
 import { temporalAccess } from './temporal-access.js';
 
@@ -21,4 +21,11 @@ export function connectTemporal(settings: Settings): Client {
 
 export function withDeadline<Result>(client: Client, call: () => Promise<Result>): Promise<Result> {
   return client.withDeadline(Date.now() + CALL_DEADLINE_MS, call);
+}
+
+/** Rejects unless Temporal answers on this connection, and has the namespace. */
+export function pingTemporal(connection: ConnectionLike, { temporal }: Settings): Promise<object> {
+  const { namespace } = temporal;
+  const ask = (): Promise<object> => connection.workflowService.describeNamespace({ namespace });
+  return connection.withDeadline(Date.now() + CALL_DEADLINE_MS, ask);
 }

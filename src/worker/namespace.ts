@@ -5,7 +5,7 @@ import { SEARCH_ATTRIBUTES } from '../domain/rollout/standing.js';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Settings } from '../server/settings.js';
-import { withDeadline } from '../server/temporal.js';
+import { pingTemporal, withDeadline } from '../server/temporal.js';
 import { Schedules } from './schedules.js';
 
 const KEYWORD = 2;
@@ -38,9 +38,7 @@ export class Namespace {
    */
   async isSearchable(): Promise<boolean> {
     if (!this.mayAddAttributes) return false;
-    const { namespace } = this.settings.temporal;
-    const { workflowService } = this.temporal;
-    await withDeadline(this.temporal, () => workflowService.describeNamespace({ namespace }));
+    await pingTemporal(this.temporal.connection, this.settings);
     const ensure = (): Promise<void> => withDeadline(this.temporal, () => this.ensureAttributes());
     try {
       // Of two that add them at the same moment one is refused, and then finds them there.

@@ -1,7 +1,6 @@
 import { NativeConnection, Worker, type WorkerOptions } from '@temporalio/worker';
 import { messageOf } from '../domain/errors.js';
 import { Pump } from '../server/pump.js';
-import { CHECK_TIMEOUT_MS, expectAnswer } from '../server/readiness.js';
 import type { RoleContext } from '../server/role.js';
 import { temporalAccess } from '../server/temporal-access.js';
 
@@ -23,13 +22,11 @@ export class Poller {
     return this.worker?.getState() === 'RUNNING';
   }
 
-  /** Asks on the connection that it polls on, since it goes on running through an outage. */
-  async check(): Promise<void> {
+  /** Throws unless it runs, which it goes on doing through an outage. */
+  connectionInUse(): NativeConnection {
     const connection = this.isRunning ? this.worker?.connection : undefined;
     if (!connection) throw new Error('It is not polling Temporal.');
-    const { namespace } = this.context.settings.temporal;
-    const ask = (): Promise<object> => connection.workflowService.describeNamespace({ namespace });
-    await expectAnswer('Temporal', connection.withDeadline(Date.now() + CHECK_TIMEOUT_MS, ask));
+    return connection;
   }
 
   async stop(): Promise<void> {

@@ -1,20 +1,22 @@
 import type { Client } from '@temporalio/client';
 import { expectAnswer, expectPostgres } from '../server/readiness.js';
 import type { RoleContext } from '../server/role.js';
-import { withDeadline } from '../server/temporal.js';
+import { pingTemporal } from '../server/temporal.js';
 import type { Poller } from './poller.js';
 
 /** `temporal` is the client that empties the outbox. Each poller has a connection of its own. */
-export async function checkWorker(
-  { database, settings }: RoleContext,
+export function addWorkerChecks(
+  { database, settings, probes }: RoleContext,
   temporal: Client,
   pollers: Poller[],
-): Promise<void> {
-  const { namespace } = settings.temporal;
-  const ask = (): Promise<object> => temporal.workflowService.describeNamespace({ namespace });
-  await Promise.all([
-    expectPostgres(database),
-    expectAnswer('Temporal', withDeadline(temporal, ask)),
-    ...pollers.map((poller) => poller.check()),
-  ]);
+): void {
+  probes.require('worker', async () => {
+    for (const poller of pollers) poller.connectionInUse();
+    await expectPostgres(database);
+  });
+  probes.requireOfRoleAlone('worker', async () => {
+    const connections = [temporal.connection, ...pollers.map((each) => each.connectionInUse())];
+    const answers = connections.map((connection) => pingTemporal(connection, settings));
+    await expectAnswer('Temporal', Promise.all(answers));
+  });
 }

@@ -28,7 +28,7 @@ import { Namespace } from './namespace.js';
 import { noticeRouter } from './notices.js';
 import { OutboxRelay } from './outbox.js';
 import { Poller } from './poller.js';
-import { checkWorker } from './readiness.js';
+import { addWorkerChecks } from './readiness.js';
 
 const BUNDLE = fileURLToPath(new URL('../workflows.bundle.js', import.meta.url));
 /** The SDK warns of this at each start of the outbound worker, which is meant to have none. */
@@ -37,7 +37,7 @@ const CONNECT_PATIENCE_MS = 10_000;
 
 /** Starts even while Temporal is down, and begins to work once it is there. */
 export async function startWorker(context: RoleContext): Promise<RunningRole> {
-  const { settings, database, databaseUrl, log, probes, isDev } = context;
+  const { settings, database, databaseUrl, log, isDev } = context;
   await checkIntegrations(settings, isDev);
   warnOfLocalLinks(context);
   // Before anything polls: if this fails, no poller may live on and take steps that it cannot run.
@@ -54,7 +54,7 @@ export async function startWorker(context: RoleContext): Promise<RunningRole> {
     new Poller(context, mainWorker(context, inspector)),
     new Poller(context, outboundWorker(context, outbound, gitInspector)),
   ];
-  probes.require('worker', () => checkWorker(context, temporal, pollers));
+  addWorkerChecks(context, temporal, pollers);
 
   // A Temporal that hangs must not keep the process's other roles from becoming ready.
   await within(CONNECT_PATIENCE_MS, Promise.allSettled(pollers.map(({ pump }) => pump.run())));

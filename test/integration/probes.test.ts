@@ -1,4 +1,5 @@
 import { expect, inject, onTestFinished, test } from 'vitest';
+import { aShell } from '../support/cli.js';
 import { aProxy } from '../support/proxy.js';
 import { showLogsOnFailure, startStack } from '../support/stack.js';
 import { eventually } from '../support/until.js';
@@ -28,6 +29,7 @@ async function behindProxies(beforeStart) {
     api: `${server.origin}/readyz`,
     gateway: `http://${new URL(server.opampUrl).host}/readyz`,
     worker: `${server.origin}/readyz?roles=worker`,
+    all: `${server.origin}/readyz?roles=all`,
   };
   const answers = (role, expected) =>
     eventually(async () => expect(await readiness(urls[role])).toEqual(expected));
@@ -42,7 +44,7 @@ async function readiness(url) {
 
 const unready = (problems) => expect.objectContaining({ status: 503, ok: false, problems });
 
-test('each port tells of what its own role lacks now, be it refused or silent', async () => {
+test('a port tells what is refused or silent, and a lost Temporal fails only those who ask', async () => {
   const { postgres, temporal, stack, server, answers, allReady } = await behindProxies();
   await allReady();
 
@@ -51,14 +53,24 @@ test('each port tells of what its own role lacks now, be it refused or silent', 
     await answers('worker', unready({ worker: NO_TEMPORAL }));
     await answers('api', { ...READY, otherRoles: { worker: NO_TEMPORAL } });
     await answers('gateway', { ...READY, otherRoles: { worker: NO_TEMPORAL } });
+    await answers('all', unready({ worker: NO_TEMPORAL }));
+    expect(await aShell().run(`ready --port ${new URL(server.origin).port}`)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining(NO_TEMPORAL),
+    });
     expect(await server.metric('tidegate_ready')).toBe(2);
     temporal.mend();
     await allReady();
 
     postgres[fault]();
-    await answers('api', unready({ api: NO_POSTGRES }));
+    const problems = {
+      api: NO_POSTGRES,
+      gateway: expect.stringContaining('lease'),
+      worker: NO_POSTGRES,
+    };
+    await answers('api', unready(problems));
     await answers('worker', unready({ worker: NO_POSTGRES }));
-    await answers('gateway', unready({ gateway: expect.stringContaining('lease') }));
+    await answers('gateway', unready(problems));
     await eventually(async () => {
       const text = await (await fetch(`${server.origin}/metrics`)).text();
       expect(text).toMatch(/^tidegate_state_readable 0$/m);
@@ -79,10 +91,15 @@ test('each port tells of what its own role lacks now, be it refused or silent', 
   );
 });
 
-test('a Temporal that is silent from the start holds up only the worker', async () => {
-  const { temporal, answers, allReady } = await behindProxies((links) => links.temporal.stall());
+test('a worker that has never reached Temporal keeps both ports unready, though they serve', async () => {
+  const { temporal, stack, answers, allReady } = await behindProxies((links) =>
+    links.temporal.stall(),
+  );
 
-  await answers('api', { ...READY, otherRoles: { worker: 'It is not polling Temporal.' } });
+  for (const port of ['api', 'gateway']) {
+    await answers(port, unready({ worker: 'It is not polling Temporal.' }));
+  }
+  expect(await stack.api.get('/me')).toMatchObject({ name: 'admin' });
   temporal.mend();
 
   await allReady();
