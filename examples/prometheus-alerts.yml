@@ -17,6 +17,13 @@ groups:
         annotations:
           summary: 'The {{ $labels.role }} on {{ $labels.instance }} is not ready. /readyz?roles=all has the cause.'
 
+      - alert: TidegateCertificateExpiring
+        expr: tidegate_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: 'The {{ $labels.port }} certificate on {{ $labels.instance }} has under 14 days left. Renew it.'
+
       - alert: TidegateStateUnreadable
         expr: max(tidegate_state_readable) == 0
         for: 5m

@@ -10,6 +10,8 @@ tests:
         values: 1x1440
       - series: tidegate_ready{role="worker"}
         values: 1x1440
+      - series: tidegate_certificate_expiry_timestamp_seconds{port="opamp"}
+        values: 1382400x1440
       - series: tidegate_state_readable
         values: 1x1440
       - series: tidegate_pool_waiting{role="api"}
@@ -62,6 +64,8 @@ tests:
         values: 0x1440
       - series: tidegate_ready{role="worker"}
         values: 0x1440
+      - series: tidegate_certificate_expiry_timestamp_seconds{port="opamp"}
+        values: 1209600x1440
       - series: tidegate_state_readable
         values: 0x1440
       - series: tidegate_pool_waiting{role="api"}
@@ -108,6 +112,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="TidegateDown"}', value: 1 }
           - { labels: '{alertname="TidegateNotReady"}', value: 1 }
+          - { labels: '{alertname="TidegateCertificateExpiring"}', value: 1 }
           - { labels: '{alertname="TidegateStateUnreadable"}', value: 1 }
           - { labels: '{alertname="TidegatePoolExhausted"}', value: 1 }
           - { labels: '{alertname="TidegateGatewayBehind"}', value: 1 }

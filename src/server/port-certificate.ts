@@ -10,13 +10,21 @@ export interface PortCertificate {
   expiresAt: Date;
 }
 
-/** Refuses files with which no handshake could succeed. */
-export async function readPortCertificate(files: PortFiles): Promise<PortCertificate> {
+/** Refuses files with which no handshake could succeed. `onOutOfDate` waives the dates. */
+export async function readPortCertificate(
+  files: PortFiles,
+  onOutOfDate?: (problem: string) => void,
+): Promise<PortCertificate> {
   const { section, certFile, keyFile, clientCaFile } = files;
   const chain = await readPem(`${section}.certFile`, certFile);
   const key = await readPem(`${section}.keyFile`, keyFile);
   const own = checkPair(chain, key);
-  assertInDate(own, chain.name, new Date());
+  try {
+    assertInDate(own, chain.name, new Date());
+  } catch (error) {
+    if (!onOutOfDate) throw error;
+    onOutOfDate(messageOf(error));
+  }
   const ca = clientCaFile ? await readPem('tls.opamp.clientCaFile', clientCaFile) : undefined;
   if (ca) certificatesIn(ca);
 

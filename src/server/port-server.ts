@@ -3,6 +3,7 @@ import https from 'node:https';
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import { isDeepStrictEqual } from 'node:util';
+import { Gauge, type Registry } from 'prom-client';
 import { toMillis } from '../domain/duration.js';
 import { Trouble, type Logger } from './logger.js';
 import { readPortCertificate, type PortCertificate } from './port-certificate.js';
@@ -13,27 +14,47 @@ import { filesOf, type PortFiles, type PortName, type TlsSettings } from './tls-
 const HANDSHAKE_TIMEOUT_MS = 30_000;
 const REPEAT_REFUSAL_MS = 60_000;
 const NO_CLIENT_CERTIFICATE = 'ERR_SSL_PEER_DID_NOT_RETURN_A_CERTIFICATE';
+const EXPIRY_METRIC = 'tidegate_certificate_expiry_timestamp_seconds';
 
 /** The server for one of Tidegate's ports, with TLS if the settings give it a certificate. */
 export async function createPortServer(
-  { settings, log }: Pick<RoleContext, 'settings' | 'log'>,
-  port: PortName,
+  { settings, log, probes }: Pick<RoleContext, 'settings' | 'log' | 'probes'>,
+  port: PortName | 'probes',
   options: http.ServerOptions,
   onRequest: http.RequestListener,
 ): Promise<http.Server> {
-  const files = filesOf(settings.tls, port);
+  const expiry = expiryGaugeIn(probes.metrics);
+  const files = filesOf(settings.tls, port === 'probes' ? 'api' : port);
   if (!files) return http.createServer(options, onRequest);
 
-  const certificate = await readPortCertificate(files);
+  const portLog = log.child({ port });
+  const warn = (problem: string): void => portLog.warn(problem);
+  // No work depends on a port for probes, so its dates must not keep a worker from starting.
+  const certificate = await readPortCertificate(files, port === 'probes' ? warn : undefined);
+  const exportExpiry = ({ expiresAt }: PortCertificate): void =>
+    expiry.set({ port }, expiresAt.getTime() / 1000);
+  exportExpiry(certificate);
   const tls = { ...certificate.pems, requestCert: files.clientCaFile !== undefined };
   const server = new TlsServer(
     { ...options, ...tls, rejectUnauthorized: true, handshakeTimeout: HANDSHAKE_TIMEOUT_MS },
     onRequest,
   );
-  const portLog = log.child({ port });
-  followRenewals(server, files, certificate, toMillis(settings.tls.reloadInterval), portLog);
+  const intervalMs = toMillis(settings.tls.reloadInterval);
+  followRenewals(server, files, certificate, { intervalMs, onRenewal: exportExpiry }, portLog);
   logRefusedCertificates(server, portLog);
   return server;
+}
+
+/** The ports of a process share it. */
+function expiryGaugeIn(registry: Registry): Gauge {
+  const existing = registry.getSingleMetric(EXPIRY_METRIC);
+  if (existing instanceof Gauge) return existing;
+  return new Gauge({
+    name: EXPIRY_METRIC,
+    help: 'When the certificate that the port presents expires.',
+    labelNames: ['port'],
+    registers: [registry],
+  });
 }
 
 /** So that bad files stop the start before a migration runs, or another role has begun. */
@@ -74,7 +95,7 @@ function followRenewals(
   server: https.Server,
   files: PortFiles,
   first: PortCertificate,
-  intervalMs: number,
+  { intervalMs, onRenewal }: { intervalMs: number; onRenewal: (next: PortCertificate) => void },
   log: Logger,
 ): void {
   const trouble = new Trouble(log, 'replace the certificate in use');
@@ -87,6 +108,7 @@ function followRenewals(
     if (isDeepStrictEqual(next, current)) return;
     server.setSecureContext(next.pems);
     current = next;
+    onRenewal(next);
     log.info({ expiresAt: next.expiresAt }, 'New connections use the renewed TLS files.');
   }
 

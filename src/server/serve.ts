@@ -38,7 +38,7 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
   const teardown = new Teardown(log);
   const ports: RunningServer['ports'] = {};
   const databaseUrl = databaseUrlOf(settings);
-  await checkCertificates(settings.tls, portsOf(options));
+  await checkCertificates(settings.tls, portsOf(options.roles));
   let started = false;
   probes.require('start', () => {
     if (!started) throw new Error('Not all roles are running.');
@@ -82,9 +82,9 @@ export async function serve(settings: Settings, options: ServeOptions): Promise<
   };
 }
 
-function portsOf({ roles, probePort }: ServeOptions): PortName[] {
+function portsOf(roles: readonly RoleName[]): PortName[] {
   const ports: PortName[] = [];
-  if (probePort || roles.includes('api')) ports.push('api');
+  if (roles.includes('api')) ports.push('api');
   if (roles.includes('gateway')) ports.push('opamp');
   return ports;
 }
@@ -117,7 +117,7 @@ async function serveProbes(
   teardown: Teardown,
 ): Promise<void> {
   const { settings, probes } = context;
-  const server = await createPortServer(context, 'api', {}, (request, response) => {
+  const server = await createPortServer(context, 'probes', {}, (request, response) => {
     if (!probes.answer(request, response)) response.writeHead(404).end();
   });
   await listenOn(server, settings, '--port');

@@ -1,9 +1,11 @@
+import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import tls from 'node:tls';
+import { Registry } from 'prom-client';
 import { Agent, fetch } from 'undici';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
@@ -97,7 +99,7 @@ describe('with one certificate for both ports', () => {
 
   test('a bad renewal leaves the old pair in use, and a good one drops no agent', async () => {
     const fleet = await aFleet(stack, { agents: [overTls('websocket')] });
-    const next = servers.issue();
+    const next = servers.issue({ from: -1, to: 77 });
 
     copyFileSync(next.files.certFile, leaf.files.certFile);
     await until(() => /Cannot replace the certificate.*is not the key of/.test(server.log));
@@ -111,6 +113,11 @@ describe('with one certificate for both ports', () => {
     for (const url of [server.https, server.wss]) {
       await eventually(async () => expect(await fingerprintAt(url)).toBe(next.fingerprint));
     }
+    const expiry = Date.parse(new X509Certificate(next.pems.cert).validTo) / 1000;
+    const metrics = await (await fetch(`${server.https}/metrics`, { dispatcher })).text();
+    for (const port of ['api', 'opamp']) {
+      expect(metrics).toContain(`certificate_expiry_timestamp_seconds{port="${port}"} ${expiry}\n`);
+    }
     await fleet.deploy('renewed');
     await fleet.hasStats({ inSync: 1 });
     expect(fleet.agents[0].lastError).toBeUndefined();
@@ -120,7 +127,7 @@ describe('with one certificate for both ports', () => {
   test('a peer that never finishes its handshake does not hold up a stop', async () => {
     const settings = settingsSchema.parse({ tls: servers.issue().files });
     const own = await createPortServer(
-      { settings, log: createLogger('silent') },
+      { settings, log: createLogger('silent'), probes: { metrics: new Registry() } },
       'api',
       {},
       () => {},
@@ -274,6 +281,16 @@ test('behind a listed proxy its headers give address, scheme and host, and else 
     isSecure: false,
     address: '127.0.0.1',
     opampUrl: expect.stringMatching(/^ws:\/\/127\.0\.0\.1:/),
+  });
+});
+
+test('a worker starts on an expired certificate, which only its probes use, and warns', async () => {
+  const worker = await aServer('worker', servers.issue({ from: -2, to: -1 }).files);
+  onTestFinished(() => worker.kill());
+
+  expect(worker.log).toMatch(/"level":40.*"port":"probes".*expired at/);
+  expect(await aShell().run(`ready --port ${new URL(worker.origin).port}`)).toMatchObject({
+    code: 0,
   });
 });
 
