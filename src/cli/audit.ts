@@ -75,6 +75,7 @@ async function verify(options: ReadOptions): Promise<void> {
   const answer = await api.get<VerificationView>('/audit/verify');
   const events = counted(answer.events, 'event');
   if (options.json) printJson(answer);
+  if (answer.warning) say.warn(answer.warning);
   if (!answer.ok) {
     throw new Failure(`The audit log is broken after ${events}. ${answer.fault}`, [
       'compare it with a backup, and find out who can write to the database',
@@ -82,6 +83,9 @@ async function verify(options: ReadOptions): Promise<void> {
   }
   const pruned = answer.pruned > 0 ? `, after ${answer.pruned} that retention removed` : '';
   say.done(`the audit log is whole: ${events}${pruned}`);
+  if (answer.oldestAt) {
+    say.detail(`the oldest is of ${answer.oldestAt}, and the head has seq ${answer.headSeq}`);
+  }
   if (!options.json) print(answer.head);
 }
 

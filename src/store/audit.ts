@@ -91,6 +91,8 @@ export interface Verification {
   pruned: number;
   /** The hash of the last of them. Kept elsewhere, it also exposes a rewritten chain. */
   head: string;
+  headSeq: number;
+  oldestAt: Date | null;
   fault: string | null;
 }
 
@@ -106,12 +108,15 @@ async function readChainStart(db: Db): Promise<ChainHead> {
 export async function verifyAudit(db: Db): Promise<Verification> {
   const { auditSeq, auditHash } = await readHead(db);
   const start = await readChainStart(db);
+  const [oldest] = await db.find(AuditEvents, { order: { seq: 'ASC' }, take: 1 });
   let head = start;
   const verdict = (fault: string | null): Verification => ({
     ok: fault === null,
     events: head.seq - start.seq,
     pruned: start.seq,
     head: head.hash,
+    headSeq: head.seq,
+    oldestAt: oldest?.time ?? null,
     fault,
   });
 

@@ -4,6 +4,7 @@ import { runAsSystem } from '../../dist/commands/transaction.js';
 import { openDatabase } from '../../dist/store/database.js';
 import { pruneBookkeeping } from '../../dist/store/upkeep.js';
 import { settingsSchema } from '../../src/server/settings.js';
+import { apiClient } from '../support/api.js';
 import { aShellFor } from '../support/cli.js';
 import { aFleet } from '../support/fleet.js';
 import { recordIfAsked } from '../support/histories.js';
@@ -78,7 +79,7 @@ test('by default the Schedule clears working data, and keeps all history', async
   ]);
   expect(await column('SELECT id FROM deliveries')).toEqual(['owed']);
   for (const rollout of rollouts) expect(await exists(rollout)).toBe(true);
-  expect(await verify()).toMatchObject({ ok: true, pruned: 0 });
+  expect(await verify()).toMatchObject({ ok: true, pruned: 0, warning: null });
   expect(await auditEvents(stack, { search: '.prune' })).toEqual([]);
   await recordIfAsked('retention', await run.fetchHistory());
 });
@@ -180,6 +181,16 @@ test('the audit log is pruned up to what is live or stored, and still verifies',
   expect(await worker.metric('tidegate_retention_removed_total')).toBeGreaterThan(0);
   const { stderr } = await aShellFor(stack.api).run('audit verify');
   expect(stderr).toContain(`after ${pruned} that retention removed`);
+  // Only the worker has the setting here.
+  expect(stderr).toContain('retention.audit is not set');
+  expect(stderr).toContain(`the oldest is of ${trails[0].at(-1).time}, and the head has seq`);
+  const api = await stack.addServer('api', { retention });
+  const { head, headSeq, warning } = await apiClient(api.origin, stack.api.token).get(
+    '/audit/verify',
+  );
+  expect(warning).toBeNull();
+  expect(await column(`SELECT hash FROM audit_events WHERE seq = ${headSeq}`)).toEqual([head]);
+  await api.kill();
 
   await rollout.act('approve', { wave: 2 });
   await rollout.reaches('completed');

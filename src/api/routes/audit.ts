@@ -11,7 +11,7 @@ import { readRoute } from '../route.js';
 import { pageOf, pageQuery, timeSchema } from '../schemas.js';
 import { auditCsv } from '../views/audit-csv.js';
 import { auditEventOf, auditEventSchema, outcomeSchema } from '../views/audit.js';
-import { verificationSchema } from '../views/audit.js';
+import { verificationOf, verificationSchema } from '../views/audit.js';
 
 const REMEDY = 'Ask an admin for the operator role, or to make you an owner of the fleet.';
 
@@ -56,9 +56,11 @@ export const auditRoutes = [
     summary: 'Check that no audit event has been edited or removed',
     permission: 'audit',
     response: verificationSchema,
-    handle({ db, actor }) {
-      if (actor.role !== 'viewer') return verifyAudit(db);
-      throw forbidden('A viewer cannot verify the whole audit log.', 'Ask an operator or admin.');
+    async handle({ db, actor, settings }) {
+      if (actor.role === 'viewer') {
+        throw forbidden('A viewer cannot verify the whole audit log.', 'Ask an operator or admin.');
+      }
+      return verificationOf(await verifyAudit(db), settings.retention.audit);
     },
   }),
 ];

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { AuditEvent } from '../../domain/audit/chain.js';
+import type { Verification } from '../../store/audit.js';
 import { timeSchema } from '../schemas.js';
 
 export const outcomeSchema = z.enum(['succeeded', 'refused']);
@@ -33,8 +34,24 @@ export const verificationSchema = z
     events: z.number().describe('How many were found whole.'),
     pruned: z.number().describe('How many older ones retention has removed.'),
     head: z.string().describe('The hash of the last whole one.'),
+    headSeq: z.number().describe('Its `seq`.'),
+    oldestAt: timeSchema.nullable().describe('The time of the oldest event that is kept.'),
     fault: z.string().nullable(),
+    warning: z.string().nullable().describe('Set if events are gone and no setting removes any.'),
   })
   .meta({ id: 'Verification' });
 
 export type VerificationView = z.infer<typeof verificationSchema>;
+
+const UNEXPLAINED_PRUNING =
+  'Old events were removed, but retention.audit is not set. ' +
+  'Unless it once was, find out who can write to the database.';
+
+export function verificationOf(found: Verification, period: string | undefined): VerificationView {
+  const isUnexplained = found.pruned > 0 && period === undefined;
+  return {
+    ...found,
+    oldestAt: found.oldestAt?.toISOString() ?? null,
+    warning: isUnexplained ? UNEXPLAINED_PRUNING : null,
+  };
+}

@@ -29,7 +29,7 @@ function Verification(): ReactNode {
   const preview = usePreview<VerificationView>({ method: 'GET', path: '/audit/verify' });
   return (
     <Previewed preview={preview}>
-      {({ ok, events, pruned, head, fault }) => (
+      {({ ok, events, pruned, head, headSeq, fault, warning }) => (
         <>
           <Notice
             tone={ok ? 'good' : 'bad'}
@@ -39,7 +39,15 @@ function Verification(): ReactNode {
               `None of its ${counted(events, 'event')} was changed, or taken from between others.`}
           </Notice>
           {pruned > 0 && <p>Retention has removed the {counted(pruned, 'event')} before them.</p>}
-          <p>Keep the hash of its head elsewhere, to show later that nothing was cut off.</p>
+          {warning && (
+            <Notice tone="bad" title="No setting explains that">
+              {warning}
+            </Notice>
+          )}
+          <p>
+            Its head is event {headSeq}. Keep that number and this hash elsewhere, to show later
+            that the chain was not rewritten.
+          </p>
           <Snippet label="hash of the head" text={head} />
         </>
       )}
