@@ -1,4 +1,5 @@
 import { In } from 'typeorm';
+import { hasAccess } from '../domain/access/authority.js';
 import { isGroup, remarksOnEmptyGroups } from '../domain/access/owners.js';
 import { conflict, DomainError, invalid } from '../domain/errors.js';
 import { changedHeaders } from '../domain/fleet/export-tap.js';
@@ -150,7 +151,7 @@ export async function assertUsersExist(tx: Tx, owners: string[]): Promise<void> 
 }
 
 export async function warningsOnReviewers(tx: Tx, fleet: FleetSettings): Promise<Warning[]> {
-  const users = await tx.db.findBy(Users, { disabled: false });
+  const users = (await tx.db.find(Users)).filter((user) => hasAccess(user, tx.now));
   const onGroups = remarksOnEmptyGroups(fleet.owners, users).map((message): Warning => ({
     code: 'empty_group',
     agents: 0,

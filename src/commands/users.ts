@@ -2,7 +2,7 @@ import { IsNull } from 'typeorm';
 import { forbidden, type Role } from '../domain/access/authority.js';
 import { conflict, notFound } from '../domain/errors.js';
 import { assertUnchanged, entityTag } from '../domain/patch.js';
-import { getUser } from '../store/access.js';
+import { findNamesake, getUser } from '../store/access.js';
 import { ApiTokens, Users, type ApiTokenRow, type UserRow } from '../store/entities/access.js';
 import { Fleets } from '../store/entities/fleets.js';
 import { fleetsOwnedBy, lockFleet } from '../store/fleets.js';
@@ -33,10 +33,21 @@ export async function createUser(tx: Tx, { name, role, password }: NewUser): Pro
   if (await tx.db.existsBy(Users, { name })) {
     throw conflict('already_exists', `User "${name}" exists.`, 'Choose another name.');
   }
+  await assertNoProviderNamesake(tx, name);
   const user = { ...LOCAL, name, role, passwordHash, createdAt: tx.now };
   await tx.db.insert(Users, user);
   tx.audit('user.create', userScope(name), { after: { role } });
   return user;
+}
+
+async function assertNoProviderNamesake(tx: Tx, name: string): Promise<void> {
+  const namesake = await findNamesake(tx.db, name);
+  if (namesake === undefined || (await getUser(tx.db, namesake)).issuer === null) return;
+  throw conflict(
+    'already_exists',
+    `"${name}" would pass for "${namesake}", who comes from single sign-on.`,
+    'Choose a name that differs in more than case.',
+  );
 }
 
 export async function updateUser(

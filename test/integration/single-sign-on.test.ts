@@ -42,6 +42,13 @@ async function expectRefused(browser, reason) {
   expect(await browser.user()).toBeNull();
 }
 
+function staysAway({ sub }) {
+  return stack.sql(
+    `UPDATE users SET confirmed_until = confirmed_until - interval '168 hours' WHERE subject = $1`,
+    [sub],
+  );
+}
+
 async function eventsOn(subject) {
   return (await stack.api.get(`/audit?subject=${subject}`)).items.reverse();
 }
@@ -255,6 +262,18 @@ describe('a person', () => {
     expect(await stack.api.get('/users')).toEqual(before);
   });
 
+  test('gets no local namesake, in any case', async () => {
+    const person = aPerson(['staff']);
+    await signIn(person);
+    const name = person.preferred_username.toUpperCase();
+
+    const { body } = await stack.api.call('POST', '/users', { name, role: 'viewer' });
+    const bootstrap = await aShell({ env: stack.env }).run(`bootstrap --name ${name}`);
+
+    expect(body.code).toBe('already_exists');
+    expect(bootstrap).toMatchObject({ code: 1, stderr: expect.stringContaining('would pass for') });
+  });
+
   test('needs a name that fits at first, and keeps it when the provider renames them', async () => {
     const person = aPerson(['staff'], { preferred_username: '(git) \u0000\ud800' });
     await expectRefused(await signIn(person), /cannot name a user/);
@@ -311,10 +330,7 @@ describe('a person', () => {
   test('who stays away for a week has no access until they sign in again', async () => {
     const person = aPerson(['sre']);
     const client = await withToken(person);
-    await stack.sql(
-      `UPDATE users SET confirmed_until = confirmed_until - interval '168 hours' WHERE subject = $1`,
-      [person.sub],
-    );
+    await staysAway(person);
 
     const byToken = await aTraveller(stack.api.origin).call('POST', '/sign-in', {
       token: client.token,
@@ -450,6 +466,19 @@ describe('a group that owns a fleet', () => {
     expect(body).toMatchObject({ code: 'stale_proposal', detail: expect.stringContaining(reason) });
   });
 
+  test('has a proposal go stale when its requester stays away for a week', async () => {
+    const { fleet, people, members } = await anOwnedFleet(REVIEWED);
+    const { id, digest } = (await members[0].patch(fleet.path, BRIDGE)).proposal;
+    await staysAway(people[0]);
+
+    const { body } = await members[1].call('POST', `/proposals/${id}/actions/approve`, { digest });
+
+    expect(body).toMatchObject({
+      code: 'stale_proposal',
+      detail: expect.stringContaining('lost access'),
+    });
+  });
+
   test('is warned of while nobody is in it, and counts as its members among reviewers', async () => {
     const group = uniqueName('team');
     const warnings = async () => {
@@ -459,8 +488,11 @@ describe('a group that owns a fleet', () => {
     await stack.sql(`DELETE FROM users WHERE role = 'admin' AND issuer IS NOT NULL`);
     expect(await warnings()).toEqual(['empty_group', 'no_second_reviewer']);
 
-    await signIn(aPerson(['staff', group]));
-
+    const member = aPerson(['staff', group]);
+    await signIn(member);
     expect(await warnings()).toEqual([]);
+
+    await staysAway(member);
+    expect(await warnings()).toEqual(['empty_group', 'no_second_reviewer']);
   });
 });

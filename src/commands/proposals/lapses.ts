@@ -1,4 +1,4 @@
-import { mayAll } from '../../domain/access/authority.js';
+import { hasAccess, mayAll } from '../../domain/access/authority.js';
 import { membershipNeedsReview } from '../../domain/proposal/approval.js';
 import { isMembershipChange } from '../../domain/proposal/change.js';
 import type { Proposal } from '../../domain/proposal/model.js';
@@ -24,7 +24,7 @@ export async function lapseOf({ db, now }: Tx, proposal: Proposal): Promise<Laps
     return { state: 'expired', reason: 'Nobody reviewed it in time.' };
   }
   for (const check of [changedFact, lostAuthority, changedMembership]) {
-    const reason = await check(db, proposal);
+    const reason = await check(db, proposal, now);
     if (reason) return { state: 'stale', reason };
   }
   return undefined;
@@ -37,11 +37,11 @@ async function changedFact(db: Db, { reliances }: Proposal): Promise<string | un
   return undefined;
 }
 
-async function lostAuthority(db: Db, proposal: Proposal): Promise<string | undefined> {
+async function lostAuthority(db: Db, proposal: Proposal, now: Date): Promise<string | undefined> {
   const { requester, needs, createdAt } = proposal;
   const user = await db.findOneBy(Users, { name: requester });
   if (!user || user.createdAt > createdAt) return `Its requester, ${requester}, has been deleted.`;
-  if (user.disabled) return `Its requester, ${requester}, has lost access to Tidegate.`;
+  if (!hasAccess(user, now)) return `Its requester, ${requester}, has lost access to Tidegate.`;
   if (mayAll(user, needs.authority, await findFleets(db, needs.fleets))) return undefined;
   return `Its requester, ${requester}, may no longer make this change.`;
 }

@@ -61,3 +61,11 @@ export function assertMay(actor: Actor, authority: Authority, fleet: Owned | nul
 export function forbidden(message: string, remedy: string): DomainError {
   return new DomainError({ kind: 'forbidden', code: 'forbidden', message, remedy });
 }
+
+/** A user of single sign-on has none without a role, or long after their last sign-in. */
+export function hasAccess(
+  { disabled, confirmedUntil }: { disabled: boolean; confirmedUntil: Date | null },
+  now: Date,
+): boolean {
+  return !disabled && (confirmedUntil === null || confirmedUntil > now);
+}
