@@ -56,10 +56,10 @@ async function workflowOf({ id }) {
   return temporal.client.workflow.getHandle(`delivery/${key}`);
 }
 
-async function runUpkeep() {
+async function runNow(job) {
   const { taskQueue } = stack;
-  const workflowId = `upkeep-now/${taskQueue}`;
-  await temporal.client.workflow.execute('upkeepWorkflow', { workflowId, taskQueue });
+  const workflowId = `${job}-now/${taskQueue}`;
+  await temporal.client.workflow.execute(`${job}Workflow`, { workflowId, taskQueue });
 }
 
 describe('with a worker that stays up', () => {
@@ -173,7 +173,7 @@ describe('with a worker that stays up', () => {
     expect(attempt.taskQueue.name).toBe(`${stack.taskQueue}-outbound`);
   });
 
-  scenario('upkeep revives a delivery, and prunes it after 30 days', async ({ api, channels }) => {
+  scenario('a delivery is pruned after 30 days, or revived', async ({ api, channels }) => {
     const { aging } = channels;
     const [old, recent] = [await sendTest('aging'), await sendTest('aging')];
     aging.answer = () => ({ status: 503, headers: { 'retry-after': '3600' } });
@@ -186,14 +186,14 @@ describe('with a worker that stays up', () => {
       );
     await Promise.all([age(old, 30.1), age(recent, 29.9), age(pending, 31)]);
 
-    await runUpkeep();
+    await runNow('retention');
     expect(idsOf(await deliveries(api, { channel: 'aging' }))).toEqual([pending.id, recent.id]);
 
     aging.answer = aging.accept;
     await age(pending, 1);
     await (await workflowOf(pending)).terminate();
     await stack.sql('UPDATE deliveries SET next_attempt_at = now() WHERE id = $1', [pending.id]);
-    await runUpkeep();
+    await runNow('upkeep');
     await deliveryReaches(api, pending.id, { state: 'delivered', attempts: 2 });
   });
 });
