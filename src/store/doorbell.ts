@@ -39,7 +39,7 @@ export function listen(
     });
     const hangUp = (): void => {
       if (closed || redial || client !== current) return;
-      redial = setTimeout(dial, REDIAL_MS);
+      redial = setTimeout(dialAgain, REDIAL_MS);
       void current.end().catch(() => undefined);
     };
     client = current;
@@ -53,6 +53,15 @@ export function listen(
       .then(() => ring())
       .then(() => pingUntilItFails(current))
       .catch(hangUp);
+  }
+
+  /** Making a client reads the files that the URL names, which can be gone for a while. */
+  function dialAgain(): void {
+    try {
+      dial();
+    } catch {
+      redial = setTimeout(dialAgain, REDIAL_MS);
+    }
   }
 
   dial();
