@@ -40,7 +40,7 @@ function Verification(): ReactNode {
           </Notice>
           {pruned > 0 && <p>Retention has removed the {counted(pruned, 'event')} before them.</p>}
           {warning && (
-            <Notice tone="bad" title="No setting explains that">
+            <Notice tone="warn" title="No setting explains that">
               {warning}
             </Notice>
           )}
