@@ -11,7 +11,7 @@ import { isBadData } from '../store/sql.js';
 import { Packer } from './packer.js';
 import { Rush } from './rush.js';
 
-const BATCH = { documents: 100, bytes: 4 * 1024 * 1024 };
+const BATCH = { documents: 25, bytes: 4 * 1024 * 1024 };
 
 /** As an agent reported it, secrets and all. It lives only in memory. */
 export interface EffectiveConfig {

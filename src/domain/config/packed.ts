@@ -42,11 +42,16 @@ export function unpack({ model, patches }: Packed): Buffer {
   return Buffer.concat(parts);
 }
 
-function sharedLength(body: Uint8Array, at: number, model: Uint8Array, from: number): number {
-  const most = Math.min(body.length - at, model.length - from);
-  let length = 0;
-  while (length < most && body[at + length] === model[from + length]) length++;
-  return length;
+/** By halving, since a native comparison is many times faster than a loop over bytes. */
+function sharedLength(body: Buffer, at: number, model: Uint8Array, from: number): number {
+  let least = 0;
+  let most = Math.min(body.length - at, model.length - from);
+  for (let tried = most; least < most; tried = Math.ceil((least + most) / 2)) {
+    const isSame = body.compare(model, from + least, from + tried, at + least, at + tried) === 0;
+    if (isSame) least = tried;
+    else most = tried - 1;
+  }
+  return least;
 }
 
 function lineEnd(bytes: Uint8Array, from: number): number {
