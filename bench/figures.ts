@@ -31,7 +31,10 @@ export function printFigures({ agents, rounds }, figures) {
 /** Each value has to stay within `must`, and should within `goal`. Returns whether all do the first. */
 export function printTargets(targets) {
   for (const { name, value, unit, must, goal } of targets) {
-    const bounds = [must && `must reach ${must}${unit}`, goal && `goal ${goal}${unit}`];
+    const bounds = [
+      must !== undefined && `must reach ${must}${unit}`,
+      goal && `goal ${goal}${unit}`,
+    ];
     const amount = `${value.toFixed(value < 10 ? 2 : 0)}${unit}`;
     const line = `${name.padEnd(54)} ${amount.padStart(8)}  ${bounds.filter(Boolean).join(', ')}`;
     console.log(`${value > must ? '✗' : '✓'} ${line}${value > goal ? ' (goal missed)' : ''}`);

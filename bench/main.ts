@@ -46,14 +46,15 @@ async function compareSizes({ agents, rounds }) {
   printFigures({ agents, rounds }, figuresOf(large));
 
   const costs = {
-    'Processor time of a deploy': (run) => run.deploy.cpu / run.agents,
-    'Processor time of a rollout': (run) => run.rollout.cpu / run.agents,
+    'Processor time of a deploy': (run) => cpuOf(run.deploy, run) / run.agents,
+    'Processor time of a rollout': (run) => cpuOf(run.rollout, run) / run.agents,
     'Processor time at rest': (run) => run.cores / run.agents,
     'Time until all have applied': (run) => run.deploy.applied / run.agents,
     'Time of a rollout': (run) => run.rollout.completed / run.agents,
     'Gateway memory': (run) => run.bytesPerAgent,
   };
   return [
+    { name: "Lapses of gateways' leases", value: large.lapses, unit: '', must: 0 },
     ...Object.entries(costs).map(([name, costOf]) => ({
       name: `${name}, per agent`,
       value: costOf(large) / costOf(small),
@@ -67,6 +68,11 @@ async function compareSizes({ agents, rounds }) {
       must: 300,
     })),
   ];
+}
+
+/** Less the heartbeats that came meanwhile, which are compared by themselves. */
+function cpuOf({ cpu, stored }, { cores }) {
+  return cpu - cores * stored;
 }
 
 function figuresOfBaseline(name, { offered, bytesPerAgent }) {

@@ -25,6 +25,7 @@ export async function measureTidegate({ agents, rounds, atRest = false }) {
       agents,
       gateways: rig.gateways.length,
       connect,
+      lapses: await rig.metric('lease_lapses_total'),
       deploy: mediansOf(deploys),
       rollout: mediansOf(rollouts),
       idleBytes: idleBytes / rig.gateways.length,
@@ -117,8 +118,6 @@ async function sessionsOf({ stack }) {
 async function assertAllStayed(rig, before) {
   const now = await sessionsOf(rig);
   if (now !== before) throw new Error(`Not all agents stayed connected: ${before}, then ${now}.`);
-  const lapses = await rig.metric('lease_lapses_total');
-  if (lapses > 0) throw new Error(`Gateways' leases lapsed ${lapses} times.`);
 }
 
 function sumOverGateways({ gateways }, bytesOf) {

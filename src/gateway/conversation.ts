@@ -17,6 +17,7 @@ import { continuityOf, mayHaveLostOffer } from './full-state.js';
 import { takeConfigStatus, takeDescription, takeEffectiveConfig, takeHealth } from './intake.js';
 import { takePackageStatuses } from './packages.js';
 import type { Packer } from './packer.js';
+import { PushQueue } from './push-queue.js';
 import type { Session } from './session.js';
 import type { Sessions } from './sessions.js';
 import { watchSoaks } from './soak.js';
@@ -41,6 +42,7 @@ interface ConversationOptions {
 export class Conversation {
   /** By agent, not on its session: a config that flips it may also make it reconnect. */
   private readonly flips = new Tally(FLAPPING.withinMs);
+  private readonly pushes = new PushQueue((session) => this.sendWhatIsDue(session));
 
   constructor(private readonly options: ConversationOptions) {}
 
@@ -81,6 +83,20 @@ export class Conversation {
 
   /** Its orders or its fleet have changed, or the lease is back. */
   push(session: Session): void {
+    this.review(session);
+    this.sendWhatIsDue(session);
+  }
+
+  /** All are reviewed at once, so that none is sent what no longer holds while it waits its turn. */
+  pushAll(sessions: Iterable<Session>): void {
+    for (const session of sessions) {
+      this.review(session);
+      this.pushes.add(session);
+    }
+    this.pushes.run();
+  }
+
+  private review(session: Session): void {
     if (session.ended) return;
     const now = this.options.clock.now();
     const { resolution: earlier, routedAs } = session;
@@ -89,8 +105,11 @@ export class Conversation {
     session.routedAs = session.orders?.fingerprint;
     if (routedAs !== undefined && routedAs !== session.routedAs)
       this.noteFlip(session, earlier, now);
+  }
+
+  private sendWhatIsDue(session: Session): void {
     // One that is arriving gets what is due with the reply to its first message.
-    if (session.isArriving) return;
+    if (session.ended || session.isArriving) return;
     this.send(session);
     if (awaitsWord(session.status)) session.link.ping();
   }

@@ -28,7 +28,6 @@ export interface Core extends TransportContext {
   catalog: Catalog;
   clock: Clock;
   feed: Feed;
-  lease: Lease;
   /** Writes what is left, and gives up the lease. */
   stop(): Promise<void>;
 }
@@ -57,7 +56,8 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     database,
     clock,
     log,
-    synchronize: () => writeBehind.pump.run().then(() => feed.pump.run()),
+    writeReports: () => writeBehind.pump.run(),
+    readChanges: () => feed.pump.run(),
     onRegained() {
       metrics.leaseLapses.inc();
       sessionsChanged(sessions.byId.values());
@@ -78,7 +78,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
   const parts = { settings, log, metrics, catalog, clock, sessions, feed, lease, conversation };
 
   function sessionsChanged(changed: Iterable<Session>): void {
-    for (const session of changed) conversation.push(session);
+    conversation.pushAll(changed);
   }
 
   function pushToBridges(): void {
@@ -88,8 +88,9 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
   function afterWrite(batch: Written[]): void {
     for (const { session, report } of batch) {
       builds.remember(session, report.status.componentsHash, report.status.buildId);
+      const spread = session.orders?.admittedBy ? 'inWaves' : 'atOnce';
       // Only now, so that the description that permits storing it is there first.
-      if (report.effective) documents.add(report.effective, report.own);
+      if (report.effective) documents.add(report.effective, report.own, spread);
       progress.noteNewsOf(session, report.status);
     }
   }

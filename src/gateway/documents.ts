@@ -9,7 +9,7 @@ import type { Database } from '../store/database.js';
 import { writeDocuments, writeOwnConfigs } from '../store/sessions.js';
 import { isBadData } from '../store/sql.js';
 import { Packer } from './packer.js';
-import { Rush } from './rush.js';
+import { Rush, type Spread } from './rush.js';
 
 const BATCH = { documents: 25, bytes: 4 * 1024 * 1024 };
 
@@ -49,10 +49,10 @@ export class Documents {
     return this.pending.get(agentId)?.hash === hash;
   }
 
-  add(config: EffectiveConfig, own: EffectiveConfig | undefined): void {
+  add(config: EffectiveConfig, own: EffectiveConfig | undefined, spread: Spread): void {
     this.pending.set(config.agentId, config);
     if (own) this.own.set(own.agentId, own);
-    this.rush.noteArrival();
+    this.rush.noteArrival(spread);
     this.pump.runIn(0);
   }
 

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Database } from '../store/database.js';
@@ -5,6 +6,8 @@ import { releaseLease, renewLease } from '../store/leases.js';
 import type { Clock } from './clock.js';
 
 const RENEW_EVERY_MS = 1000;
+/** A renewal waits this long for the reports, and goes ahead unless they are that many leases behind. */
+const SLOW_WRITES = { waitMs: 250, leases: 3 };
 
 interface LeaseOptions {
   gatewayId: string;
@@ -12,8 +15,8 @@ interface LeaseOptions {
   database: Database;
   clock: Clock;
   log: Logger;
-  /** Writes all that was heard and reads all that was decided. The lease vouches for both. */
-  synchronize: () => Promise<void>;
+  writeReports: () => Promise<void>;
+  readChanges: () => Promise<void>;
   onRegained: () => void;
 }
 
@@ -22,6 +25,11 @@ export class Lease {
   readonly pump: Pump;
   private heldUntil = 0;
   private lastRenewalFailed = false;
+  /** All that was heard by then is stored. */
+  private writtenUntil = new Date(0);
+  private writing: Promise<void> | undefined;
+  private overdueAt = Infinity;
+  private isLate = false;
 
   constructor(private readonly options: LeaseOptions) {
     this.pump = new Pump("renew the gateway's lease", options.log, () => this.renew());
@@ -40,6 +48,14 @@ export class Lease {
     return this.isHeld && !this.lastRenewalFailed;
   }
 
+  /** Node runs no timer while thousands of sockets are readable, so their reader calls this. */
+  renewIfOverdue(): void {
+    if (performance.now() < this.overdueAt) return;
+    this.overdueAt = Infinity;
+    this.isLate = true;
+    this.pump.kick();
+  }
+
   async release(): Promise<void> {
     await this.pump.stop();
     this.heldUntil = 0;
@@ -47,14 +63,15 @@ export class Lease {
   }
 
   private async renew(): Promise<void> {
-    const { gatewayId, durationMs, database, clock, synchronize, onRegained } = this.options;
+    const { gatewayId, durationMs, database, clock, readChanges, onRegained } = this.options;
     const startedAt = performance.now();
-    const writtenUntil = clock.now();
+    this.overdueAt = Infinity;
     try {
-      await synchronize();
+      await this.awaitWrites();
+      await readChanges();
       const askedAt = Date.now();
       clock.adjust(
-        await renewLease(database.manager, gatewayId, writtenUntil, durationMs),
+        await renewLease(database.manager, gatewayId, this.writtenUntil, durationMs),
         askedAt,
       );
     } catch (error) {
@@ -64,7 +81,28 @@ export class Lease {
     const hadLapsed = !this.isHeld && this.heldUntil > 0;
     this.heldUntil = startedAt + durationMs;
     this.lastRenewalFailed = false;
-    this.pump.runIn(Math.min(RENEW_EVERY_MS, durationMs / 4));
+    const pauseMs = Math.min(RENEW_EVERY_MS, durationMs / 4);
+    this.overdueAt = startedAt + pauseMs + 2 * SLOW_WRITES.waitMs;
+    this.isLate = false;
+    this.pump.runIn(pauseMs);
     if (hadLapsed) onRegained();
+  }
+
+  /**
+   * A gateway that is only busy keeps its lease, or the load of a large wave would put its agents
+   * offline. Timeouts lose nothing by that, since they run only up to `writtenUntil`.
+   */
+  private awaitWrites(): Promise<void> {
+    const { clock, durationMs } = this.options;
+    this.writing ??= this.write().finally(() => (this.writing = undefined));
+    const behindMs = clock.now().getTime() - this.writtenUntil.getTime();
+    if (!this.reachesDatabase || behindMs > SLOW_WRITES.leases * durationMs) return this.writing;
+    return Promise.race([this.writing, this.isLate ? undefined : delay(SLOW_WRITES.waitMs)]);
+  }
+
+  private async write(): Promise<void> {
+    const heardUntil = this.options.clock.now();
+    await this.options.writeReports();
+    this.writtenUntil = heardUntil;
   }
 }

@@ -1,25 +1,31 @@
 /** It is a rush once this many have arrived without the work catching up. */
 const ARRIVALS = 200;
-const LULL_MS = 1500;
-const LONGEST_MS = 10_000;
+/** A rollout's next wave takes some seconds to begin, unless the last one soaks. */
+const PATIENCE = {
+  atOnce: { lullMs: 1500, longestMs: 30_000 },
+  inWaves: { lullMs: 10_000, longestMs: 120_000 },
+};
+
+export type Spread = keyof typeof PATIENCE;
 
 /** Tells when a change is spreading, so that work that can wait leaves the processor to it. */
 export class Rush {
   private arrivals = 0;
   private beganAt = 0;
-  private lastAt = -Infinity;
+  private endsAt = 0;
   private isOverruled = false;
 
   /** How much longer to wait, unless more arrive. */
   get leftMs(): number {
     if (this.arrivals < ARRIVALS || this.isOverruled) return 0;
-    const endsAt = Math.min(this.lastAt + LULL_MS, this.beganAt + LONGEST_MS);
-    return Math.max(0, endsAt - performance.now());
+    return Math.max(0, this.endsAt - performance.now());
   }
 
-  noteArrival(): void {
-    if (this.arrivals++ === 0) this.beganAt = performance.now();
-    this.lastAt = performance.now();
+  noteArrival(spread: Spread): void {
+    const now = performance.now();
+    const { lullMs, longestMs } = PATIENCE[spread];
+    if (this.arrivals++ === 0) this.beganAt = now;
+    this.endsAt = Math.min(now + lullMs, this.beganAt + longestMs);
   }
 
   /** All the work is done, so what arrives next may wait anew. */

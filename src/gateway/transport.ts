@@ -4,6 +4,7 @@ import type { Logger } from '../server/logger.js';
 import type { Settings } from '../server/settings.js';
 import type { Conversation } from './conversation.js';
 import { Rejection, type Gatekeeper } from './gatekeeper.js';
+import type { Lease } from './lease.js';
 import type { GatewayMetrics } from './metrics.js';
 import type { Sessions } from './sessions.js';
 import type { Switchboard } from './switchboard.js';
@@ -15,6 +16,7 @@ export interface TransportContext {
   switchboard: Switchboard;
   conversation: Conversation;
   sessions: Sessions;
+  lease: Lease;
   metrics: GatewayMetrics;
   log: Logger;
 }

@@ -96,6 +96,7 @@ export class WebSocketTransport {
   }
 
   private hear(link: SocketLink, data: Buffer): void {
+    this.context.lease.renewIfOverdue();
     if (link.hear(data.length)) this.context.metrics.throttles.inc();
   }
 

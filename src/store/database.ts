@@ -57,6 +57,8 @@ export async function openDatabase(url: string, poolSize = 10): Promise<Database
     poolErrorHandler: () => undefined,
     extra: {
       keepAlive: true,
+      // A new connection takes many round trips, which are slowest just when a burst needs one.
+      min: 4,
       // A frozen process must not keep its locks against all others.
       idle_in_transaction_session_timeout: 30_000,
       async onConnect(client: Client) {

@@ -1,3 +1,4 @@
+import pg from 'pg';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { uidToText } from '../../src/opamp/uid.js';
 import { aFleet } from '../support/fleet.js';
@@ -206,6 +207,31 @@ test("a frozen gateway's agents count as offline, and it offers nothing stale on
   await agent.applies('fresh');
   expect(agent.offered).toEqual(['fresh']);
   await fleet.shows(agent, { online: true });
+});
+
+test('a gateway whose writes are slow keeps its lease a while, and vouches only for what is stored', async () => {
+  const fleet = await aFleet(stack);
+  const agent = await aRawAgent(fleet, on(second));
+  await fleet.shows(agent, { healthy: true });
+  const blocker = new pg.Client(stack.databaseUrl);
+  await blocker.connect();
+  onTestFinished(() => blocker.end());
+  await blocker.query('BEGIN');
+  await blocker.query('SELECT FROM agent_status WHERE agent_id = $1 FOR UPDATE', [agent.id]);
+
+  await agent.send(health(false, 'disk full'));
+  const [{ now: heardBy }] = await stack.sql('SELECT now()');
+
+  await fleet.shows(agent, { online: false });
+  const [lease] = await stack.sql(
+    `SELECT g.* FROM gateways g JOIN agent_status s ON s.gateway_id = g.id WHERE s.agent_id = $1`,
+    [agent.id],
+  );
+  // The gateway's clock may be 50 ms ahead.
+  expect(lease.renewed_at - heardBy).toBeLessThan(100);
+  expect(lease.expires_at - heardBy).toBeGreaterThan(4000);
+  await blocker.query('ROLLBACK');
+  await fleet.shows(agent, { online: true, error: 'disk full' });
 });
 
 test("a killed gateway's agents count as offline, until they reach another", async () => {
