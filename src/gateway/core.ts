@@ -57,7 +57,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     clock,
     log,
     writeReports: () => writeBehind.pump.run(),
-    readChanges: () => feed.pump.run(),
+    readChanges: (revision) => feed.reach(revision),
     onRegained() {
       metrics.leaseLapses.inc();
       sessionsChanged(sessions.byId.values());

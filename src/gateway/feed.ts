@@ -62,8 +62,18 @@ export class Feed {
     return this.pump.run();
   }
 
+  async reach(revision: number | undefined): Promise<void> {
+    const isThere = revision !== undefined && revision === this.revision;
+    if (!isThere) await this.pump.run();
+    else if (this.isTidyingDue) this.pump.kick();
+  }
+
+  private get isTidyingDue(): boolean {
+    return performance.now() - this.tidiedAt > TIDY_EVERY_MS;
+  }
+
   private async catchUp(): Promise<void> {
-    if (performance.now() - this.tidiedAt > TIDY_EVERY_MS) this.tidy();
+    if (this.isTidyingDue) this.tidy();
     // Taken before the snapshot, which is then sure to hold their records.
     const newcomers = [...this.unread];
     const { revision } = await readHead(this.database.manager);

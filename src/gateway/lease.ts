@@ -16,7 +16,8 @@ interface LeaseOptions {
   clock: Clock;
   log: Logger;
   writeReports: () => Promise<void>;
-  readChanges: () => Promise<void>;
+  /** Given the ledger's revision, it makes no query if it has read that far. */
+  readChanges: (revision?: number) => Promise<void>;
   onRegained: () => void;
 }
 
@@ -68,12 +69,17 @@ export class Lease {
     this.overdueAt = Infinity;
     try {
       await this.awaitWrites();
-      await readChanges();
+      // Otherwise one round trip must do, since each waits behind all that agents have sent.
+      if (!this.reachesDatabase) await readChanges();
       const askedAt = Date.now();
-      clock.adjust(
-        await renewLease(database.manager, gatewayId, this.writtenUntil, durationMs),
-        askedAt,
+      const { now, revision } = await renewLease(
+        database.manager,
+        gatewayId,
+        this.writtenUntil,
+        durationMs,
       );
+      clock.adjust(now, askedAt);
+      await readChanges(revision);
     } catch (error) {
       this.lastRenewalFailed = true;
       throw error;

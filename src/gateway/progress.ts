@@ -9,7 +9,7 @@ import type { Session } from './session.js';
 
 const SPACING_MS = 500;
 /** While this many more reports are about to be written, good news waits for them, up to this long. */
-const GATHER = { backlog: 100, longestMs: 3000, lookEveryMs: 20 };
+const GATHER = { backlog: 100, longestMs: 10_000, lookEveryMs: 20 };
 
 /** Wakes the workflows whose agents have news: one signal each, at most twice a second. */
 export class Progress {

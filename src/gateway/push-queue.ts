@@ -1,7 +1,10 @@
 import type { Session } from './session.js';
 
-/** Long enough for ten thousand offers, and short enough for the lease to be renewed in between. */
-const SLICE_MS = 500;
+/**
+ * The first is long enough for ten thousand offers. A gateway that needs more is short of processor
+ * time, and goes on in short ones, so that the answers to each do not keep its lease waiting.
+ */
+const SLICE_MS = { first: 500, later: 50 };
 
 /** Sends to many sessions without holding the event loop for all of that time. */
 export class PushQueue {
@@ -16,7 +19,11 @@ export class PushQueue {
 
   /** Begins at once. What does not fit into one slice follows in the next turns. */
   run(): void {
-    const endsAt = performance.now() + SLICE_MS;
+    if (!this.isScheduled) this.sendFor(SLICE_MS.first);
+  }
+
+  private sendFor(millis: number): void {
+    const endsAt = performance.now() + millis;
     for (const session of this.waiting) {
       if (performance.now() > endsAt) return this.schedule();
       this.waiting.delete(session);
@@ -25,11 +32,10 @@ export class PushQueue {
   }
 
   private schedule(): void {
-    if (this.isScheduled) return;
     this.isScheduled = true;
     setImmediate(() => {
       this.isScheduled = false;
-      this.run();
+      this.sendFor(SLICE_MS.later);
     });
   }
 }

@@ -9,7 +9,8 @@ import type { Session, Unwritten } from './session.js';
 
 const GATHER_MS = 100;
 const REPORTS_PER_TRANSACTION = 1000;
-const AWAIT_ANSWERS_MS = 3000;
+/** Answers are awaited until they pause for this long, or for that long in all. */
+const ANSWERS = { pauseMs: 3000, longestMs: 30_000 };
 
 export interface Written {
   session: Session;
@@ -21,7 +22,8 @@ export class WriteBehind {
   readonly pump: Pump;
   private readonly changed = new Set<Session>();
   private readonly awaited = new Set<Session>();
-  private awaitedUntil = 0;
+  private awaitedSince = 0;
+  private answeredAt = 0;
   private writing = 0;
 
   constructor(
@@ -38,7 +40,7 @@ export class WriteBehind {
 
   mark(session: Session): void {
     this.changed.add(session);
-    this.awaited.delete(session);
+    if (this.awaited.delete(session)) this.answeredAt = performance.now();
     this.pump.runIn(GATHER_MS);
   }
 
@@ -48,14 +50,18 @@ export class WriteBehind {
    */
   markAwaitingAnswer(session: Session): void {
     if (this.changed.has(session)) return;
-    if (this.awaited.size === 0) this.awaitedUntil = performance.now() + AWAIT_ANSWERS_MS;
+    if (this.awaited.size === 0) this.awaitedSince = this.answeredAt = performance.now();
     this.awaited.add(session);
     this.pump.runIn(GATHER_MS);
   }
 
   private takeAwaited(): void {
     const isWorthTheWait = this.awaited.size > REPORTS_PER_TRANSACTION;
-    if (isWorthTheWait && performance.now() < this.awaitedUntil) return this.pump.runIn(GATHER_MS);
+    const until = Math.min(
+      this.answeredAt + ANSWERS.pauseMs,
+      this.awaitedSince + ANSWERS.longestMs,
+    );
+    if (isWorthTheWait && performance.now() < until) return this.pump.runIn(GATHER_MS);
     for (const session of this.awaited) this.changed.add(session);
     this.awaited.clear();
   }

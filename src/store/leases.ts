@@ -4,14 +4,14 @@ import { query, queryOne } from './sql.js';
 /** A gateway that could not write for this long was out, and its agents could not be seen. */
 const OUTAGE_MS = 4000;
 
-/** Vouches that all heard until `writtenUntil` is stored. Returns the database's time. */
-export async function renewLease(
+/** Vouches that all heard until `writtenUntil` is stored. Returns the database's time and revision. */
+export function renewLease(
   db: Db,
   gatewayId: string,
   writtenUntil: Date,
   leaseMs: number,
-): Promise<Date> {
-  const { now } = await queryOne<{ now: Date }>(
+): Promise<{ now: Date; revision: number }> {
+  return queryOne(
     db,
     `INSERT INTO gateways AS g (id, serving_since, renewed_at, expires_at)
      VALUES ($1, now(), least($2, now()), now() + $3 * interval '1 ms')
@@ -20,10 +20,9 @@ export async function renewLease(
                             THEN now() ELSE g.serving_since END,
        renewed_at = excluded.renewed_at,
        expires_at = excluded.expires_at
-     RETURNING clock_timestamp() AS now`,
+     RETURNING clock_timestamp() AS now, (SELECT revision FROM ledger)`,
     [gatewayId, writtenUntil, leaseMs, OUTAGE_MS],
   );
-  return now;
 }
 
 /** Returns how many other gateways can take its agents. */
