@@ -6,7 +6,8 @@ CREATE TABLE agent_traits (
   agent_id uuid PRIMARY KEY CONSTRAINT agent_traits_agent REFERENCES agents (id) ON DELETE CASCADE,
   traits bigint NOT NULL,
   fleet text,
-  type text NOT NULL
+  type text NOT NULL,
+  only_strings boolean NOT NULL
 );
 CREATE INDEX agent_traits_fleet ON agent_traits (fleet);
 
@@ -25,15 +26,17 @@ $$;
 
 CREATE FUNCTION copy_agent_traits() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO agent_traits AS kept (agent_id, fleet, type, traits)
-  SELECT id, fleet, type, traits_digest(json_build_array(
+  INSERT INTO agent_traits AS kept (agent_id, fleet, type, only_strings, traits)
+  SELECT id, fleet, type, only_strings, traits_digest(json_build_array(
     fleet, type, kind, described, bridge_mode, claim, pin, pin_version, pin_until, variants,
     retry_attempt, service_version,
     attributes -> 'service.version', attributes -> 'os.type', attributes -> 'host.arch')::text)
-  FROM written
+  FROM written,
+    LATERAL (SELECT NOT attributes @? 'strict $.* ? (@.type() != "string")' AS only_strings) AS found
   ON CONFLICT (agent_id) DO UPDATE
-    SET fleet = excluded.fleet, type = excluded.type, traits = excluded.traits
-    WHERE kept.traits <> excluded.traits;
+    SET fleet = excluded.fleet, type = excluded.type, only_strings = excluded.only_strings,
+        traits = excluded.traits
+    WHERE kept.traits <> excluded.traits OR kept.only_strings <> excluded.only_strings;
   RETURN NULL;
 END $$;
 

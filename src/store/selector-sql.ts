@@ -1,8 +1,10 @@
 import { compileMatcher, sourceOf, textOf } from '../domain/selector/match.js';
+import { asPostgresRegex } from '../domain/selector/portable-regex.js';
 import type { Selector, ValueMatcher } from '../domain/selector/schema.js';
 import { asLikePattern, literalOf } from '../domain/selector/wildcard.js';
 import { NAME } from './agent-sql.js';
 import type { Db } from './database.js';
+import { AgentTraits } from './entities/traits.js';
 import { Filter } from './paging.js';
 import { query } from './sql.js';
 
@@ -16,9 +18,8 @@ interface Value {
 }
 
 /**
- * Adds a selector to a filter on `agents a`. Postgres matches strings against wildcards. It would
- * spell other values differently and has another kind of regex, so those are judged here, once for
- * each distinct value.
+ * Adds a selector to a filter on `agents a`. Postgres matches strings against wildcards and plain
+ * regexes. Other values and other regexes are judged here, once for each distinct value.
  */
 export async function whereSelected(
   db: Db,
@@ -26,6 +27,7 @@ export async function whereSelected(
   selector: Selector,
   fleet?: string,
 ): Promise<void> {
+  const hasOtherValues = await db.existsBy(AgentTraits, { onlyStrings: false });
   for (const [key, matcher] of Object.entries(selector)) {
     const { text, json } = valueOf(filter, key);
     if (typeof matcher === 'object' && 'exists' in matcher) {
@@ -34,15 +36,16 @@ export async function whereSelected(
     }
     const isNegated = typeof matcher === 'object' && 'not' in matcher;
     const wanted = isNegated ? matcher.not : matcher;
-    const patterns = patternsOf(wanted);
-    let fits = patterns ? fitsAny(filter, text, patterns) : 'false';
+    const isAccepted = async (unless: string[]): Promise<string> => {
+      const accepted = await judgeInNode(db, { key, matcher: wanted, fleet, unless });
+      return `${json ?? `to_jsonb(${text})`} = ANY(${filter.bind(accepted)}::jsonb[])`;
+    };
 
-    const odd = json || !patterns ? await judgeInNode(db, key, wanted, fleet) : undefined;
-    if (odd) {
-      const isAccepted = `${json ?? `to_jsonb(${text})`} = ANY(${filter.bind(odd)}::jsonb[])`;
-      fits = patterns
-        ? `CASE WHEN jsonb_typeof(${json}) = 'string' THEN ${fits} ELSE ${isAccepted} END`
-        : isAccepted;
+    let fits = conditionOnString(filter, text, wanted);
+    if (fits === undefined) fits = await isAccepted(['null']);
+    else if (json && hasOtherValues) {
+      const otherwise = await isAccepted(['null', 'string']);
+      fits = `CASE WHEN jsonb_typeof(${json}) = 'string' THEN ${fits} ELSE ${otherwise} END`;
     }
     filter.require(`(${fits}) IS ${isNegated ? 'NOT TRUE' : 'TRUE'}`);
   }
@@ -56,14 +59,12 @@ function valueOf(filter: Filter, key: string): Value {
   return source.map === 'attributes' ? { text, json: `(a.attributes -> ${name})` } : { text };
 }
 
-/** Undefined for a regex. */
-function patternsOf(matcher: ValueMatcher): string[] | undefined {
-  return typeof matcher === 'object' && 'regex' in matcher
-    ? undefined
-    : [matcher].flat().map(String);
-}
-
-function fitsAny(filter: Filter, text: string, patterns: string[]): string {
+function conditionOnString(filter: Filter, text: string, matcher: ValueMatcher): string | undefined {
+  if (typeof matcher === 'object' && 'regex' in matcher) {
+    const regex = asPostgresRegex(matcher.regex);
+    return regex && `${text} ~ ${filter.bind(regex)}`;
+  }
+  const patterns = [matcher].flat().map(String);
   const literals = patterns.flatMap((pattern) => literalOf(pattern) ?? []);
   const likes = patterns.filter((pattern) => literalOf(pattern) === undefined).map(asLikePattern);
   const conditions = [
@@ -73,23 +74,24 @@ function fitsAny(filter: Filter, text: string, patterns: string[]): string {
   return conditions.join(' OR ');
 }
 
-/** Of the values that Postgres cannot judge, those that fit, as JSON. Undefined if there are none to judge. */
-async function judgeInNode(
-  db: Db,
-  key: string,
-  matcher: ValueMatcher,
-  fleet: string | undefined,
-): Promise<string[] | undefined> {
+interface Question {
+  key: string;
+  matcher: ValueMatcher;
+  fleet: string | undefined;
+  /** JSON types that need no verdict. */
+  unless: string[];
+}
+
+/** The stored values that fit, as JSON. */
+async function judgeInNode(db: Db, { key, matcher, fleet, unless }: Question): Promise<string[]> {
   const filter = new Filter().where('a.fleet = ?', fleet);
   const { text, json = `to_jsonb(${text})` } = valueOf(filter, key);
-  const judgedInSql = patternsOf(matcher) ? `'null', 'string'` : `'null'`;
+  filter.require(`jsonb_typeof(${json}) <> ALL(${filter.bind(unless)})`);
   const values = await query<{ written: string }>(
     db,
-    `SELECT DISTINCT ${json}::text AS written FROM agents a
-     WHERE ${filter.sql} AND jsonb_typeof(${json}) NOT IN (${judgedInSql})`,
+    `SELECT DISTINCT ${json}::text AS written FROM agents a WHERE ${filter.sql}`,
     filter.parameters,
   );
-  if (values.length === 0 && patternsOf(matcher)) return undefined;
   const accepts = compileMatcher(matcher);
   return values.flatMap(({ written }) => (accepts(textOf(JSON.parse(written))) ? written : []));
 }

@@ -4,6 +4,7 @@ import { judgeMember } from '../../src/commands/rollouts/hearing.js';
 import { ineligibility } from '../../src/domain/offer/eligibility.js';
 import { judgeTarget } from '../../src/domain/rollout/judge-target.js';
 import { compileSelector } from '../../src/domain/selector/match.js';
+import { selectorSchema } from '../../src/domain/selector/schema.js';
 import { formatSelector } from '../../src/domain/selector/text.js';
 import { readAgentGroups } from '../../src/store/agent-groups.js';
 import { FACTS, WITH_ADMISSION } from '../../src/store/agent-sql.js';
@@ -223,7 +224,19 @@ test('a search in Postgres finds the agents that the same selector takes in a ru
     fc.array(pieces, { maxLength: 3 }).map((parts) => parts.join('')),
     fc.constantFrom(1, 1e21, 1e-7, true, '["a","b"]', '{"aa":"a","b":1}'),
   );
-  const regex = fc.record({ regex: fc.constantFrom('^a', '^.$', 'e[+-]', '"a",', 'nothing') });
+  const syntax = fc.constantFrom(
+    ...'ab1.*+?|()^$',
+    '\\d',
+    '\\.',
+    '[a-b]',
+    '[^a]',
+    '(?i)',
+    '\\s',
+    '"',
+  );
+  const regex = fc
+    .record({ regex: fc.array(syntax, { minLength: 1, maxLength: 5 }).map((all) => all.join('')) })
+    .filter((matcher) => selectorSchema.safeParse({ key: matcher }).success);
   const wanted = fc.oneof(pattern, fc.array(pattern, { minLength: 1, maxLength: 3 }), regex);
   const matcher = fc.oneof(wanted, fc.record({ not: wanted }), fc.record({ exists: fc.boolean() }));
   const key = fc.constantFrom("it's", "it's", 'tags.team', 'name', 'id', 'labels.none');
@@ -235,5 +248,5 @@ test('a search in Postgres finds the agents that the same selector takes in a ru
     const expected = subjects.filter(compileSelector(selector)).map(({ id }) => id);
     expect(items.map(({ id }) => id)).toEqual(expected.sort());
   });
-  await fc.assert(property, { seed: 4320, numRuns: 300 });
+  await fc.assert(property, { seed: 4320, numRuns: 500 });
 });

@@ -8,9 +8,16 @@ interface TraitsRow {
   traits: string;
 }
 
-export const AgentTraits = table<TraitsRow & { fleet: string | null; type: string }>(
+interface AgentTraitsRow extends TraitsRow {
+  fleet: string | null;
+  type: string;
+  /** Of its attributes' values. */
+  onlyStrings: boolean;
+}
+
+export const AgentTraits = table<AgentTraitsRow>(
   'agent_traits',
-  { agentId: key(uuid), traits: bigint, fleet: optional(text), type: text },
+  { agentId: key(uuid), traits: bigint, fleet: optional(text), type: text, onlyStrings: flag },
   {
     indices: [{ name: 'agent_traits_fleet', columns: ['fleet'] }],
     foreignKeys: [partOf('agent_traits_agent', 'agentId', 'agents', 'id')],
