@@ -1,15 +1,19 @@
 import type { Session } from './session.js';
 
-/**
- * The first is long enough for ten thousand offers. A gateway that needs more is short of processor
- * time, and goes on in short ones, so that the answers to each do not keep its lease waiting.
- */
-const SLICE_MS = { first: 500, later: 50 };
+const LOOK_EVERY_MS = 50;
+const LONGEST_SLICE_MS = 2000;
+/** With less than this share of a core, a gateway is starved. */
+const LEAST_SHARE = 0.4;
+/** The answers to a slice take about four times as long as the slice. */
+const STARVED_PAUSE_MS = 4 * LOOK_EVERY_MS;
 
-/** Sends to many sessions without holding the event loop for all of that time. */
+/**
+ * Sends to many sessions. A starved gateway sends no faster than it can take the answers, since each
+ * of its queries would wait behind those, and its lease would lapse.
+ */
 export class PushQueue {
   private readonly waiting = new Set<Session>();
-  private isScheduled = false;
+  private pause: NodeJS.Timeout | undefined;
 
   constructor(private readonly send: (session: Session) => void) {}
 
@@ -17,25 +21,31 @@ export class PushQueue {
     this.waiting.add(session);
   }
 
-  /** Begins at once. What does not fit into one slice follows in the next turns. */
   run(): void {
-    if (!this.isScheduled) this.sendFor(SLICE_MS.first);
-  }
-
-  private sendFor(millis: number): void {
-    const endsAt = performance.now() + millis;
-    for (const session of this.waiting) {
-      if (performance.now() > endsAt) return this.schedule();
-      this.waiting.delete(session);
-      this.send(session);
+    if (this.pause) return;
+    const [beganAt, cpuBefore] = [performance.now(), process.cpuUsage()];
+    while (this.sendUntil(performance.now() + LOOK_EVERY_MS)) {
+      const elapsedMs = performance.now() - beganAt;
+      const { user, system } = process.cpuUsage(cpuBefore);
+      if ((user + system) / 1000 < LEAST_SHARE * elapsedMs) return this.resumeIn(STARVED_PAUSE_MS);
+      if (elapsedMs > LONGEST_SLICE_MS) return this.resumeIn(0);
     }
   }
 
-  private schedule(): void {
-    this.isScheduled = true;
-    setImmediate(() => {
-      this.isScheduled = false;
-      this.sendFor(SLICE_MS.later);
-    });
+  /** Returns whether any are left. */
+  private sendUntil(time: number): boolean {
+    for (const session of this.waiting) {
+      this.waiting.delete(session);
+      this.send(session);
+      if (performance.now() > time) break;
+    }
+    return this.waiting.size > 0;
+  }
+
+  private resumeIn(millis: number): void {
+    this.pause = setTimeout(() => {
+      this.pause = undefined;
+      this.run();
+    }, millis).unref();
   }
 }
