@@ -59,7 +59,11 @@ function valueOf(filter: Filter, key: string): Value {
   return source.map === 'attributes' ? { text, json: `(a.attributes -> ${name})` } : { text };
 }
 
-function conditionOnString(filter: Filter, text: string, matcher: ValueMatcher): string | undefined {
+function conditionOnString(
+  filter: Filter,
+  text: string,
+  matcher: ValueMatcher,
+): string | undefined {
   if (typeof matcher === 'object' && 'regex' in matcher) {
     const regex = asPostgresRegex(matcher.regex);
     return regex && `${text} ~ ${filter.bind(regex)}`;
