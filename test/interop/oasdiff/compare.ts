@@ -26,7 +26,13 @@ export async function breakingChanges(document) {
     ...['breaking', fileURLToPath(RELEASED.openApi), revised],
     ...['--format=json', '--severity-levels=severities.txt', '--allow-external-refs=false'],
   ]);
-  return JSON.parse(stdout).map(({ id, operation, path, text }) => {
-    return `${id}: ${operation} ${path}: ${text}`;
-  });
+  return JSON.parse(stdout)
+    .filter(({ text }) => !gainsAnAlternative(text))
+    .map(({ id, operation, path, text }) => `${id}: ${operation} ${path}: ${text}`);
+}
+
+/** A pattern may grow as a set of kinds may: from `^old$` to `^(old|new)$`. */
+function gainsAnAlternative(text) {
+  const [, before, after] = /from `\^(.+)\$` to `(.+?)`/.exec(text) ?? [];
+  return after !== undefined && after.startsWith(`^(${before}|`) && after.endsWith(')$');
 }
