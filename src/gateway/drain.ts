@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { toMillis } from '../domain/duration.js';
 import type { RoleContext } from '../server/role.js';
 import { announceDrain } from '../store/leases.js';
+import { within } from '../system/within.js';
 import type { Core } from './core.js';
 import type { WebSocketTransport } from './websocket.js';
 
@@ -22,10 +23,8 @@ export async function drain(
   gatekeeper.isDraining = true;
   if (!lease.reachesDatabase) return;
   // Rollouts need to know this, however quickly the agents then go.
-  const others = await Promise.race([
-    announceDrain(database.manager, lease.gatewayId).catch(() => 0),
-    delay(ASK_POSTGRES_MS, 0, { ref: false }),
-  ]);
+  const announced = announceDrain(database.manager, lease.gatewayId).catch(() => 0);
+  const others = (await within(ASK_POSTGRES_MS, announced)) ?? 0;
 
   const atFirst = sockets.size;
   const perSecond = settings.limits.handshakesPerSecond * SHARE_OF_HANDSHAKES;

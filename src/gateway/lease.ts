@@ -1,8 +1,8 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Database } from '../store/database.js';
 import { releaseLease, renewLease } from '../store/leases.js';
+import { within } from '../system/within.js';
 import type { Clock } from './clock.js';
 
 const RENEW_EVERY_MS = 1000;
@@ -103,7 +103,9 @@ export class Lease {
     this.writing ??= this.write().finally(() => (this.writing = undefined));
     const behindMs = clock.now().getTime() - this.writtenUntil.getTime();
     if (!this.reachesDatabase || behindMs > SLOW_WRITES.leases * durationMs) return this.writing;
-    return Promise.race([this.writing, this.isLate ? undefined : delay(SLOW_WRITES.waitMs)]);
+    // The race does not wait, and yet takes a later failure, which the pump reports.
+    if (this.isLate) return Promise.race([this.writing, Promise.resolve()]);
+    return within(SLOW_WRITES.waitMs, this.writing);
   }
 
   private async write(): Promise<void> {

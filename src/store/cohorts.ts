@@ -6,8 +6,7 @@ import { query } from './sql.js';
 // A cohort is the agents that have the same traits and the same admission. Traits are digests, kept
 // in two narrow tables, of all that decides an agent's offer, its standing and its platform. Only
 // one agent of each cohort is read in full, and speaks for the others, though not with the text of its
-// failures. To select another column of
-// theirs, first add it to the digest, in a migration.
+// failures. To select another column of theirs, first add it to the digest, in a migration.
 
 export interface Among {
   /** The members of these. Without it, all agents. */
