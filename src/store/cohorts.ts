@@ -34,7 +34,8 @@ export function readCohorts<Row>(db: Db, select: string, among: Among): Promise<
   const isWanted = (fleet: string): string => `(${wanted} IS NULL OR ${fleet} = ANY(${wanted}))`;
   // Postgres takes a new rollout to have no targets, and would loop over them for each agent. It
   // cannot run a full join that way. OFFSET keeps it from reading those of past rollouts.
-  const sql = `WITH member AS (
+  // That join takes a third of the time even with nobody admitted, so it is then left out.
+  const sql = `WITH member AS NOT MATERIALIZED (
       SELECT m.agent_id, m.fleet, m.type, m.traits, s.traits AS status_traits
       FROM agent_traits m JOIN status_traits s ON s.agent_id = m.agent_id
         LEFT JOIN agents a ON a.id = m.agent_id
@@ -49,7 +50,9 @@ export function readCohorts<Row>(db: Db, select: string, among: Among): Promise<
     ), cohort AS MATERIALIZED (
       SELECT array_agg(member.agent_id) AS ids
       FROM member FULL JOIN admission USING (agent_id, fleet, type)
-      GROUP BY traits, status_traits, attempt
+      WHERE EXISTS (SELECT FROM admission) GROUP BY traits, status_traits, attempt
+      UNION ALL SELECT array_agg(agent_id) FROM member
+      WHERE NOT EXISTS (SELECT FROM admission) GROUP BY traits, status_traits
     )
     SELECT spokesman.* FROM cohort c,
       LATERAL (SELECT ${select} FROM ${WITH_ADMISSION} WHERE a.id = c.ids[1] OFFSET 0) AS spokesman`;
