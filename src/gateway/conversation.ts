@@ -55,6 +55,7 @@ export class Conversation {
     const owedFullState = session.owesFullState;
     const { needsFullState, isComplete } = continuityOf(session, message);
 
+    this.pushes.noteAnswer(session);
     if (mayHaveLostOffer(session, message)) session.forgetSent();
     recordSignOfLife(status, now);
     const hasNews = this.record(session, message, isComplete, now);
@@ -107,11 +108,14 @@ export class Conversation {
       this.noteFlip(session, earlier, now);
   }
 
-  private sendWhatIsDue(session: Session): void {
+  /** Returns whether that was a new offer. */
+  private sendWhatIsDue(session: Session): boolean {
     // One that is arriving gets what is due with the reply to its first message.
-    if (session.ended || session.isArriving) return;
+    if (session.ended || session.isArriving) return false;
+    const { sentHash } = session;
     this.send(session);
     if (awaitsWord(session.status)) session.link.ping();
+    return session.sentHash !== sentHash;
   }
 
   /** Its socket answered a ping. */

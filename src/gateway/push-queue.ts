@@ -4,8 +4,8 @@ const LOOK_EVERY_MS = 50;
 const LONGEST_SLICE_MS = 2000;
 /** With less than this share of a core, a gateway is starved. */
 const LEAST_SHARE = 0.4;
-/** The answers to a slice take about four times as long as the slice. */
-const STARVED_PAUSE_MS = 4 * LOOK_EVERY_MS;
+/** A starved gateway waits while this many offers are unanswered, unless the answers pause that long. */
+const WINDOW = { offers: 1000, patienceMs: 1000 };
 
 /**
  * Sends to many sessions. A starved gateway sends no faster than it can take the answers, since each
@@ -13,33 +13,58 @@ const STARVED_PAUSE_MS = 4 * LOOK_EVERY_MS;
  */
 export class PushQueue {
   private readonly waiting = new Set<Session>();
+  private readonly unanswered = new Set<Session>();
+  /** When an offer was last sent or answered. */
+  private activeAt = 0;
+  /** Once found, it holds until all are sent. */
+  private isStarved = false;
   private pause: NodeJS.Timeout | undefined;
 
-  constructor(private readonly send: (session: Session) => void) {}
+  /** `send` returns whether it has made an offer. */
+  constructor(private readonly send: (session: Session) => boolean) {}
 
   add(session: Session): void {
     this.waiting.add(session);
   }
 
+  noteAnswer(session: Session): void {
+    if (this.unanswered.delete(session)) this.activeAt = performance.now();
+  }
+
   run(): void {
     if (this.pause) return;
+    if (!this.isStarved) this.sendFreely();
+    if (this.isStarved) this.fillWindow();
+    if (this.waiting.size > 0) return this.resumeIn(this.isStarved ? LOOK_EVERY_MS : 0);
+    this.isStarved = false;
+    this.unanswered.clear();
+  }
+
+  private sendFreely(): void {
     const [beganAt, cpuBefore] = [performance.now(), process.cpuUsage()];
-    while (this.sendUntil(performance.now() + LOOK_EVERY_MS)) {
-      const elapsedMs = performance.now() - beganAt;
+    let elapsedMs = 0;
+    while (this.waiting.size > 0 && !this.isStarved && elapsedMs < LONGEST_SLICE_MS) {
+      const lookAt = performance.now() + LOOK_EVERY_MS;
+      this.sendWhile(() => this.activeAt < lookAt);
+      elapsedMs = performance.now() - beganAt;
       const { user, system } = process.cpuUsage(cpuBefore);
-      if ((user + system) / 1000 < LEAST_SHARE * elapsedMs) return this.resumeIn(STARVED_PAUSE_MS);
-      if (elapsedMs > LONGEST_SLICE_MS) return this.resumeIn(0);
+      this.isStarved = (user + system) / 1000 < LEAST_SHARE * elapsedMs;
     }
   }
 
-  /** Returns whether any are left. */
-  private sendUntil(time: number): boolean {
+  private fillWindow(): void {
+    // Then it is the agents that are slow, and they must not hold up the others.
+    if (performance.now() - this.activeAt > WINDOW.patienceMs) this.unanswered.clear();
+    this.sendWhile(() => this.unanswered.size < WINDOW.offers);
+  }
+
+  private sendWhile(mayGoOn: () => boolean): void {
     for (const session of this.waiting) {
+      if (!mayGoOn()) return;
       this.waiting.delete(session);
-      this.send(session);
-      if (performance.now() > time) break;
+      if (this.send(session)) this.unanswered.add(session);
+      this.activeAt = performance.now();
     }
-    return this.waiting.size > 0;
   }
 
   private resumeIn(millis: number): void {
