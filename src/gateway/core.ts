@@ -60,6 +60,7 @@ export function assembleCore(context: RoleContext, tokensChanged: () => void): C
     readChanges: (revision) => feed.reach(revision),
     onRegained() {
       metrics.leaseLapses.inc();
+      log.warn('The lease had lapsed, and is held again.');
       sessionsChanged(sessions.byId.values());
     },
   });

@@ -2,7 +2,7 @@ import type { Logger } from '../server/logger.js';
 import { Pump } from '../server/pump.js';
 import type { Database } from '../store/database.js';
 import { releaseLease, renewLease } from '../store/leases.js';
-import { within } from '../system/within.js';
+import { Alarm } from './alarm.js';
 import type { Clock } from './clock.js';
 
 const RENEW_EVERY_MS = 1000;
@@ -24,13 +24,13 @@ interface LeaseOptions {
 /** While its lease has lapsed, a gateway makes no offers and its agents count as offline. */
 export class Lease {
   readonly pump: Pump;
+  /** Whoever reads the sockets rings it when it is due. */
+  readonly alarm = new Alarm();
   private heldUntil = 0;
   private lastRenewalFailed = false;
   /** All that was heard by then is stored. */
   private writtenUntil = new Date(0);
   private writing: Promise<void> | undefined;
-  private overdueAt = Infinity;
-  private isLate = false;
 
   constructor(private readonly options: LeaseOptions) {
     this.pump = new Pump("renew the gateway's lease", options.log, () => this.renew());
@@ -49,14 +49,6 @@ export class Lease {
     return this.isHeld && !this.lastRenewalFailed;
   }
 
-  /** Node runs no timer while thousands of sockets are readable, so their reader calls this. */
-  renewIfOverdue(): void {
-    if (performance.now() < this.overdueAt) return;
-    this.overdueAt = Infinity;
-    this.isLate = true;
-    this.pump.kick();
-  }
-
   async release(): Promise<void> {
     await this.pump.stop();
     this.heldUntil = 0;
@@ -66,7 +58,6 @@ export class Lease {
   private async renew(): Promise<void> {
     const { gatewayId, durationMs, database, clock, readChanges, onRegained } = this.options;
     const startedAt = performance.now();
-    this.overdueAt = Infinity;
     try {
       await this.awaitWrites();
       // Otherwise one round trip must do, since each waits behind all that agents have sent.
@@ -88,9 +79,7 @@ export class Lease {
     this.heldUntil = startedAt + durationMs;
     this.lastRenewalFailed = false;
     const pauseMs = Math.min(RENEW_EVERY_MS, durationMs / 4);
-    this.overdueAt = startedAt + pauseMs + 2 * SLOW_WRITES.waitMs;
-    this.isLate = false;
-    this.pump.runIn(pauseMs);
+    this.alarm.set(startedAt + pauseMs - performance.now(), () => this.pump.kick());
     if (hadLapsed) onRegained();
   }
 
@@ -103,9 +92,8 @@ export class Lease {
     this.writing ??= this.write().finally(() => (this.writing = undefined));
     const behindMs = clock.now().getTime() - this.writtenUntil.getTime();
     if (!this.reachesDatabase || behindMs > SLOW_WRITES.leases * durationMs) return this.writing;
-    // The race does not wait, and yet takes a later failure, which the pump reports.
-    if (this.isLate) return Promise.race([this.writing, Promise.resolve()]);
-    return within(SLOW_WRITES.waitMs, this.writing);
+    const waited = new Promise<void>((resolve) => this.alarm.set(SLOW_WRITES.waitMs, resolve));
+    return Promise.race([this.writing, waited]);
   }
 
   private async write(): Promise<void> {

@@ -96,7 +96,7 @@ export class WebSocketTransport {
   }
 
   private hear(link: SocketLink, data: Buffer): void {
-    this.context.lease.renewIfOverdue();
+    this.context.lease.alarm.ringIfDue();
     if (link.hear(data.length)) this.context.metrics.throttles.inc();
   }
 
