@@ -173,6 +173,33 @@ test("a fleet's settings save only what was edited", async () => {
   });
 });
 
+test('a save ends only once the page knows what is saved, so the next edit is not behind', async () => {
+  const fleet = await aFleet(stack, { agents: 0 });
+  const page = await visit(stack.api);
+  await page.goto(`${fleet.path}/settings`);
+  await field(page, 'Failures allowed').fill('2');
+  const dialog = await open(page, 'Save settings');
+  const heldReads = [];
+  let isSlow = true;
+  await page.route(`**/api/v1${fleet.path}`, (route) =>
+    isSlow && route.request().method() === 'GET' ? heldReads.push(route) : route.continue(),
+  );
+
+  const saved = page.waitForResponse((response) => response.request().headers()['if-match']);
+  await button(dialog, 'Save').click();
+  await (await saved).finished();
+  await eventually(() => expect(heldReads).not.toEqual([]));
+  await expectAccessible(page);
+  expect(await dialog.count()).toBe(1);
+
+  isSlow = false;
+  await Promise.allSettled(heldReads.map((route) => route.continue()));
+  await dialog.waitFor({ state: 'detached' });
+  await field(page, 'Failures allowed').fill('3');
+  await confirm(page, 'Save settings', 'Save');
+  expect((await fleet.get()).policy.maxFailed).toBe(3);
+});
+
 test('two tabs show one edit, so that neither can lose what the other typed', async () => {
   const { page, latestText } = await anEditor();
   const other = await page.context().newPage();

@@ -38,11 +38,14 @@ export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Ch
   }
 
   const mutation = useMutation({
-    mutationFn(request: Request) {
+    async mutationFn(request: Request) {
       const idempotencyKey = keyFor(request);
       const change = (): Promise<Reply<Answer>> => send({ ...request, idempotencyKey });
       if (request.method === 'DELETE') return deleteUnread(queryClient, request.path, change);
-      return change();
+      const reply = await change();
+      // Or the next edit could start from the ETag that this one has just outdated.
+      if (request.ifMatch) await readAgain(request.path);
+      return reply;
     },
     onSuccess({ status, data }) {
       const { done, onDone, onAccepted } = outcomes;
@@ -64,6 +67,12 @@ export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Ch
     onSettled: refreshReads,
   });
   return { run: mutation.mutate, isBusy: mutation.isPending, error: mutation.error };
+}
+
+function readAgain(resource: string): Promise<void> {
+  return queryClient.invalidateQueries({
+    predicate: ({ queryKey }) => String(queryKey[0]).split('?')[0] === resource,
+  });
 }
 
 function refreshReads(): void {
