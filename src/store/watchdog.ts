@@ -41,8 +41,10 @@ export async function watchConnection(client: pg.Client, url: string): Promise<v
     const silentMs = QUIET_MS + performance.now() - silence.since;
     const { backend } = own;
     const isOverdue = silentMs >= (backend ? LONGEST_SILENCE_MS : LONGEST_FIRST_SILENCE_MS);
-    const isLost = isOverdue || (backend && (await oneAtATime(endIfLost, url, backend, isSilent)));
-    if (isLost) socket.destroy(new Error('Connection terminated: Postgres does not answer on it.'));
+    const isLost = (id: string): Promise<boolean> =>
+      oneAtATime(endIfLost, url, id, isSilent).catch(() => false);
+    if (isOverdue || (backend && (await isLost(backend))))
+      socket.destroy(new Error('Connection terminated: Postgres does not answer on it.'));
     else socket.setTimeout(QUIET_MS);
   }
 
@@ -53,7 +55,10 @@ export async function watchConnection(client: pg.Client, url: string): Promise<v
   own.backend = rows[0]?.backend;
 }
 
-/** A backend that is gone or idle will never answer. Ending an idle one frees its locks. */
+/**
+ * A backend that is gone or idle will never answer. Ending an idle one frees its locks. Rejects if
+ * Postgres cannot be asked.
+ */
 async function endIfLost(url: string, backend: string, isSilent: () => boolean): Promise<boolean> {
   if (!isSilent()) return false;
   const inquirer = new pg.Client({
@@ -74,8 +79,6 @@ async function endIfLost(url: string, backend: string, isSilent: () => boolean):
     if (rows[0]?.busy || !isSilent()) return false;
     await inquirer.query(`SELECT pg_terminate_backend(pid) ${itsRow}`, [backend]);
     return true;
-  } catch {
-    return false;
   } finally {
     void inquirer.end();
   }

@@ -1,3 +1,5 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../src/store/database.js';
 import { CHANNELS, listen } from '../../src/store/doorbell.js';
@@ -5,6 +7,7 @@ import { isOutage } from '../../src/store/sql.js';
 import { aProxy } from '../support/proxy.js';
 import { startStack, uniqueName } from '../support/stack.js';
 import { until } from '../support/until.js';
+import { aFolder } from '../unit/embedded/support.js';
 
 const { postgresUrl } = inject('services');
 
@@ -38,6 +41,17 @@ test('a query that is merely slow keeps its connection', async () => {
   expect(await database.query('SELECT 1 AS one FROM pg_sleep(5)')).toEqual([{ one: 1 }]);
 });
 
+test('a slow query goes on while a file that the URL names is gone', async () => {
+  const sslrootcert = join(aFolder(), 'ca.pem');
+  writeFileSync(sslrootcert, '');
+  const url = new URL(postgresUrl);
+  url.search = new URLSearchParams({ sslmode: 'disable', sslrootcert }).toString();
+  const database = await aPool(url.href);
+  rmSync(sslrootcert);
+
+  expect(await database.query('SELECT 1 AS one FROM pg_sleep(4)')).toEqual([{ one: 1 }]);
+});
+
 test('a doorbell whose connection has gone silent listens again', async () => {
   const proxy = await aProxy(postgresUrl);
   const database = await aPool(postgresUrl);
@@ -59,5 +73,5 @@ test('a worker whose database fails while it starts exits, and so can be started
   // Its first query after the migrations reads this table.
   await stack.sql('ALTER TABLE versions RENAME TO hidden');
 
-  await expect(stack.addServer('worker')).rejects.toThrow('"versions" does not exist');
+  await expect(stack.addServer('worker')).rejects.toThrow(/versions\\" does not exist/);
 });
