@@ -250,3 +250,15 @@ test('a search in Postgres finds the agents that the same selector takes in a ru
   });
   await fc.assert(property, { seed: 4320, numRuns: 500 });
 });
+
+test('a search by deeply nested repeats is answered', async () => {
+  const fleet = await aFleet(stack, { agents: 1 });
+  const regex = `${'('.repeat(30)}.${')+'.repeat(30)}`;
+  const match = formatSelector({ name: { regex } });
+
+  const { total } = await stack.api.get(
+    `/agents?${new URLSearchParams({ fleet: fleet.name, match })}`,
+  );
+
+  expect(total).toBe(1);
+});

@@ -7,6 +7,8 @@ const LONGEST = 100;
 /** A valid RE2 regex as Postgres spells it, if it is plain enough to mean the same there. */
 export function asPostgresRegex(source: string): string | undefined {
   if (source.length > LONGEST || !PORTABLE.test(source)) return undefined;
-  // With "p", a dot matches no line break. Postgres would take any script's digits for \d.
-  return `(?p)${source.replaceAll('\\d', '[0-9]')}`;
+  // Postgres would take any script's digits for \d, and copy a capturing group for each repeat of it.
+  const spelt = source.replaceAll('\\d', '[0-9]').replaceAll('(', '(?:');
+  // With "p", a dot matches no line break.
+  return `(?p)${spelt}`;
 }
