@@ -53,7 +53,8 @@ export class Documents {
     this.pending.set(config.agentId, config);
     if (own) this.own.set(own.agentId, own);
     this.rush.noteArrival(spread);
-    this.pump.runIn(0);
+    if (own) this.pump.kick();
+    else this.pump.runIn(0);
   }
 
   /** Stores all that waits, rush or not. */
@@ -64,13 +65,13 @@ export class Documents {
 
   private async drain(): Promise<void> {
     for (let batch = this.nextBatch(); batch.length > 0; batch = this.nextBatch()) {
-      if (this.rush.leftMs > 0) return this.pump.runIn(this.rush.leftMs);
       await this.store(batch);
       for (const config of batch) {
         if (this.pending.get(config.agentId) === config) this.pending.delete(config.agentId);
         if (this.own.get(config.agentId) === config) this.own.delete(config.agentId);
       }
     }
+    if (this.pending.size > 0) return this.pump.runIn(this.rush.leftMs);
     this.packer.forget();
     this.rush.end();
   }
@@ -78,9 +79,11 @@ export class Documents {
   private nextBatch(): EffectiveConfig[] {
     const batch: EffectiveConfig[] = [];
     let bytes = 0;
-    for (const config of this.pending.values()) {
+    // After a crash an agent is asked for its latest config again, but its own would be lost.
+    const due = this.rush.leftMs > 0 ? this.own : this.pending;
+    for (const agentId of due.keys()) {
       if (batch.length >= BATCH.documents || bytes > BATCH.bytes) break;
-      for (const each of distinct([this.own.get(config.agentId), config])) {
+      for (const each of distinct([this.own.get(agentId), this.pending.get(agentId)])) {
         batch.push(each);
         for (const { body } of each.files) bytes += body?.model.length ?? 0;
       }
