@@ -58,11 +58,13 @@ export class Lease {
   private async renew(): Promise<void> {
     const { gatewayId, durationMs, database, clock, readChanges, onRegained } = this.options;
     const startedAt = performance.now();
+    let renewedAt: number;
     try {
       await this.awaitWrites();
       // Otherwise one round trip must do, since each waits behind all that agents have sent.
       if (!this.reachesDatabase) await readChanges();
       const askedAt = Date.now();
+      renewedAt = performance.now();
       const { now, revision } = await renewLease(
         database.manager,
         gatewayId,
@@ -76,11 +78,11 @@ export class Lease {
       throw error;
     }
     const hadLapsed = !this.isHeld && this.heldUntil > 0;
-    this.heldUntil = startedAt + durationMs;
+    this.heldUntil = renewedAt + durationMs;
     this.lastRenewalFailed = false;
     const pauseMs = Math.min(RENEW_EVERY_MS, durationMs / 4);
     this.alarm.set(startedAt + pauseMs - performance.now(), () => this.pump.kick());
-    if (hadLapsed) onRegained();
+    if (hadLapsed && this.isHeld) onRegained();
   }
 
   /**

@@ -4,8 +4,8 @@ const LOOK_EVERY_MS = 50;
 const LONGEST_SLICE_MS = 2000;
 /** With less than this share of a core, a gateway is starved. */
 const LEAST_SHARE = 0.4;
-/** A starved gateway waits while this many offers are unanswered, unless the answers pause that long. */
-const WINDOW = { offers: 1000, patienceMs: 1000 };
+/** A starved gateway leaves at most this many offers unanswered, and waits that long for each. */
+const WINDOW = { offers: 1000, patienceMs: 3000 };
 
 /**
  * Sends to many sessions. A starved gateway sends no faster than it can take the answers, since each
@@ -13,9 +13,8 @@ const WINDOW = { offers: 1000, patienceMs: 1000 };
  */
 export class PushQueue {
   private readonly waiting = new Set<Session>();
-  private readonly unanswered = new Set<Session>();
-  /** When an offer was last sent or answered. */
-  private activeAt = 0;
+  /** When each was sent its offer, the oldest first. */
+  private readonly unanswered = new Map<Session, number>();
   /** Once found, it holds until all are sent. */
   private isStarved = false;
   private pause: NodeJS.Timeout | undefined;
@@ -28,7 +27,7 @@ export class PushQueue {
   }
 
   noteAnswer(session: Session): void {
-    if (this.unanswered.delete(session)) this.activeAt = performance.now();
+    this.unanswered.delete(session);
   }
 
   run(): void {
@@ -45,7 +44,7 @@ export class PushQueue {
     let elapsedMs = 0;
     while (this.waiting.size > 0 && !this.isStarved && elapsedMs < LONGEST_SLICE_MS) {
       const lookAt = performance.now() + LOOK_EVERY_MS;
-      this.sendWhile(() => this.activeAt < lookAt);
+      this.sendWhile(() => performance.now() < lookAt);
       elapsedMs = performance.now() - beganAt;
       const { user, system } = process.cpuUsage(cpuBefore);
       this.isStarved = (user + system) / 1000 < LEAST_SHARE * elapsedMs;
@@ -53,8 +52,10 @@ export class PushQueue {
   }
 
   private fillWindow(): void {
-    // Then it is the agents that are slow, and they must not hold up the others.
-    if (performance.now() - this.activeAt > WINDOW.patienceMs) this.unanswered.clear();
+    for (const [session, sentAt] of this.unanswered) {
+      if (performance.now() - sentAt < WINDOW.patienceMs) break;
+      this.unanswered.delete(session);
+    }
     this.sendWhile(() => this.unanswered.size < WINDOW.offers);
   }
 
@@ -62,8 +63,8 @@ export class PushQueue {
     for (const session of this.waiting) {
       if (!mayGoOn()) return;
       this.waiting.delete(session);
-      if (this.send(session)) this.unanswered.add(session);
-      this.activeAt = performance.now();
+      const isNewlyAwaited = this.send(session) && !this.unanswered.has(session);
+      if (isNewlyAwaited) this.unanswered.set(session, performance.now());
     }
   }
 

@@ -41,7 +41,10 @@ test('a starved gateway waits for answers before it sends more', () => {
 });
 
 test('agents that never answer do not keep the others from their offer', () => {
-  const { sent } = pushWith(0.2);
-  vi.advanceTimersByTime(6000);
+  const { queue, sent } = pushWith(0.2);
+  for (let tenths = 0; tenths < 150; tenths++) {
+    vi.advanceTimersByTime(100);
+    queue.noteAnswer(sent.at(-1));
+  }
   expect(new Set(sent).size).toBe(AGENTS);
 });
