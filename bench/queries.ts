@@ -3,11 +3,16 @@ import { percentile, stopwatch } from './figures.js';
 
 const REQUESTS = 40;
 
+/** At its worst: every agent has a value of its own. */
+export const SLOWEST_SEARCH = 'A selector search by a regex that Node judges';
+
 const search = (match) => `/agents?sort=name&match=${encodeURIComponent(match)}`;
 
 /** The seconds that 95% of the requests of each kind stay within. Each answer is checked. */
 export async function measureQueries({ stack: { api }, agents }, version) {
   const isEveryone = ({ total }) => total === agents;
+  const isEach77 = ({ total, items }) =>
+    total > agents / 200 && items.every(({ name }) => name.endsWith('77'));
   const queries = {
     'The agent list': ['/agents', isEveryone],
     'The agent list, online only and by name': ['/agents?online=true&sort=name', isEveryone],
@@ -19,10 +24,8 @@ export async function measureQueries({ stack: { api }, agents }, version) {
       search('host.name=*nobody*'),
       ({ total }) => total === 0,
     ],
-    'A selector search by regex': [
-      search('host.name=~77$'),
-      ({ total, items }) => total > agents / 200 && items.every(({ name }) => name.endsWith('77')),
-    ],
+    'A selector search by a plain regex': [search('host.name=~77$'), isEach77],
+    [SLOWEST_SEARCH]: [search('host.name=~7{2}$'), isEach77],
     'Fleet statistics': ['/fleets/bench', ({ stats }) => stats.inSync === agents],
     Coverage: [`/versions/${version}/coverage`, ({ supported }) => supported === agents],
   };
