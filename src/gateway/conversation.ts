@@ -42,7 +42,10 @@ interface ConversationOptions {
 export class Conversation {
   /** By agent, not on its session: a config that flips it may also make it reconnect. */
   private readonly flips = new Tally(FLAPPING.withinMs);
-  private readonly pushes = new PushQueue((session) => this.sendWhatIsDue(session));
+  private readonly pushes = new PushQueue(
+    (session) => this.sendWhatIsDue(session),
+    () => this.options.writeBehind.isBehind,
+  );
 
   constructor(private readonly options: ConversationOptions) {}
 
@@ -78,7 +81,7 @@ export class Conversation {
     const flags =
       (needsFullState ? ServerFlag.ReportFullState : 0) |
       (needsComponents ? ServerFlag.ReportAvailableComponents : 0);
-    this.send(session, { flags, newInstanceUid });
+    this.send(session, { flags, newInstanceUid, withoutOffer: this.pushes.holdsBack(session) });
     if (newInstanceUid) session.uidBytes = newInstanceUid;
   }
 

@@ -28,7 +28,9 @@ const RESTART_VALID_MS = 5 * 60_000;
 /** A poller that never acknowledges gets the offer this often, and then ever more rarely. */
 const EAGER_REPEATS = 16;
 
-export type Reply = Pick<ServerMessage, 'flags' | 'newInstanceUid'>;
+export interface Reply extends Pick<ServerMessage, 'flags' | 'newInstanceUid'> {
+  withoutOffer?: boolean;
+}
 
 interface DeliveryOptions {
   catalog: Catalog;
@@ -62,11 +64,12 @@ export class Delivery {
     }
 
     const { failures } = status;
-    const offer = this.takeOffer(session);
+    const offer = reply?.withoutOffer ? undefined : this.takeOffer(session);
     const packages = this.takePackage(session);
     if (reply) session.wasPrompted = Boolean(reply.flags);
     if (reply || offer || packages) {
-      link.send(encodeServerMessage({ ...envelope, ...reply, packages }), offer);
+      const { flags, newInstanceUid } = reply ?? {};
+      link.send(encodeServerMessage({ ...envelope, flags, newInstanceUid, packages }), offer);
     }
     if (command) link.send(command);
     return restarts || offer !== undefined || status.failures !== failures;

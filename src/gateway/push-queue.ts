@@ -2,14 +2,14 @@ import type { Session } from './session.js';
 
 const LOOK_EVERY_MS = 50;
 const LONGEST_SLICE_MS = 2000;
-/** With less than this share of a core, a gateway is starved. */
-const LEAST_SHARE = 0.4;
+/** With less than this share of a core, for that long, a gateway is starved. */
+const STARVED = { share: 0.4, forMs: 200 };
 /** A starved gateway leaves at most this many offers unanswered, and waits that long for each. */
 const WINDOW = { offers: 1000, patienceMs: 3000 };
 
 /**
- * Sends to many sessions. A starved gateway sends no faster than it can take the answers, since each
- * of its queries would wait behind those, and its lease would lapse.
+ * Sends to many sessions. A starved gateway sends no faster than it can take and store the answers,
+ * since each of its queries would wait behind those, and its lease would lapse.
  */
 export class PushQueue {
   private readonly waiting = new Set<Session>();
@@ -19,11 +19,19 @@ export class PushQueue {
   private isStarved = false;
   private pause: NodeJS.Timeout | undefined;
 
-  /** `send` returns whether it has made an offer. */
-  constructor(private readonly send: (session: Session) => boolean) {}
+  constructor(
+    /** Returns whether it has made an offer. */
+    private readonly send: (session: Session) => boolean,
+    private readonly areWritesBehind: () => boolean,
+  ) {}
 
   add(session: Session): void {
     this.waiting.add(session);
+  }
+
+  /** Whether its offer has to wait for its turn, and so must not go with a heartbeat's reply. */
+  holdsBack(session: Session): boolean {
+    return this.isStarved && session.link.transport === 'websocket' && this.waiting.has(session);
   }
 
   noteAnswer(session: Session): void {
@@ -47,7 +55,8 @@ export class PushQueue {
       this.sendWhile(() => performance.now() < lookAt);
       elapsedMs = performance.now() - beganAt;
       const { user, system } = process.cpuUsage(cpuBefore);
-      this.isStarved = (user + system) / 1000 < LEAST_SHARE * elapsedMs;
+      const share = (user + system) / 1000 / elapsedMs;
+      this.isStarved = elapsedMs >= STARVED.forMs && share < STARVED.share;
     }
   }
 
@@ -56,7 +65,7 @@ export class PushQueue {
       if (performance.now() - sentAt < WINDOW.patienceMs) break;
       this.unanswered.delete(session);
     }
-    this.sendWhile(() => this.unanswered.size < WINDOW.offers);
+    if (!this.areWritesBehind()) this.sendWhile(() => this.unanswered.size < WINDOW.offers);
   }
 
   private sendWhile(mayGoOn: () => boolean): void {

@@ -38,6 +38,11 @@ export class WriteBehind {
     return this.changed.size + this.awaited.size + this.writing;
   }
 
+  /** More is due than the next transaction will take. */
+  get isBehind(): boolean {
+    return this.changed.size > REPORTS_PER_TRANSACTION;
+  }
+
   mark(session: Session): void {
     this.changed.add(session);
     if (this.awaited.delete(session)) this.answeredAt = performance.now();
@@ -62,8 +67,12 @@ export class WriteBehind {
       this.awaitedSince + ANSWERS.longestMs,
     );
     if (isWorthTheWait && performance.now() < until) return this.pump.runIn(GATHER_MS);
-    for (const session of this.awaited) this.changed.add(session);
-    this.awaited.clear();
+    // A few at a time, since the lease waits for the end of a pass.
+    for (const session of [...this.awaited].slice(0, REPORTS_PER_TRANSACTION)) {
+      this.awaited.delete(session);
+      this.changed.add(session);
+    }
+    if (this.awaited.size > 0) this.pump.runIn(0);
   }
 
   private async flush(): Promise<void> {
