@@ -1,4 +1,4 @@
-// Measures the two servers that store nothing, under the load that Tidegate gets.
+// Runs the two servers that store nothing, under the load that Tidegate gets.
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
@@ -13,16 +13,16 @@ import { benchConfig } from './workload.js';
 
 const pathOf = (name) => fileURLToPath(new URL(`./baselines/${name}`, import.meta.url));
 
-export function measureBareWs(size) {
-  return measure([process.execPath, ...process.execArgv, pathOf('bare-ws.ts')], size);
+export function startBareWs(agents) {
+  return start([process.execPath, ...process.execArgv, pathOf('bare-ws.ts')], agents);
 }
 
 /** Gives undefined, and says why, if Go or the module is not to be had. */
-export async function measureOpampGo(size) {
+export async function startOpampGo(agents) {
   const folder = await mkdtemp(join(tmpdir(), 'tidegate-baseline-'));
   const program = join(folder, 'opamp-go');
   try {
-    return (await buildOpampGo(program)) ? await measure([program], size) : undefined;
+    return (await buildOpampGo(program)) ? await start([program], agents) : undefined;
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -40,9 +40,13 @@ async function buildOpampGo(program) {
   }
 }
 
-async function measure([file, ...args], { agents, rounds }) {
+async function start([file, ...args], agents) {
   const server = spawn(file, args, { stdio: ['pipe', 'pipe', 'inherit'] });
   const load = new Load();
+  async function stop() {
+    await load.stop();
+    server.kill();
+  }
   try {
     const [port] = await once(server.stdout, 'data');
     const address = `127.0.0.1:${String(port).trim()}`;
@@ -50,15 +54,20 @@ async function measure([file, ...args], { agents, rounds }) {
     await load.connect({ url: `ws://${address}/v1/opamp`, count: agents });
 
     const times = [];
-    for (let round = 1; round <= rounds; round++) {
-      const request = { method: 'POST', body: benchConfig(round) };
-      times.push(await load.timeOffers(() => fetch(`http://${address}/deploy`, request)));
-      await load.untilQuiet([server.pid]);
-    }
-    const bytesPerAgent = (peakResidentBytes(server.pid) - idleBytes) / agents;
-    return { offered: median(times), bytesPerAgent };
-  } finally {
-    await load.stop();
-    server.kill();
+    return {
+      async deploy(round) {
+        const request = { method: 'POST', body: benchConfig(round) };
+        times.push(await load.timeOffers(() => fetch(`http://${address}/deploy`, request)));
+        await load.untilQuiet([server.pid]);
+      },
+      figures: () => ({
+        offered: median(times),
+        bytesPerAgent: (peakResidentBytes(server.pid) - idleBytes) / agents,
+      }),
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
   }
 }

@@ -1,5 +1,5 @@
 // `npm run bench`. See docs/performance.md for what each figure means.
-import { measureBareWs, measureOpampGo } from './baselines.js';
+import { startBareWs, startOpampGo } from './baselines.js';
 import { printFigures, printTargets } from './figures.js';
 import { SLOWEST_SEARCH } from './queries.js';
 import { readLoad } from './rig.js';
@@ -13,10 +13,7 @@ const targets = load.agents > REFERENCE ? await compareSizes(load) : await compa
 process.exitCode = printTargets(targets) ? 0 : 1;
 
 async function compareServers({ agents, rounds }) {
-  console.error('… measuring the baselines');
-  const bare = await measureBareWs({ agents, rounds });
-  const go = await measureOpampGo({ agents, rounds });
-  const ours = await measureTidegate({ agents, rounds });
+  const [ours, bare, go] = await measureBesideBaselines({ agents, rounds });
   const tenth = await measureTidegate({ agents: Math.ceil(agents / 10), rounds });
   printFigures({ agents, rounds }, [
     ...figuresOfBaseline('Bare ws', bare),
@@ -38,6 +35,19 @@ async function compareServers({ agents, rounds }) {
   // With fewer agents, what Tidegate needs in any case would be counted against each.
   if (agents < REFERENCE) return ratios.map(([name, value]) => ({ name, value, unit: '×' }));
   return ratios.map(([name, value, must, goal]) => ({ name, value, unit: '×', must, goal }));
+}
+
+async function measureBesideBaselines({ agents, rounds }) {
+  console.error('… starting the baselines');
+  const baselines = [await startBareWs(agents)];
+  try {
+    const go = await startOpampGo(agents);
+    if (go) baselines.push(go);
+    const ours = await measureTidegate({ agents, rounds, baselines });
+    return [ours, ...baselines.map((baseline) => baseline.figures())];
+  } finally {
+    await Promise.all(baselines.map((baseline) => baseline.stop()));
+  }
 }
 
 async function compareSizes({ agents, rounds }) {

@@ -8,15 +8,22 @@ import { startRig } from './rig.js';
 
 const HEARTBEAT_SECONDS = 30;
 
-/** With `atRest`, also what a minute of heartbeats costs, and the reads. */
-export async function measureTidegate({ agents, rounds, atRest = false }) {
+/**
+ * With `atRest`, also what a minute of heartbeats costs, and the reads. Each of the `baselines`
+ * deploys in turn with Tidegate, so that a machine whose speed drifts is the same for all.
+ */
+export async function measureTidegate({ agents, rounds, atRest = false, baselines = [] }) {
   const rig = await startRig(agents);
   try {
     const idleBytes = sumOverGateways(rig, residentBytes);
     const idleCores = atRest ? await coresDuring(rig, HEARTBEAT_SECONDS) : 0;
     const connect = await rig.connectAgents();
     const connectedAt = await sessionsOf(rig);
-    const deploys = await inRounds(rounds, (round) => deploy(rig, `deploy-${round}`));
+    const deploys = await inRounds(rounds, async (round) => {
+      await rig.untilQuiet();
+      for (const baseline of baselines) await baseline.deploy(round);
+      return deploy(rig, `deploy-${round}`);
+    });
     const rollouts = await inRounds(rounds, (round) => rollOut(rig, `rollout-${round}`));
     const rest = atRest ? await measureAtRest(rig, idleCores) : {};
     const peakBytes = sumOverGateways(rig, peakResidentBytes);
