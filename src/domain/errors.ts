@@ -29,7 +29,7 @@ export interface Refusal {
   remedy: string;
   errors?: ErrorDetail[];
   /** Facts for a program to act on, which become members of the API's problem. */
-  members?: Record<string, string>;
+  members?: Record<string, unknown>;
   retryAfterSeconds?: number;
 }
 
@@ -40,7 +40,7 @@ export class DomainError extends Error {
   /** The message without its remedy. */
   readonly problem: string;
   readonly errors: ErrorDetail[];
-  readonly members: Record<string, string>;
+  readonly members: Record<string, unknown>;
   readonly retryAfterSeconds: number | undefined;
 
   constructor(refusal: Refusal) {
