@@ -15,6 +15,7 @@ const PERMISSIONS = {
   operate: 'Operators and admins; owners, for what belongs to their fleets',
   govern: "Admins, and the fleet's owners",
   administer: 'Admins',
+  cluster: "A cluster's sync, with that cluster's token",
 };
 
 export function apiReference() {

@@ -1,8 +1,5 @@
-import { conclude, restoreBatch, verifyBatch } from '../commands/proposals/compensation.js';
-import { awaitReview, complete, confirmBatch } from '../commands/proposals/execution.js';
-import { recheck, startBatch } from '../commands/proposals/execution.js';
+import { takeStep, type LivePhase } from '../commands/proposals/phases.js';
 import { standingOf } from '../commands/proposals/step.js';
-import type { Tx } from '../commands/transaction.js';
 import type { ProposalStanding, ProposalStep } from '../domain/proposal/standing.js';
 import type { Logger } from '../server/logger.js';
 import type { Database } from '../store/database.js';
@@ -26,19 +23,19 @@ export interface ProposalActivities {
 
 export function proposalActivities(database: Database, log: Logger): ProposalActivities {
   const asActivity =
-    (command: (tx: Tx, step: ProposalStep) => Promise<ProposalStanding>): StepActivity =>
+    (phase: LivePhase): StepActivity =>
     (step) =>
-      attend(runLoggedStep(database, log, (tx) => command(tx, step)));
+      attend(runLoggedStep(database, log, (tx) => takeStep(tx, phase, step)));
 
   return {
     readProposal: async (id) => standingOf(await attend(getProposal(database.manager, id))),
-    awaitReview: asActivity(awaitReview),
-    recheck: asActivity(recheck),
-    startBatch: asActivity(startBatch),
-    confirmBatch: asActivity(confirmBatch),
-    complete: asActivity(complete),
-    restoreBatch: asActivity(restoreBatch),
-    verifyBatch: asActivity(verifyBatch),
-    conclude: asActivity(conclude),
+    awaitReview: asActivity('review'),
+    recheck: asActivity('recheck'),
+    startBatch: asActivity('start_batch'),
+    confirmBatch: asActivity('confirm_batch'),
+    complete: asActivity('complete'),
+    restoreBatch: asActivity('restore_batch'),
+    verifyBatch: asActivity('verify_batch'),
+    conclude: asActivity('conclude'),
   };
 }

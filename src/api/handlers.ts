@@ -3,7 +3,7 @@ import express, { type Request, type RequestHandler, type Response } from 'expre
 import { parseInput } from '../domain/validation.js';
 import type { Inspector } from '../offload/inspector.js';
 import type { RoleContext } from '../server/role.js';
-import { authenticate, type Identity } from './authentication.js';
+import { authenticate, authenticateCluster, type Identity } from './authentication.js';
 import { SignInCookie } from './cookie.js';
 import { answerChange, answerRead } from './dispatch.js';
 import type { EventHub } from './event-hub.js';
@@ -71,7 +71,8 @@ export class Handlers {
     return async (request, response) => {
       response.set('Cache-Control', 'no-store');
       const call = this.rawCall(request, response);
-      if (route.permission !== 'anyone') await call.identify();
+      if (route.permission === 'cluster') await authenticateCluster(call.database.manager, request);
+      else if (route.permission !== 'anyone') await call.identify();
       if (route.method === 'post' && route.reading !== 'unread') await readBody(request, response);
       const given: unknown = route.method === 'get' ? { ...request.query } : (request.body ?? {});
       assertStorable(given);

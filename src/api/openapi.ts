@@ -16,6 +16,7 @@ const PERMISSIONS: Record<(Route | RawRoute)['permission'], string> = {
   operate: "Operators, admins, and the fleet's owners.",
   govern: "Admins, and the fleet's owners.",
   administer: 'Admins.',
+  cluster: "The cluster's sync, with that cluster's token.",
 };
 
 export function openApiDocument(routes: Route[], rawRoutes: RawRoute[]): object {
@@ -36,9 +37,13 @@ const REFUSAL = {
   ...contentOf(problemSchema, 'application/problem+json'),
 };
 
+function paramsOf({ path }: Route | RawRoute): z.ZodObject {
+  const names = [...path.matchAll(/:(\w+)/g)].map(([, name = '']) => name);
+  return z.object(Object.fromEntries(names.map((name) => [name, z.string()])));
+}
+
 function operationOf(route: Route): RouteConfig {
-  const names = [...route.path.matchAll(/:(\w+)/g)].map(([, name = '']) => name);
-  const params = z.object(Object.fromEntries(names.map((name) => [name, z.string()])));
+  const params = paramsOf(route);
   const status = route.method === 'get' ? 200 : route.status;
   const success = { description: 'Success.', ...(status !== 204 && contentOf(route.response)) };
   const hasDryRun = route.method !== 'get' && 'dryRun' in (route.body as z.ZodObject).shape;
@@ -67,7 +72,10 @@ function rawOperationOf(route: RawRoute): RouteConfig {
   return {
     ...headingOf(route),
     ...(route.permission === 'anyone' && { security: [] }),
-    request: method === 'get' ? { query: input as z.ZodObject } : { body: contentOf(input) },
+    request: {
+      params: paramsOf(route),
+      ...(method === 'get' ? { query: input as z.ZodObject } : { body: contentOf(input) }),
+    },
     responses: { [status]: { description: 'Success.', ...content }, default: REFUSAL },
   };
 }

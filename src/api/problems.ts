@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { confirmationSchema } from '../domain/build/friction.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { DomainError, type ErrorKind } from '../domain/errors.js';
+import { blockerSchema } from '../domain/operator/plan/model.js';
 import type { Logger } from '../server/logger.js';
 import { isOutage } from '../store/sql.js';
 import { notesOn } from './observation.js';
@@ -25,6 +26,8 @@ export const problemSchema = z
     detail: z.string().describe('The cause and the remedy.'),
     errors: z.array(detailSchema).optional(),
     ...confirmationSchema.partial().shape,
+    blockers: z.array(blockerSchema).optional().describe("What stands in an operator plan's way."),
+    identical: z.string().optional().describe('The id of a bundle with the same files.'),
   })
   .meta({ id: 'Problem' });
 

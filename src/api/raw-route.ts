@@ -18,13 +18,13 @@ export interface RawCall extends Services {
   identify: () => Promise<Identity>;
 }
 
-/** A route that writes its own answer: a cookie, a stream, a file, or that to a POST which only reads. */
+/** A route that writes its own answer: a cookie, a stream, a file, or that to no user's change. */
 export interface RawRoute<Input = unknown> {
   method: 'get' | 'post';
   path: string;
   summary: string;
-  /** Unless it is `anyone`, the caller is authenticated before `serve`. */
-  permission: 'anyone' | 'read' | 'audit';
+  /** Unless it is `anyone`, the caller is authenticated before `serve`. `cluster` is that of `:name`. */
+  permission: 'anyone' | 'read' | 'audit' | 'cluster';
   /** The query of a GET, or the body of a POST. */
   input: z.ZodType<Input>;
   /** A POST's body is small JSON, unless it is `large`, or left `unread` for `serve`. */

@@ -67,7 +67,7 @@ export interface ChangeRoute<
   /** The audit action under which a refusal is filed. */
   action: string;
   /** On success. A dry run answers 200. */
-  status: 200 | 201 | 204;
+  status: 200 | 201 | 202 | 204;
   /** For a PUT whose handler may call `created`. */
   mayCreate?: boolean;
   /** A fleet's approvals can make it answer 202, with the proposal that waits. */

@@ -7,7 +7,8 @@ import { DomainError } from '../domain/errors.js';
 const FOLDER = new URL('../ui/', import.meta.url);
 
 /** The first segments of the UI's paths. All others stay free for the API's 404. */
-const SECTIONS = 'agents|fleets|rollouts|proposals|releases|versions|audit|settings|sign-in';
+const SECTIONS =
+  'agents|fleets|rollouts|proposals|releases|clusters|versions|audit|settings|sign-in';
 const PAGE = new RegExp(`^/((${SECTIONS})(/.*)?)?$`);
 
 /** What `vite.config.ts` leaves in the page. */

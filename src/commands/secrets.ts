@@ -12,7 +12,7 @@ export function newId(now: Date): string {
 }
 
 /** The prefix lets scanners, and our own redaction, recognise a token that has leaked. */
-const PREFIXES = { api: 'tga_', enrollment: 'tge_', signIn: 'tgs_' } as const;
+const PREFIXES = { api: 'tga_', enrollment: 'tge_', signIn: 'tgs_', cluster: 'tgc_' } as const;
 
 export function newSecret(kind: keyof typeof PREFIXES): string {
   return PREFIXES[kind] + randomBytes(32).toString('hex');

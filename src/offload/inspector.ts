@@ -4,10 +4,12 @@ import type { FileDiff } from '../domain/config/diff.js';
 import type { ConfigCheck } from '../domain/config/finding.js';
 import type { ConfigLimits } from '../domain/config/limits.js';
 import type { ComponentPlace } from '../domain/config/otelcol/places.js';
+import { DomainError } from '../domain/errors.js';
 import type { RepositoryFile, RepositoryFiles } from '../domain/gitops/files.js';
 import type { Repository } from '../domain/gitops/repository.js';
 import type { Survey } from '../domain/gitops/survey.js';
 import type { ConfigFile } from '../domain/offer/content.js';
+import type { BundleFile } from '../domain/operator/bundle/files.js';
 import type { FileSet, RedactedFile } from './redaction.js';
 import type * as tasks from './tasks.js';
 
@@ -72,6 +74,12 @@ export class Inspector {
 
   readRepository(files: RepositoryFiles): Promise<Repository> {
     return this.run('repository', { files, limits: this.limits });
+  }
+
+  async readOperatorBundle(files: BundleFile[]): Promise<tasks.BundleReading> {
+    const reading = await this.run('operatorBundle', files);
+    if ('refusal' in reading) throw new DomainError(reading.refusal);
+    return reading;
   }
 
   close(): Promise<void> {

@@ -6,6 +6,7 @@ import * as fleets from './entities/fleets.js';
 import * as gitops from './entities/gitops.js';
 import * as ledger from './entities/ledger.js';
 import * as notifications from './entities/notifications.js';
+import * as operators from './entities/operators.js';
 import * as proposals from './entities/proposals.js';
 import * as releases from './entities/releases.js';
 import * as rollouts from './entities/rollouts.js';
@@ -25,6 +26,7 @@ const ENTITIES = [
   ...Object.values(gitops),
   ...Object.values(ledger),
   ...Object.values(notifications),
+  ...Object.values(operators),
   ...Object.values(proposals),
   ...Object.values(releases),
   ...Object.values(rollouts),

@@ -49,6 +49,7 @@ export function readComingRules(db: Db): Promise<(RuledFleet & { proposal: strin
 
 export interface ProposalQuery {
   fleet?: string;
+  cluster?: string;
   state?: string;
   operation?: string;
   requester?: string;
@@ -57,7 +58,7 @@ export interface ProposalQuery {
 
 export function listProposals(
   db: Db,
-  { fleet, state, operation, requester, live }: ProposalQuery,
+  { fleet, cluster, state, operation, requester, live }: ProposalQuery,
   page: PageRequest,
 ): Promise<Page<Proposal>> {
   const listing = {
@@ -65,6 +66,7 @@ export function listProposals(
     from: 'proposals p',
     filter: new Filter()
       .where('? = ANY(p.fleets)', fleet)
+      .where(`p.change ->> 'cluster' = ?`, cluster)
       .where('p.state = ?', state)
       .where(`p.change ->> 'operation' = ?`, operation)
       .where('p.requester = ?', requester)

@@ -18,22 +18,22 @@ export async function proposalWorkflow(input: ProposalInput): Promise<string> {
       batch === 0 ? state : `Batch ${batch} of ${batches}: ${state}`,
   });
 
-  // Approval claims a membership change's targets, and carries out any other change at once.
+  // Approval claims a membership change's agents or a plan's cluster. It carries out all else at once.
   await proposal.during('review', step('awaitReview', 'Wait for a reviewer, until it expires'));
   await proposal.during('recheck', step('recheck', 'Check that it is not stale'));
 
   // Once for each batch, until one fails or somebody cancels.
   while (proposal.isIn('start_batch', 'confirm_batch', 'complete')) {
-    await proposal.during('start_batch', step('startBatch', 'Give batch # its owner and config'));
+    await proposal.during('start_batch', step('startBatch', 'Start batch #'));
     await proposal.during('confirm_batch', step('confirmBatch', 'Hear from batch #'));
-    await proposal.during('complete', step('complete', 'Release the agents, and complete'));
+    await proposal.during('complete', step('complete', 'Release the claim, and complete'));
   }
 
-  // The last batch first. That is the failed one, whose owner changed before its agents answered.
+  // The last batch first. That is the failed one, which was changed before its answer came.
   while (proposal.isIn('restore_batch', 'verify_batch', 'conclude')) {
     await proposal.during('restore_batch', step('restoreBatch', 'Restore batch #'));
     await proposal.during('verify_batch', step('verifyBatch', 'Check that batch # is back'));
-    await proposal.during('conclude', step('conclude', 'Release the agents, and sum up'));
+    await proposal.during('conclude', step('conclude', 'Release the claim, and sum up'));
   }
   // If a restored backup has put it back to an earlier phase, upkeep starts this again.
   return proposal.standing().state;

@@ -1,7 +1,6 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import { afterAll, beforeAll, expect } from 'vitest';
-import * as compensation from '../../dist/commands/proposals/compensation.js';
-import * as execution from '../../dist/commands/proposals/execution.js';
+import { takeStep } from '../../dist/commands/proposals/phases.js';
 import { runAsSystem } from '../../dist/commands/transaction.js';
 import { openDatabase } from '../../dist/store/database.js';
 import { aFleet } from '../support/fleet.js';
@@ -14,16 +13,16 @@ import { useStack } from '../support/stack.js';
 import { useTemporal } from '../support/temporal.js';
 import { eventually } from '../support/until.js';
 
-const STEPS = {
-  review: execution.awaitReview,
-  recheck: execution.recheck,
-  start_batch: execution.startBatch,
-  confirm_batch: execution.confirmBatch,
-  complete: execution.complete,
-  restore_batch: compensation.restoreBatch,
-  verify_batch: compensation.verifyBatch,
-  conclude: compensation.conclude,
-};
+const PHASES = [
+  'review',
+  'recheck',
+  'start_batch',
+  'confirm_batch',
+  'complete',
+  'restore_batch',
+  'verify_batch',
+  'conclude',
+];
 const BATCHES = [0, 1, 2, 3, 4];
 
 const workerless = useStack({ processes: ['api,gateway'] });
@@ -39,7 +38,7 @@ beforeAll(async () => {
 afterAll(() => database?.destroy());
 
 const take = ({ proposal }, { phase, batch }) =>
-  runAsSystem(database, (tx) => STEPS[phase](tx, { proposalId: proposal.id, batch }));
+  runAsSystem(database, (tx) => takeStep(tx, phase, { proposalId: proposal.id, batch }));
 
 function allStoredOf({ proposal, from }) {
   return database.query(
@@ -51,9 +50,9 @@ function allStoredOf({ proposal, from }) {
 }
 
 async function expectAllOthersToWriteNothing(move, due) {
-  const others = Object.keys(STEPS)
-    .flatMap((phase) => BATCHES.map((batch) => ({ phase, batch })))
-    .filter(({ phase, batch }) => phase !== due.phase || batch !== due.batch);
+  const others = PHASES.flatMap((phase) => BATCHES.map((batch) => ({ phase, batch }))).filter(
+    ({ phase, batch }) => phase !== due.phase || batch !== due.batch,
+  );
   const before = await allStoredOf(move);
   for (const step of others) expect(await take(move, step)).toMatchObject(due);
   expect(await allStoredOf(move)).toEqual(before);

@@ -2,6 +2,7 @@ import type { RawRoute } from '../raw-route.js';
 import type { Route } from '../route.js';
 import { agentRoutes } from './agents.js';
 import { auditExportRoute, auditRoutes } from './audit.js';
+import { clusterRoutes, syncRoute } from './clusters.js';
 import { configRoutes } from './configs.js';
 import { enrollmentTokenRoutes } from './enrollment-tokens.js';
 import { eventRoutes } from './events.js';
@@ -10,6 +11,7 @@ import { fleetRoutes } from './fleets.js';
 import { gitRoutes, rawGitRoutes } from './gitops.js';
 import { notificationRoutes } from './notifications.js';
 import { oidcRoutes } from './oidc.js';
+import { operatorBundleRoutes } from './operator-bundles.js';
 import { proposalRoutes } from './proposals.js';
 import { releaseRoutes } from './releases.js';
 import { requirementRoutes } from './requirements.js';
@@ -29,6 +31,8 @@ export const routes: Route[] = [
   ...proposalRoutes,
   ...gitRoutes,
   ...releaseRoutes,
+  ...operatorBundleRoutes,
+  ...clusterRoutes,
   ...notificationRoutes,
   ...enrollmentTokenRoutes,
   ...userRoutes,
@@ -39,6 +43,7 @@ export const rawRoutes: RawRoute[] = [
   auditExportRoute,
   ...eventRoutes,
   ...rawGitRoutes,
+  syncRoute,
   ...signInRoutes,
   ...oidcRoutes,
 ];

@@ -30,6 +30,7 @@ export const proposalRoutes = [
     permission: 'read',
     query: {
       fleet: z.string().optional(),
+      cluster: z.string().optional(),
       state: proposalStateSchema.optional(),
       operation: operationSchema.optional(),
       requester: z.string().optional(),
@@ -157,7 +158,7 @@ export const proposalRoutes = [
   changeRoute({
     method: 'post',
     path: '/proposals/:id/actions/cancel',
-    summary: 'Withdraw a proposal, and restore the agents that it has changed',
+    summary: 'Withdraw a proposal, and restore what it has changed',
     permission: 'operate',
     action: 'proposal.cancel',
     status: 200,

@@ -11,6 +11,8 @@ export const changeEventSchema = z
         'proposal',
         'release',
         'gitops',
+        'cluster',
+        'operator_bundle',
         'delivery',
         'user',
         'enrollment_token',

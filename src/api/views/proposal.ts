@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Snapshot } from '../../commands/proposals/snapshot.js';
 import type { Warning } from '../../domain/offer/reach.js';
-import { changeSchema, operationSchema } from '../../domain/proposal/change.js';
+import { notStarted, planStepSchema, stepOutcomeSchema } from '../../domain/operator/plan/model.js';
+import { changeSchema, isPlan, operationSchema } from '../../domain/proposal/change.js';
 import { summaryOf } from '../../domain/proposal/describe.js';
 import { previewSchema, proposalStateSchema, reviewSchema } from '../../domain/proposal/model.js';
 import { targetOutcomeSchema } from '../../domain/proposal/model.js';
@@ -54,6 +55,26 @@ export function proposalTargetOf(target: ProposalTarget): ProposalTargetView {
   };
 }
 
+const proposalStepSchema = z
+  .object({
+    ...planStepSchema.shape,
+    outcome: stepOutcomeSchema,
+    error: z.string().nullable(),
+    rollbackError: z.string().nullable().describe('Why it could not be undone.'),
+    note: z.string().nullable().describe('What sync waits for, or has left out.'),
+  })
+  .meta({ id: 'ProposalStep' });
+
+export type ProposalStepView = z.infer<typeof proposalStepSchema>;
+
+function stepsOf({ change, progress }: Proposal): ProposalStepView[] | undefined {
+  if (!isPlan(change)) return undefined;
+  return change.steps.map((step, index) => {
+    const { outcome, error, rollbackError, note } = progress?.[index] ?? notStarted();
+    return { ...step, outcome, error, rollbackError, note };
+  });
+}
+
 const outlineSchema = z.object({
   operation: operationSchema,
   fleets: z.array(z.string()).describe('All that it touches.'),
@@ -83,6 +104,7 @@ export const proposalSummarySchema = outlineSchema
     result: z.record(z.string(), z.string()).nullable().describe('What it started or changed.'),
     batch: z.number().describe('The batch that runs or is being restored, counted from 1.'),
     counts: z.record(targetOutcomeSchema, z.number()),
+    steps: z.array(proposalStepSchema).optional().describe('Of an operator plan. Each is a batch.'),
     workflowId: z.string().nullable().describe('Null if it ended within its request.'),
     workflowUrl: z.string().nullable(),
     createdAt: timeSchema,
@@ -120,6 +142,7 @@ export function proposalSummaryOf(
     batch: proposal.batch,
     batches: proposal.batches,
     counts,
+    steps: stepsOf(proposal),
     workflowId,
     workflowUrl: workflowId && workflowUrlOf(workflowId, settings),
     createdAt: proposal.createdAt.toISOString(),

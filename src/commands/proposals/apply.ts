@@ -1,10 +1,11 @@
-import type { Change, MembershipChange } from '../../domain/proposal/change.js';
+import type { Change, MembershipChange, PlanChange } from '../../domain/proposal/change.js';
 import type { Proposal } from '../../domain/proposal/model.js';
 import type { Inspector } from '../../offload/inspector.js';
 import { deleteAgent, retryConfig, updateAgent } from '../agents.js';
 import { deploy } from '../deploys.js';
 import { draftFlag, putFlag } from '../flags.js';
 import { deleteFleet, updateFleet } from '../fleets.js';
+import { setApproval } from '../operators/clusters.js';
 import { startRollout } from '../rollouts/start.js';
 import type { Tx } from '../transaction.js';
 import { startUpgrade } from '../upgrades/start.js';
@@ -12,7 +13,7 @@ import { startUpgrade } from '../upgrades/start.js';
 /** Runs the command that filed an approved proposal once more. Returns what that started. */
 export async function applyChange(
   tx: Tx,
-  change: Exclude<Change, MembershipChange>,
+  change: Exclude<Change, MembershipChange | PlanChange>,
   sealed: Proposal['sealed'],
   inspector: Inspector,
 ): Promise<Record<string, string>> {
@@ -45,5 +46,8 @@ export async function applyChange(
     case 'delete_fleet':
       await deleteFleet(tx, change.fleet);
       return { fleet: change.fleet };
+    case 'update_cluster':
+      await setApproval(tx, change.cluster, change.approval);
+      return { cluster: change.cluster };
   }
 }

@@ -1,13 +1,29 @@
 import type { MembershipProposal } from '../../domain/proposal/model.js';
 import { claimAsItIs } from '../../domain/proposal/placement.js';
-import { updateAgents } from '../../store/agents.js';
+import { lockAgents, updateAgents } from '../../store/agents.js';
 import { releaseClaims } from '../../store/movers.js';
 import { readTargets, updateTargets } from '../../store/proposal-targets.js';
+import { assertNotInGit } from '../gitops/guard.js';
 import { joinByRule } from '../membership.js';
 import type { Tx } from '../transaction.js';
-import { assertUnclaimed, readScene } from './scene.js';
+import { assertFresh } from './lapses.js';
+import { assertUnclaimed, lockSides, readScene } from './scene.js';
+import { assertNoRulesComing } from './snapshot.js';
 
-// Callers hold the locks of `lockSides`.
+export async function claimReviewed(tx: Tx, proposal: MembershipProposal): Promise<void> {
+  const { change } = proposal;
+  await lockSides(tx, change, !!change.rules);
+  const ids = (await readTargets(tx.db, proposal.id)).map(({ agentId }) => agentId);
+  await lockAgents(tx.db, ids);
+  await assertFresh(tx, proposal);
+  if (change.rules) {
+    await assertNotInGit(tx, change.fleet);
+    await assertNoRulesComing(tx, change.fleet);
+  }
+  await claimTargets(tx, proposal);
+}
+
+// Callers of the two below hold the locks of `lockSides`.
 
 /** From here to `releaseTargets`, only this proposal changes their owner or their offer. */
 export async function claimTargets(tx: Tx, { id, change }: MembershipProposal): Promise<void> {

@@ -9,7 +9,6 @@ import type {
 } from '../../domain/proposal/model.js';
 import { pinTo, placeToRestore, versionToRestore } from '../../domain/proposal/restoration.js';
 import { NO_WAY_BACK } from '../../domain/proposal/judge.js';
-import type { ProposalStanding, ProposalStep } from '../../domain/proposal/standing.js';
 import { counted } from '../../domain/text.js';
 import { updateAgents } from '../../store/agents.js';
 import { readTargets, updateTargets } from '../../store/proposal-targets.js';
@@ -22,56 +21,54 @@ import { releaseTargets } from './claims.js';
 import { auditHandover, pairUp, wakeRollouts, writePlaces } from './handover.js';
 import { hearTargets, type Heard } from './hearing.js';
 import { lockSides, readScene } from './scene.js';
-import { runStep } from './step.js';
-import { end, retreat } from './transitions.js';
+import type { StepContext } from './step.js';
+import { endCompensated, retreat } from './transitions.js';
 
 /** Gives a batch back its owner, exclusions, pin and config. The failed target gets them too. */
-export function restoreBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'restore_batch', async (context) => {
-    const { tx, proposal } = context;
-    const { id, change, batch } = proposal;
-    await lockSides(tx, change);
-    const started = (await readTargets(tx.db, id, batch)).filter(({ earlier }) => earlier);
-    const ids = started.map(({ agentId }) => agentId);
-    const { agents, scene } = await readScene(tx, change, ids);
-    const promotions = await readPromotions(tx.db, change.fleet);
-    const attempt = await nextNumber(tx.db, 'attempts');
+export async function restoreBatch(context: StepContext<MembershipProposal>): Promise<void> {
+  const { tx, proposal } = context;
+  const { id, change, batch } = proposal;
+  await lockSides(tx, change);
+  const started = (await readTargets(tx.db, id, batch)).filter(({ earlier }) => earlier);
+  const ids = started.map(({ agentId }) => agentId);
+  const { agents, scene } = await readScene(tx, change, ids);
+  const promotions = await readPromotions(tx.db, change.fleet);
+  const attempt = await nextNumber(tx.db, 'attempts');
 
-    const moves = pairUp(started, agents).flatMap(([target, agent]) => {
-      const { earlier, reconfigured } = target;
-      if (!earlier) return [];
-      const awaited = reconfigured && can(agent, 'ReportsRemoteConfig');
-      const isSent = earlier.wasOffered || reconfigured;
-      const version = isSent ? versionToRestore(agent, earlier, scene) : undefined;
-      const claim = {
-        proposal: id,
-        version,
-        untapped: earlier.untapped,
-        attempt,
-        watched: awaited,
-      };
-      const place = placeToRestore(agent, earlier, scene, promotions);
-      const onItsWay = { ...target, awaited, attempt, since: tx.now };
-      return {
-        agent: { id: agent.id, ...place, variants: [], claim },
-        target: withOutcome(onItsWay, awaited ? 'restoring' : 'restored', tx.now),
-      };
-    });
-
-    const targets = moves.map(({ target }) => target);
-    await writePlaces(tx, moves);
-    await updateTargets(tx.db, targets);
-    await reroute(tx, { ids });
-    await returnToRollouts(tx, id, ids);
-    const by = 'compensation';
-    auditHandover(tx, targets, { from: destinationOf(change), to: sourceOf(change), by });
-
-    if (!targets.some(({ awaited }) => awaited)) return retreat(proposal);
-    proposal.phase = 'verify_batch';
-    // No gateway will signal about one that is gone.
-    const isOneGone = agents.some(({ online }) => !online);
-    context.recheckIn(isOneGone ? 0 : toMillis(change.timeout));
+  const moves = pairUp(started, agents).flatMap(([target, agent]) => {
+    const { earlier, reconfigured } = target;
+    if (!earlier) return [];
+    const awaited = reconfigured && can(agent, 'ReportsRemoteConfig');
+    const isSent = earlier.wasOffered || reconfigured;
+    const version = isSent ? versionToRestore(agent, earlier, scene) : undefined;
+    const claim = {
+      proposal: id,
+      version,
+      untapped: earlier.untapped,
+      attempt,
+      watched: awaited,
+    };
+    const place = placeToRestore(agent, earlier, scene, promotions);
+    const onItsWay = { ...target, awaited, attempt, since: tx.now };
+    return {
+      agent: { id: agent.id, ...place, variants: [], claim },
+      target: withOutcome(onItsWay, awaited ? 'restoring' : 'restored', tx.now),
+    };
   });
+
+  const targets = moves.map(({ target }) => target);
+  await writePlaces(tx, moves);
+  await updateTargets(tx.db, targets);
+  await reroute(tx, { ids });
+  await returnToRollouts(tx, id, ids);
+  const by = 'compensation';
+  auditHandover(tx, targets, { from: destinationOf(change), to: sourceOf(change), by });
+
+  if (!targets.some(({ awaited }) => awaited)) return retreat(proposal);
+  proposal.phase = 'verify_batch';
+  // No gateway will signal about one that is gone.
+  const isOneGone = agents.some(({ online }) => !online);
+  context.recheckIn(isOneGone ? 0 : toMillis(change.timeout));
 }
 
 /** The cause of it all stays `failed`, whatever becomes of it. */
@@ -96,15 +93,13 @@ async function returnToRollouts(tx: Tx, proposalId: string, ids: string[]): Prom
 }
 
 /** Records who could not be confirmed, and goes on. */
-export function verifyBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'verify_batch', async (context) => {
-    const { tx, proposal } = context;
-    const heard = await hearTargets(context, 'back');
-    const settled = heard.flatMap((each) => settle(each, tx.now) ?? []);
-    await pinUnconfirmed(tx, settled);
-    await updateTargets(tx.db, settled);
-    if (settled.length === heard.length) retreat(proposal);
-  });
+export async function verifyBatch(context: StepContext<MembershipProposal>): Promise<void> {
+  const { tx, proposal } = context;
+  const heard = await hearTargets(context, 'back');
+  const settled = heard.flatMap((each) => settle(each, tx.now) ?? []);
+  await pinUnconfirmed(tx, settled);
+  await updateTargets(tx.db, settled);
+  if (settled.length === heard.length) retreat(proposal);
 }
 
 function settle({ target, verdict }: Heard, now: Date): ProposalTarget | undefined {
@@ -126,28 +121,18 @@ async function pinUnconfirmed(tx: Tx, targets: ProposalTarget[]): Promise<void> 
   tx.touch('agents', await updateAgents(tx.db, pins, ['pin', 'pinVersion', 'pinUntil']));
 }
 
-export function conclude(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'conclude', async ({ tx, proposal }) => {
-    await lockSides(tx, proposal.change);
-    await releaseTargets(tx, proposal);
-    const targets = await readTargets(tx.db, proposal.id);
-    // A failed target keeps that outcome, and is put back all the same.
-    const back = targets.filter(({ earlier, rollbackError }) => earlier && rollbackError === null);
-    const stuck = targets.filter(({ rollbackError }) => rollbackError !== null);
+export async function conclude({ tx, proposal }: StepContext<MembershipProposal>): Promise<void> {
+  await lockSides(tx, proposal.change);
+  await releaseTargets(tx, proposal);
+  const targets = await readTargets(tx.db, proposal.id);
+  // A failed target keeps that outcome, and is put back all the same.
+  const back = targets.filter(({ earlier, rollbackError }) => earlier && rollbackError === null);
+  const stuck = targets.filter(({ rollbackError }) => rollbackError !== null);
 
-    const tally = `${proposal.reason} ${counted(back.length, 'agent')} put back.`;
-    if (stuck.length === 0) {
-      return end(tx, proposal, proposal.cancelledBy === null ? 'failed' : 'cancelled', tally);
-    }
-    proposal.advice = adviceOn(stuck);
-    // Even if it was cancelled: somebody has to hear of this.
-    end(
-      tx,
-      proposal,
-      'failed',
-      `${tally} ${counted(stuck.length, 'agent')} could not be confirmed.`,
-    );
-  });
+  const tally = `${proposal.reason} ${counted(back.length, 'agent')} put back.`;
+  if (stuck.length === 0) return endCompensated(tx, proposal, tally, null);
+  const shortfall = `${counted(stuck.length, 'agent')} could not be confirmed.`;
+  endCompensated(tx, proposal, `${tally} ${shortfall}`, adviceOn(stuck));
 }
 
 function adviceOn(stuck: ProposalTarget[]): string {

@@ -1,21 +1,16 @@
 import { conflict, DomainError } from '../../domain/errors.js';
 import { selfApproval } from '../../domain/proposal/approval.js';
-import { isMembershipChange, type MembershipChange } from '../../domain/proposal/change.js';
-import type { MembershipProposal, Proposal } from '../../domain/proposal/model.js';
+import { isMembershipChange, isPlan } from '../../domain/proposal/change.js';
+import type { Proposal } from '../../domain/proposal/model.js';
 import type { Inspector } from '../../offload/inspector.js';
 import { getUser } from '../../store/access.js';
-import { lockAgents } from '../../store/agents.js';
 import { findFleets } from '../../store/fleets.js';
-import { readTargets } from '../../store/proposal-targets.js';
 import { lockProposal } from '../../store/proposals.js';
-import { assertNotInGit } from '../gitops/guard.js';
 import type { Tx } from '../transaction.js';
 import { applyChange } from './apply.js';
-import { claimTargets, releaseTargets } from './claims.js';
+import { executorOf } from './executors.js';
 import { WAITS_FOR_WORKER } from './filing.js';
 import { assertFresh, lapsed } from './lapses.js';
-import { lockSides } from './scene.js';
-import { assertNoRulesComing } from './snapshot.js';
 import { beginCompensation, decide, end, proposalScope } from './transitions.js';
 
 // What people decide about a proposal. Each takes effect on commit, with Temporal up or down.
@@ -49,7 +44,7 @@ export async function approveProposal(
 
 async function carryOut(tx: Tx, proposal: Proposal, inspector: Inspector): Promise<void> {
   const { change, sealed, motive } = proposal;
-  if (isMembershipChange(change)) return beginExecution(tx, proposal, change);
+  if (isMembershipChange(change) || isPlan(change)) return beginExecution(tx, proposal);
 
   const actor = await getUser(tx.db, proposal.requester);
   const asRequester = tx.within(proposal, { actor, reason: motive ?? undefined });
@@ -57,17 +52,8 @@ async function carryOut(tx: Tx, proposal: Proposal, inspector: Inspector): Promi
   end(tx, proposal, 'completed', tx.signed('Approved'));
 }
 
-/** Checks staleness once more, now under the locks, and claims all targets. */
-async function beginExecution(tx: Tx, proposal: Proposal, change: MembershipChange): Promise<void> {
-  await lockSides(tx, change, !!change.rules);
-  const ids = (await readTargets(tx.db, proposal.id)).map(({ agentId }) => agentId);
-  await lockAgents(tx.db, ids);
-  await assertFresh(tx, proposal);
-  if (change.rules) {
-    await assertNotInGit(tx, change.fleet);
-    await assertNoRulesComing(tx, change.fleet);
-  }
-  await claimTargets(tx, { ...proposal, change });
+async function beginExecution(tx: Tx, proposal: Proposal): Promise<void> {
+  await executorOf(proposal).claim(tx, proposal);
   proposal.state = 'running';
   proposal.phase = 'recheck';
   proposal.reason = WAITS_FOR_WORKER;
@@ -91,7 +77,7 @@ export async function cancelProposal(tx: Tx, id: string): Promise<Proposal> {
 
   tx.audit('proposal.cancel', tx.scope, { before: { state } });
   proposal.cancelledBy = tx.actor.name;
-  if (phase === 'recheck') await release(tx, proposal as MembershipProposal);
+  if (phase === 'recheck') await release(tx, proposal);
   if (phase === 'review' || phase === 'recheck')
     end(tx, proposal, 'cancelled', tx.signed('Cancelled'));
   else beginCompensation(tx, proposal, tx.signed('Cancelled'));
@@ -99,9 +85,10 @@ export async function cancelProposal(tx: Tx, id: string): Promise<Proposal> {
   return proposal;
 }
 
-async function release(tx: Tx, proposal: MembershipProposal): Promise<void> {
-  await lockSides(tx, proposal.change);
-  await releaseTargets(tx, proposal);
+async function release(tx: Tx, proposal: Proposal): Promise<void> {
+  const executor = executorOf(proposal);
+  await executor.lock(tx, proposal);
+  await executor.release(tx, proposal);
 }
 
 async function lockToReview(tx: Tx, id: string, verb: 'approve' | 'reject'): Promise<Proposal> {

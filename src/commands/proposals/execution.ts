@@ -4,7 +4,6 @@ import { destinationOf, sourceOf } from '../../domain/proposal/change.js';
 import type { MembershipProposal, Proposal, ProposalTarget } from '../../domain/proposal/model.js';
 import { placementOf } from '../../domain/proposal/placement.js';
 import { earlierOf } from '../../domain/proposal/restoration.js';
-import type { ProposalStanding, ProposalStep } from '../../domain/proposal/standing.js';
 import { counted } from '../../domain/text.js';
 import { Fleets } from '../../store/entities/fleets.js';
 import {
@@ -21,57 +20,30 @@ import type { Tx } from '../transaction.js';
 import { releaseTargets } from './claims.js';
 import { auditHandover, pairUp, wakeRollouts, writePlaces } from './handover.js';
 import { hearTargets, type Heard } from './hearing.js';
-import { lapseOf } from './lapses.js';
 import { lockSides, readScene } from './scene.js';
-import { runStep, type StepContext } from './step.js';
-import { advance, announce, beginCompensation, end } from './transitions.js';
+import type { StepContext } from './step.js';
+import { advance, beginCompensation, end } from './transitions.js';
 import { findWithdrawn } from './withdrawals.js';
 
 /** A collector that crashes on a config often reports APPLIED first. */
 const PROBATION_MS = 2000;
 
-/** A verdict arrives as a signal. This ends the wait once there is no point in it any more. */
-export function awaitReview(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<Proposal>(tx, step, 'review', async ({ tx, proposal, recheckIn }) => {
-    const lapse = await lapseOf(tx, proposal);
-    if (lapse) end(tx, proposal, lapse.state, lapse.reason);
-    else recheckIn(proposal.expiresAt.getTime() - tx.now.getTime());
-  });
-}
-
-/** A worker may come to it long after its targets were claimed. */
-export function recheck(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'recheck', async ({ tx, proposal }) => {
-    await lockSides(tx, proposal.change);
-    const lapse = await lapseOf(tx, proposal);
-    if (lapse) {
-      await releaseTargets(tx, proposal);
-      return end(tx, proposal, lapse.state, lapse.reason);
-    }
-    proposal.reason = `It has claimed ${counted(proposal.preview.agents, 'agent')}.`;
-    announce(tx, 'started', proposal);
-    advance(proposal);
-  });
-}
-
-export function startBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'start_batch', async (context) => {
-    const { tx, proposal } = context;
-    await lockSides(tx, proposal.change);
-    const withdrawn = await findWithdrawn(tx, proposal);
-    if (withdrawn) {
-      return beginCompensation(
-        tx,
-        proposal,
-        `The destination has gone back from version ${withdrawn}.`,
-      );
-    }
-    const awaited = await placeBatch(tx, proposal);
-    if (awaited === 0) return advance(proposal);
-    proposal.phase = 'confirm_batch';
-    proposal.reason = waitingReason(proposal, awaited);
-    context.recheckIn(toMillis(proposal.change.timeout));
-  });
+export async function startBatch(context: StepContext<MembershipProposal>): Promise<void> {
+  const { tx, proposal } = context;
+  await lockSides(tx, proposal.change);
+  const withdrawn = await findWithdrawn(tx, proposal);
+  if (withdrawn) {
+    return beginCompensation(
+      tx,
+      proposal,
+      `The destination has gone back from version ${withdrawn}.`,
+    );
+  }
+  const awaited = await placeBatch(tx, proposal);
+  if (awaited === 0) return advance(proposal);
+  proposal.phase = 'confirm_batch';
+  proposal.reason = waitingReason(proposal, awaited);
+  context.recheckIn(toMillis(proposal.change.timeout));
 }
 
 /** Gives the present batch its new owner and config. Returns how many have to confirm that. */
@@ -114,26 +86,24 @@ export async function placeBatch(tx: Tx, proposal: MembershipProposal): Promise<
 }
 
 /** Earlier batches stay under watch: an agent that applied its config and then falls ill has failed. */
-export function confirmBatch(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'confirm_batch', async (context) => {
-    const { tx, proposal } = context;
-    const heard = await hearTargets(context, 'forward');
-    await updateTargets(
-      tx.db,
-      heard.flatMap((each) => changeOf(each, tx.now) ?? []),
-    );
+export async function confirmBatch(context: StepContext<MembershipProposal>): Promise<void> {
+  const { tx, proposal } = context;
+  const heard = await hearTargets(context, 'forward');
+  await updateTargets(
+    tx.db,
+    heard.flatMap((each) => changeOf(each, tx.now) ?? []),
+  );
 
-    const failed = heard.filter(({ verdict }) => verdict.kind === 'failed').length;
-    const open = heard.filter(({ verdict }) => verdict.kind === 'open').length;
-    if (failed > 0) {
-      const where = `at batch ${proposal.batch} of ${proposal.batches}`;
-      beginCompensation(tx, proposal, `${counted(failed, 'agent')} failed on the config ${where}.`);
-    } else if (open > 0) {
-      proposal.reason = waitingReason(proposal, open);
-    } else if (!(await isOnProbation(context))) {
-      advance(proposal);
-    }
-  });
+  const failed = heard.filter(({ verdict }) => verdict.kind === 'failed').length;
+  const open = heard.filter(({ verdict }) => verdict.kind === 'open').length;
+  if (failed > 0) {
+    const where = `at batch ${proposal.batch} of ${proposal.batches}`;
+    beginCompensation(tx, proposal, `${counted(failed, 'agent')} failed on the config ${where}.`);
+  } else if (open > 0) {
+    proposal.reason = waitingReason(proposal, open);
+  } else if (!(await isOnProbation(context))) {
+    advance(proposal);
+  }
 }
 
 /** The first batch tries the config for all others, and after the last nothing is watched any more. */
@@ -162,11 +132,9 @@ function waitingReason({ batch, batches }: Proposal, open: number): string {
   return `Batch ${batch} of ${batches} waits for ${counted(open, 'agent')} to apply the config.`;
 }
 
-export function complete(tx: Tx, step: ProposalStep): Promise<ProposalStanding> {
-  return runStep<MembershipProposal>(tx, step, 'complete', async ({ tx, proposal }) => {
-    await lockSides(tx, proposal.change, !!proposal.change.rules);
-    await finish(tx, proposal);
-  });
+export async function complete({ tx, proposal }: StepContext<MembershipProposal>): Promise<void> {
+  await lockSides(tx, proposal.change, !!proposal.change.rules);
+  await finish(tx, proposal);
 }
 
 /** New rules take effect only now. Members stay, whether or not those match them. */

@@ -2,11 +2,15 @@ import { specOf } from '../../domain/flag/schema.js';
 import { fleetTag, type Fleet } from '../../domain/fleet/schema.js';
 import { digestOf } from '../../domain/hash.js';
 import { resolve } from '../../domain/offer/resolve.js';
+import type { ClusterFacts } from '../../domain/operator/model.js';
+import { storedVersionsOf } from '../../domain/operator/plan/blockers.js';
 import type { Fact } from '../../domain/proposal/reliance.js';
 import { getAgent } from '../../store/agents.js';
+import { readFacts } from '../../store/clusters.js';
 import type { Db } from '../../store/database.js';
 import { Agents } from '../../store/entities/agents.js';
 import { Defaults, Flags, Fleets } from '../../store/entities/fleets.js';
+import { Clusters, type ClusterRow } from '../../store/entities/operators.js';
 import { readSurroundings } from '../../store/fleets.js';
 
 /** Stored proposals hold these digests. Changing what one covers makes those stale. */
@@ -20,6 +24,19 @@ const PARTS_OF_A_FLEET = {
   policy: (fleet: Fleet) => fleet.rollout,
   collector: (fleet: Fleet) => fleet.collector,
   settings: (fleet: Fleet) => fleetTag({ ...fleet, rules: [] }),
+};
+
+const PARTS_OF_A_CLUSTER: Record<
+  Extract<Fact, { cluster: string }>['of'],
+  (facts: ClusterFacts, cluster: ClusterRow) => unknown
+> = {
+  cluster: (_facts, { createdAt }) => createdAt.toISOString(),
+  installs: ({ installs }) =>
+    installs.map((each) => [each.package, each.namespace, each.version, each.state]),
+  stored: (facts) =>
+    facts.installs.flatMap(({ provides }) =>
+      provides.map(({ crd }) => storedVersionsOf(facts, crd)),
+    ),
 };
 
 async function valueOf(db: Db, fact: Fact): Promise<unknown> {
@@ -42,6 +59,12 @@ async function valueOf(db: Db, fact: Fact): Promise<unknown> {
     }
     case 'offer':
       return desiredVersionOf(db, fact.agent);
+    case 'cluster':
+    case 'installs':
+    case 'stored': {
+      const cluster = await db.findOneBy(Clusters, { name: fact.cluster });
+      return cluster && PARTS_OF_A_CLUSTER[fact.of](await readFacts(db, cluster), cluster);
+    }
     default: {
       const fleet = await db.findOneBy(Fleets, { name: fact.fleet });
       return fleet && PARTS_OF_A_FLEET[fact.of](fleet);

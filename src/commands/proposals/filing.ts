@@ -1,7 +1,8 @@
 import { after, toMillis } from '../../domain/duration.js';
 import { digestOf } from '../../domain/hash.js';
 import { proposalNotice } from '../../domain/notification/notices.js';
-import { isMembershipChange, type Change } from '../../domain/proposal/change.js';
+import { notStarted } from '../../domain/operator/plan/model.js';
+import { isMembershipChange, isPlan, type Change } from '../../domain/proposal/change.js';
 import { summaryOf } from '../../domain/proposal/describe.js';
 import type { Proposal, ProposalTarget, RecordedTarget } from '../../domain/proposal/model.js';
 import type { Fact, Reliance } from '../../domain/proposal/reliance.js';
@@ -36,6 +37,7 @@ export async function fileProposal<Kind extends Change>(
   const requester = tx.actor.name;
   const reliances = await reliancesOf(tx, draft);
   const batchSize = isMembershipChange(change) ? change.batchSize : 1;
+  const progress = isPlan(change) ? change.steps.map(notStarted) : null;
   const proposal: Proposal<Kind> = {
     id,
     change,
@@ -50,7 +52,8 @@ export async function fileProposal<Kind extends Change>(
     reason: course === 'review' ? 'It waits for another user to review it.' : WAITS_FOR_WORKER,
     advice: null,
     batch: 0,
-    batches: Math.ceil(targets.length / batchSize),
+    batches: progress?.length ?? Math.ceil(targets.length / batchSize),
+    progress,
     requester,
     motive: tx.reason ?? null,
     review: null,

@@ -1,10 +1,11 @@
 import { hasAccess, mayAll } from '../../domain/access/authority.js';
 import { membershipNeedsReview } from '../../domain/proposal/approval.js';
-import { isMembershipChange } from '../../domain/proposal/change.js';
+import { isMembershipChange, isPlan } from '../../domain/proposal/change.js';
 import type { Proposal } from '../../domain/proposal/model.js';
 import { describeChangeOf } from '../../domain/proposal/reliance.js';
 import type { Db } from '../../store/database.js';
 import { Users } from '../../store/entities/access.js';
+import { Clusters } from '../../store/entities/operators.js';
 import { findFleets } from '../../store/fleets.js';
 import { findStray } from '../../store/proposal-targets.js';
 import { lockProposal } from '../../store/proposals.js';
@@ -12,6 +13,8 @@ import { matchRules } from '../membership.js';
 import { RefusalWithAftermath, type Tx } from '../transaction.js';
 import { digestOfFact } from './facts.js';
 import { decide, end } from './transitions.js';
+
+const NOW_GOVERNED = 'Approval has been turned on, and nobody has reviewed it.';
 
 export interface Lapse {
   state: 'expired' | 'stale';
@@ -23,7 +26,7 @@ export async function lapseOf({ db, now }: Tx, proposal: Proposal): Promise<Laps
   if (proposal.state === 'waiting_approval' && proposal.expiresAt <= now) {
     return { state: 'expired', reason: 'Nobody reviewed it in time.' };
   }
-  for (const check of [changedFact, lostAuthority, changedMembership]) {
+  for (const check of [changedFact, lostAuthority, changedMembership, unreviewedPlan]) {
     const reason = await check(db, proposal, now);
     if (reason) return { state: 'stale', reason };
   }
@@ -52,14 +55,23 @@ async function changedMembership(db: Db, proposal: Proposal): Promise<string | u
   const stray = await findStray(db, proposal.id);
   if (stray) return `Agent ${stray} has joined or left a fleet.`;
 
-  const isUnreviewed = proposal.state === 'running' && proposal.review === null;
-  if (isUnreviewed && membershipNeedsReview(change, await findFleets(db, proposal.fleets))) {
-    return 'Approval has been turned on, and nobody has reviewed it.';
-  }
+  const fleets = isUnreviewed(proposal) && (await findFleets(db, proposal.fleets));
+  if (fleets && membershipNeedsReview(change, fleets)) return NOW_GOVERNED;
   if (!change.rules) return undefined;
   const ruled = { name: change.fleet, rules: change.rules };
   const { overlap } = await matchRules(db, ruled, proposal.createdAt);
   return overlap && "Its rules now overlap another fleet's.";
+}
+
+async function unreviewedPlan(db: Db, proposal: Proposal): Promise<string | undefined> {
+  const { change } = proposal;
+  if (!isPlan(change) || !isUnreviewed(proposal)) return undefined;
+  const isGoverned = await db.existsBy(Clusters, { name: change.cluster, approval: true });
+  return isGoverned ? NOW_GOVERNED : undefined;
+}
+
+function isUnreviewed({ state, review }: Proposal): boolean {
+  return state === 'running' && review === null;
 }
 
 /** Refuses to go on with a proposal that has lapsed, and ends it. */

@@ -21,14 +21,13 @@ export interface StepContext<Kind extends Proposal> {
 }
 
 /** Runs one step of the workflow. Any step may run twice, or late, and then does no harm. */
-export async function runStep<Kind extends Proposal>(
+export async function runStep(
   tx: Tx,
   { proposalId, batch }: ProposalStep,
   phase: ProposalPhase,
-  work: (context: StepContext<Kind>) => Promise<void>,
+  work: (context: StepContext<Proposal>) => Promise<void>,
 ): Promise<ProposalStanding> {
-  // Only a membership change gets past review, so its phase tells its kind.
-  const proposal = (await lockProposal(tx.db, proposalId)) as Kind;
+  const proposal = await lockProposal(tx.db, proposalId);
   if (proposal.phase !== phase || proposal.batch !== batch) return standingOf(proposal);
 
   const pace = new Pace(Infinity, await readVantage(tx.db), tx.now);

@@ -57,6 +57,18 @@ export function beginCompensation(tx: Tx, proposal: Proposal, reason: string): v
   announce(tx, 'compensating', proposal);
 }
 
+/** With advice, compensation fell short. That fails even a cancel, so that somebody hears of it. */
+export function endCompensated(
+  tx: Tx,
+  proposal: Proposal,
+  reason: string,
+  advice: string | null,
+): void {
+  proposal.advice = advice;
+  const isClean = proposal.cancelledBy !== null && advice === null;
+  end(tx, proposal, isClean ? 'cancelled' : 'failed', reason);
+}
+
 export type Ending = Exclude<ProposalState, 'waiting_approval' | 'running' | 'compensating'>;
 
 /** Its event closes the proposal's evidence, and so has to be the transaction's last about it. */

@@ -79,7 +79,9 @@ const PROPOSAL_NEWS = {
 export function proposalNotice(news: keyof typeof PROPOSAL_NEWS, proposal: Proposal): Notice {
   const { id, change, preview, requester, reason, advice } = proposal;
   const isWaiting = news === 'waiting_approval';
-  const request = `${requester} asks for this change, which reaches ${counted(preview.agents, 'agent')}.`;
+  const cluster = 'cluster' in change ? change.cluster : undefined;
+  const reach = cluster ? `cluster ${cluster}` : counted(preview.agents, 'agent');
+  const request = `${requester} asks for this change, which reaches ${reach}.`;
   return {
     key: `proposal.${news}/${id}`,
     event: `proposal.${news}`,
@@ -88,9 +90,10 @@ export function proposalNotice(news: keyof typeof PROPOSAL_NEWS, proposal: Propo
     path: `/proposals/${id}`,
     fields: present({
       fleet: proposal.fleets.join(', '),
+      cluster,
       proposal: id,
       requester,
-      agents: preview.agents,
+      agents: cluster ? undefined : preview.agents,
       impact: change.operation === 'upgrade' ? change.impact : undefined,
       reason: proposal.motive,
       reviewer: proposal.review?.reviewer,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { flagSpecSchema } from '../flag/schema.js';
 import { fleetSettingsSchema, rulesSchema } from '../fleet/schema.js';
+import { planStepSchema } from '../operator/plan/model.js';
 import { policySchema } from '../rollout/policy.js';
 import { collectorSettingsSchema } from '../upgrade/settings.js';
 
@@ -36,6 +37,13 @@ const membershipChangeSchema = z.object({
   configPolicy: configPolicySchema,
   version: z.string().optional(),
   batchSize: z.number(),
+  timeout: z.string(),
+});
+
+const planChangeSchema = z.object({
+  operation: z.enum(['install_operator', 'upgrade_operator', 'remove_operator']),
+  cluster: z.string(),
+  steps: z.array(planStepSchema).describe('The last is what was asked for.'),
   timeout: z.string(),
 });
 
@@ -76,11 +84,18 @@ export const changeSchema = z
       changedTapHeaders: z.array(z.string()).optional(),
     }),
     z.object({ operation: z.literal('delete_fleet'), fleet }),
+    planChangeSchema,
+    z.object({
+      operation: z.literal('update_cluster'),
+      cluster: z.string(),
+      approval: z.boolean(),
+    }),
   ])
   .meta({ id: 'Change' });
 
 export type Change = z.infer<typeof changeSchema>;
 export type MembershipChange = z.infer<typeof membershipChangeSchema>;
+export type PlanChange = z.infer<typeof planChangeSchema>;
 
 export const operationSchema = z.enum([
   ...membershipOperationSchema.options,
@@ -93,10 +108,16 @@ export const operationSchema = z.enum([
   'retry_config',
   'update_fleet',
   'delete_fleet',
+  ...planChangeSchema.shape.operation.options,
+  'update_cluster',
 ] satisfies Change['operation'][]);
 
 export function isMembershipChange(change: Change): change is MembershipChange {
   return membershipOperationSchema.safeParse(change.operation).success;
+}
+
+export function isPlan(change: Change): change is PlanChange {
+  return 'steps' in change;
 }
 
 export type Route = Pick<MembershipChange, 'operation' | 'fleet' | 'to'>;

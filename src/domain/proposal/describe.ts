@@ -1,5 +1,6 @@
+import { describeStep } from '../operator/step.js';
 import { counted } from '../text.js';
-import type { Change, ConfigPolicy, MembershipChange } from './change.js';
+import type { Change, ConfigPolicy, MembershipChange, PlanChange } from './change.js';
 
 /** One line for lists, messages and Temporal's web UI. It holds no text that an agent chose. */
 export function summaryOf(change: Change, agents: number): string {
@@ -22,9 +23,19 @@ export function summaryOf(change: Change, agents: number): string {
       return `Change the settings of fleet ${change.fleet}`;
     case 'delete_fleet':
       return `Delete fleet ${change.fleet}`;
+    case 'install_operator':
+    case 'upgrade_operator':
+    case 'remove_operator':
+      return planSummaryOf(change);
+    case 'update_cluster':
+      return `Turn approval ${change.approval ? 'on' : 'off'} for cluster ${change.cluster}`;
     default:
       return membershipSummaryOf(change, agents);
   }
+}
+
+function planSummaryOf({ cluster, steps }: PlanChange): string {
+  return `In cluster ${cluster}, ${steps.map(describeStep).join(', then ')}`;
 }
 
 const CONFIG_EFFECTS: Record<ConfigPolicy, string> = {

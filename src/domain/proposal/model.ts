@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Authority } from '../access/authority.js';
 import type { Assignment } from '../offer/choose.js';
 import { warningSchema } from '../offer/reach.js';
-import type { Change, MembershipChange } from './change.js';
+import type { StepProgress } from '../operator/plan/model.js';
+import type { Change, MembershipChange, PlanChange } from './change.js';
 import type { Reliance } from './reliance.js';
 import type { ProposalPhase } from './standing.js';
 
@@ -82,6 +83,8 @@ export interface Proposal<Kind extends Change = Change> {
   /** The batch that runs or is being restored, counted from 1. */
   batch: number;
   batches: number;
+  /** For an operator plan, one for each of its steps. */
+  progress: StepProgress[] | null;
   requester: string;
   motive: string | null;
   review: z.infer<typeof reviewSchema> | null;
@@ -95,6 +98,7 @@ export interface Proposal<Kind extends Change = Change> {
 }
 
 export type MembershipProposal = Proposal<MembershipChange>;
+export type PlanProposal = Proposal<PlanChange>;
 
 /** All that a membership change decides about an agent. */
 export interface Place extends Pick<Assignment, 'fleet' | 'pin' | 'pinVersion' | 'pinUntil'> {

@@ -3,7 +3,8 @@ export type Fact =
   | { of: 'fleet' | 'rules' | 'settings' | 'policy' | 'collector' | 'flags'; fleet: string }
   | { of: 'default'; fleet: string; agentType: string }
   | { of: 'flag'; fleet: string; flag: string }
-  | { of: 'agent' | 'offer'; agent: string };
+  | { of: 'agent' | 'offer'; agent: string }
+  | { of: 'cluster' | 'installs' | 'stored'; cluster: string };
 
 export interface Reliance {
   fact: Fact;
@@ -31,5 +32,11 @@ export function describeChangeOf(fact: Fact): string {
       return `The fleet, name or tags of agent ${fact.agent} have changed.`;
     case 'offer':
       return `Agent ${fact.agent} should now run another version.`;
+    case 'cluster':
+      return `Cluster "${fact.cluster}" has been deleted.`;
+    case 'installs':
+      return `The installs of cluster "${fact.cluster}" have changed.`;
+    case 'stored':
+      return `The stored versions of the CRDs of cluster "${fact.cluster}" have changed.`;
   }
 }

@@ -33,6 +33,7 @@ export const Proposals = table<Proposal>(
     advice: optional(text),
     batch: integer,
     batches: integer,
+    progress: optional(json),
     requester: text,
     motive: optional(text),
     review: optional(json),
