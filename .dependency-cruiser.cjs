@@ -64,6 +64,18 @@ module.exports = {
       to: { path: '^src/', pathNot: folder('store', 'domain') },
     },
     {
+      name: 'the-cluster-side-knows-only-the-domain',
+      severity: 'error',
+      from: { path: folder('cluster') },
+      to: { path: '^src/', pathNot: folder('cluster', 'domain') },
+    },
+    {
+      name: 'only-the-cluster-side-speaks-to-kubernetes',
+      severity: 'error',
+      from: { pathNot: [folder('cluster'), '^src/cli/operators/sync\\.ts$'] },
+      to: { path: ['^node_modules/@kubernetes/', folder('cluster')] },
+    },
+    {
       name: 'integrations-know-only-the-domain',
       severity: 'error',
       from: { path: folder('integrations') },

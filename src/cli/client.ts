@@ -107,7 +107,8 @@ export class Api {
     const { response, text } = await this.exchange(method, resource, body, ifMatch);
     if (response.status === 204) return undefined as Answer;
     const answer = parseObject(text);
-    if (response.status === 202 && answer && 'proposal' in answer) {
+    // An operator plan is always a proposal, and its command tells of that itself.
+    if (response.status === 202 && answer && 'proposal' in answer && !('steps' in answer)) {
       throw new AwaitsApproval((answer as HeldChangeView).proposal);
     }
     if (response.ok && answer) return answer as Answer;

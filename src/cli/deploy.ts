@@ -5,12 +5,11 @@ import { path, type Api } from './client.js';
 import { connect } from './connect.js';
 import { coverageText } from './coverage-display.js';
 import { awaitDeployment, DEPLOY_TIMEOUT, unhealthyMembersOf } from './deploy-wait.js';
-import { Failure, Refusal } from './errors.js';
-import { hint, shellWord } from './hint.js';
-import { promptLine } from './input.js';
+import { hint } from './hint.js';
 import { versionIdOf } from './lookup.js';
 import { changeCommand, timeoutSignal, type WaitOptions } from './options.js';
 import { present, printFields, printJson } from './output.js';
+import { typedPhrase } from './phrase.js';
 import { say } from './say.js';
 
 interface DeployOptions extends WaitOptions {
@@ -33,28 +32,11 @@ export function addDeployCommand(program: Command): void {
       try {
         await carryOut(api, fleet, 'deploy', { version, confirm, dryRun }, options);
       } catch (error) {
-        await carryOut(
-          api,
-          fleet,
-          'deploy',
-          { version, confirm: await typedPhrase(error, options) },
-          options,
-        );
+        const words = { toDo: 'deploy it anyway', undone: 'Nothing was deployed.' };
+        const typed = await typedPhrase(error, confirm, words);
+        await carryOut(api, fleet, 'deploy', { version, confirm: typed }, options);
       }
     });
-}
-
-/** Asks a person to type the phrase that `error` demands. Any other error goes on its way. */
-async function typedPhrase(error: unknown, { confirm }: DeployOptions): Promise<string> {
-  const phrase = error instanceof Refusal ? error.problem.phrase : undefined;
-  if (!(error instanceof Refusal) || phrase === undefined) throw error;
-  if (confirm !== undefined || !process.stdin.isTTY) {
-    throw new Failure(error.message, [`to deploy it anyway, add --confirm ${shellWord(phrase)}`]);
-  }
-  say.warn(error.message);
-  const typed = await promptLine('Type the phrase, or nothing to stop: ');
-  if (typed.trim() === '') throw new Failure('Nothing was deployed.');
-  return typed;
 }
 
 export function addRevertCommand(fleets: Command): void {

@@ -14,6 +14,7 @@ import { addGitCommands } from './gitops.js';
 import { reportHeld } from './held.js';
 import { addLoginCommands } from './login.js';
 import { addNotificationCommands } from './notifications.js';
+import { addOperatorCommands } from './operators/commands.js';
 import type { WaitOptions } from './options.js';
 import { addPlanCommand } from './plan.js';
 import { addProposalCommands } from './proposals.js';
@@ -61,6 +62,7 @@ export function createProgram(): Command {
   addPlanCommand(program);
   addGitCommands(program);
   addReleaseCommands(program);
+  addOperatorCommands(program);
   addNotificationCommands(program);
   addTokenCommands(program);
   addUserCommands(program);

@@ -5,6 +5,7 @@ import { counted } from '../domain/text.js';
 import { printPatches } from './diff-display.js';
 import { printOutsiders } from './fleet-display.js';
 import { hint } from './hint.js';
+import { printSteps } from './operators/display.js';
 import { print, printFields, printHeading, printTable, shortTime } from './output.js';
 import type { Cell, Columns } from './output.js';
 import { policyFields } from './policy.js';
@@ -42,7 +43,7 @@ export function printProposal(proposal: ProposalView, failures: string[]): void 
   printFields({
     Proposal: id,
     Summary: proposal.summary,
-    Fleets: proposal.fleets.join(', '),
+    Fleets: 'cluster' in proposal.change ? undefined : proposal.fleets.join(', '),
     ...changeFields(proposal),
     State: state,
     Reason: proposal.reason,
@@ -57,6 +58,7 @@ export function printProposal(proposal: ProposalView, failures: string[]): void 
     Workflow: proposal.workflowUrl ?? proposal.workflowId ?? undefined,
   });
   printFirstTargets(targets, preview.agents, TARGET_COLUMNS);
+  if (proposal.steps) printSteps(proposal.steps);
   if (targets.length > TARGETS_SHOWN) say.next(`list them all with ${commandFor(id, 'targets')}`);
   if (failures.length > 0) printHeading('Failures');
   for (const line of failures) print(`  ${line}`);
@@ -97,6 +99,9 @@ function changeFields({ change, preview, batches }: Outline): Record<string, Cel
         batches > 0 ? `${batches}, of up to ${counted(change.batchSize, 'agent')}` : undefined,
       Timeout: isConfirmed ? change.timeout : undefined,
     };
+  }
+  if ('cluster' in change) {
+    return { Cluster: change.cluster, Timeout: 'timeout' in change ? change.timeout : undefined };
   }
   if ('agent' in change) {
     return { Agent: change.agentName, Version: 'version' in change ? change.version : undefined };
@@ -141,11 +146,11 @@ export function commandFor(id: string, verb: string, flags = ''): string {
 
 /** What a person can do about a proposal that stands like this. */
 export function nextSteps(proposal: ProposalView): string[] {
-  const { id, state, requester, digest, counts, result } = proposal;
+  const { id, state, requester, digest, counts, result, change } = proposal;
   switch (state) {
     case 'waiting_approval':
       return [
-        `see what it changes with ${commandFor(id, 'diff')}`,
+        `see what it changes with ${commandFor(id, 'cluster' in change ? 'show' : 'diff')}`,
         `a user other than ${requester} approves it with ${commandFor(id, 'approve', ` --digest ${digest}`)}`,
         `or withdraw it with ${commandFor(id, 'cancel')}`,
       ];
@@ -157,6 +162,9 @@ export function nextSteps(proposal: ProposalView): string[] {
         ? [`watch its rollout with "${hint(`rollouts wait ${result.rollout}`)}"`]
         : [];
     case 'failed':
+      if ('cluster' in change) {
+        return [`see what it has now with "${hint(`operators clusters show ${change.cluster}`)}"`];
+      }
       return counts.rollback_failed > 0
         ? [`see who is not back with ${commandFor(id, 'targets', ' --outcome rollback_failed')}`]
         : [`see what became of each agent with ${commandFor(id, 'targets')}`];

@@ -89,7 +89,9 @@ async function cancel(id: string, options: WaitOptions): Promise<void> {
     return confirm(options, proposal, `cancelled proposal ${id}, which had changed nothing`);
   }
 
-  say.step(`proposal ${id} is restoring the agents that it has changed`);
+  say.step(
+    `proposal ${id} is restoring ${proposal.steps ? 'what' : 'the agents that'} it has changed`,
+  );
   const onStop = json ? printJson : undefined;
   if (wait) return awaitProposal(api, proposal, { goal: 'cancelled', timeout, onStop });
   if (json) printJson(proposal);

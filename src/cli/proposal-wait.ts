@@ -54,6 +54,7 @@ export async function awaitProposal(
   }
   say.done(`proposal ${id} ${state}. ${reason}`);
   failures.forEach(say.warn);
+  for (const { note } of proposal.steps ?? []) if (note) say.warn(note);
   if (state === 'completed') await awaitResult(api, proposal, illBefore, waiting.timeout);
 }
 
@@ -75,6 +76,11 @@ function tell(status: StatusLine, before: ProposalView, proposal: ProposalView):
   }
   if (state === 'waiting_approval') return status.show(state, 'waiting for a reviewer');
   if (batch === 0) return status.show(state, reason);
+  if (proposal.steps) {
+    const { note = null } = proposal.steps[batch - 1] ?? {};
+    const text = state === 'running' ? reason : `undoing step ${batch} of ${batches}`;
+    return status.show(`${text} ${note}`, [text, note].join(' ').trim());
+  }
   const step = `${state === 'compensating' ? 'restoring ' : ''}batch ${batch} of ${batches}`;
   status.show(step, `${step}: ${countsText(counts)}`);
 }

@@ -17,6 +17,7 @@ import { say } from './say.js';
 
 interface ProposalFilters extends ListOptions {
   fleet?: string;
+  cluster?: string;
   state?: string;
   operation?: string;
   requester?: string;
@@ -30,6 +31,7 @@ export function addProposalCommands(program: Command): void {
 
   listCommand(proposals, 'list', 'List proposals, newest first.')
     .option('--fleet <fleet>', 'only those that touch this fleet')
+    .option('--cluster <cluster>', 'only those of this Kubernetes cluster')
     .option('--state <state>', 'only those in this state, such as waiting_approval')
     .option('--operation <operation>', 'only those of this kind, such as move or deploy')
     .option('--requester <user>', 'only those that this user made')
@@ -56,9 +58,9 @@ export function addProposalCommands(program: Command): void {
 }
 
 async function list(options: ProposalFilters): Promise<void> {
-  const { fleet, state, operation, requester, live, limit } = options;
+  const { fleet, cluster, state, operation, requester, live, limit } = options;
   const api = await connect();
-  const filters = { fleet, state, operation, requester, live };
+  const filters = { fleet, cluster, state, operation, requester, live };
   const page = await api.list<ProposalSummaryView>('/proposals', filters, limit);
   presentList(options, page, 'proposals', PROPOSAL_COLUMNS);
 }

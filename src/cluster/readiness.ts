@@ -1,0 +1,67 @@
+import { conflict } from '../domain/errors.js';
+import type { Manifest } from '../domain/operator/bundle/manifests.js';
+import { nameOf } from '../domain/operator/render/objects.js';
+import type { Kubernetes, Live } from './kubernetes.js';
+
+/** Work that says what it waits for, and goes on when it is asked again. */
+export type Waiting<Result = void> = AsyncGenerator<string, Result, void>;
+
+interface Status {
+  spec: { replicas?: number };
+  status?: {
+    observedGeneration?: number;
+    replicas?: number;
+    updatedReplicas?: number;
+    availableReplicas?: number;
+    conditions?: { type: string; status: string; reason?: string; message?: string }[] | null;
+  };
+}
+
+/** Of Deployments and CRDs. */
+export async function* awaitReady(kubernetes: Kubernetes, objects: Manifest[]): Waiting {
+  for (const object of objects) {
+    const isReady = object.kind === 'Deployment' ? hasRolledOut : isEstablished;
+    for (;;) {
+      const live = await kubernetes.find<Status>(object);
+      if (!live) throw notReady(object, 'Somebody has deleted it.');
+      if (isReady(live)) break;
+      yield `It waits for ${nameOf(object)} to be ready.`;
+    }
+  }
+}
+
+export async function* awaitGone(kubernetes: Kubernetes, objects: Manifest[]): Waiting {
+  for (const object of objects) {
+    while (await kubernetes.find(object)) yield `It waits for ${nameOf(object)} to be gone.`;
+  }
+}
+
+/** As `kubectl rollout status` judges: a ready pod of the old version is no evidence. */
+function hasRolledOut(live: Live<Status>): boolean {
+  const { metadata, spec, status = {} } = live;
+  const {
+    observedGeneration = 0,
+    replicas = 0,
+    updatedReplicas = 0,
+    availableReplicas = 0,
+  } = status;
+  if (observedGeneration < (metadata.generation ?? 0)) return false;
+  const stalled = status.conditions?.find(({ reason }) => reason === 'ProgressDeadlineExceeded');
+  if (stalled) throw notReady(live, stalled.message ?? 'It has passed its progress deadline.');
+  const wanted = spec.replicas ?? 1;
+  return updatedReplicas >= wanted && replicas <= updatedReplicas && availableReplicas >= wanted;
+}
+
+function isEstablished(live: Live<Status>): boolean {
+  const conditions = live.status?.conditions ?? [];
+  const clash = conditions.find(
+    ({ type, status }) => type === 'NamesAccepted' && status === 'False',
+  );
+  if (clash) throw notReady(live, `Its names clash with another CRD's: ${clash.message}.`);
+  return conditions.some(({ type, status }) => type === 'Established' && status === 'True');
+}
+
+function notReady(object: Manifest, cause: string): Error {
+  const message = `${nameOf(object)} did not become ready. ${cause}`;
+  return conflict('not_ready', message, 'Look at its events with kubectl describe.');
+}
