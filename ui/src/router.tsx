@@ -2,6 +2,9 @@ import { createBrowserRouter, Navigate, type RouteObject } from 'react-router';
 import { AgentPage } from './pages/agents/agent-page';
 import { AgentsPage } from './pages/agents/agents-page';
 import { AuditPage } from './pages/audit/audit-page';
+import { CatalogTab } from './pages/clusters/catalog-tab';
+import { ClusterPage } from './pages/clusters/cluster-page';
+import { ClusterListTab, ClustersPage } from './pages/clusters/clusters-page';
 import { BundlePage } from './pages/configs/bundle-page';
 import { ConfigPage } from './pages/configs/config-page';
 import { VersionPage } from './pages/configs/version-page';
@@ -78,6 +81,15 @@ const pages: RouteObject[] = [
     ],
   },
   { path: 'releases/:distribution/:version', Component: ReleasePage },
+  {
+    path: 'clusters',
+    Component: ClustersPage,
+    children: [
+      { index: true, Component: ClusterListTab },
+      { path: '-/catalog', Component: CatalogTab },
+    ],
+  },
+  { path: 'clusters/:name', Component: ClusterPage },
   { path: 'audit', Component: AuditPage },
   {
     path: 'settings',

@@ -51,9 +51,10 @@ export function useChange<Answer = unknown>(outcomes: Outcomes<Answer> = {}): Ch
       const { done, onDone, onAccepted } = outcomes;
       unanswered.current = undefined;
       onAccepted?.();
-      if (status === 202) {
+      const proposal = status === 202 ? (data as HeldChangeView).proposal : undefined;
+      if (proposal?.state === 'waiting_approval') {
         toast('Nothing has changed yet: this waits for a reviewer.');
-        void navigate(path`/proposals/${(data as HeldChangeView).proposal.id}`);
+        void navigate(path`/proposals/${proposal.id}`);
         return;
       }
       if (done) toast(typeof done === 'string' ? done : done(data));

@@ -12,6 +12,8 @@ const AFFECTED: Record<ChangeEventView['kind'], RegExp> = {
   rollout: /^\/(rollouts|agents)/,
   proposal: /^\/proposals/,
   release: /^\/releases|\/impact|\/collectors$/,
+  cluster: /^\/clusters/,
+  operator_bundle: /^\/operator-bundles/,
   delivery: /^\/notifications/,
   user: /^\/(users|sign-in)/,
   enrollment_token: /^\/enrollment-tokens/,

@@ -61,7 +61,7 @@ export function Points({ points }: { points: string[] }): ReactNode {
   );
 }
 
-export function Warnings({ warnings = [] }: { warnings?: Warning[] }): ReactNode {
+export function Warnings({ warnings = [] }: { warnings?: Pick<Warning, 'message'>[] }): ReactNode {
   return warnings.map(({ message }, index) => (
     <Notice key={index} tone="warn">
       {message}

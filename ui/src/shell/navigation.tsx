@@ -1,5 +1,5 @@
 import { Boxes, GitPullRequest, House, LogOut, Menu, ScrollText, Server } from 'lucide-react';
-import { Settings, SunMoon, Tag, Waves, X, type LucideIcon } from 'lucide-react';
+import { Network, Settings, SunMoon, Tag, Waves, X, type LucideIcon } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { Link, NavLink } from 'react-router';
 import type { Page } from '#api';
@@ -23,6 +23,7 @@ const SECTIONS: { to: string; label: string; Icon: LucideIcon; hasApprovals?: bo
   { to: '/rollouts', label: 'Rollouts', Icon: Waves, hasApprovals: true },
   { to: '/proposals', label: 'Proposals', Icon: GitPullRequest, hasApprovals: true },
   { to: '/releases', label: 'Releases', Icon: Tag },
+  { to: '/clusters', label: 'Clusters', Icon: Network },
   { to: '/audit', label: 'Audit', Icon: ScrollText },
   { to: '/settings', label: 'Settings', Icon: Settings },
 ];

@@ -1,5 +1,6 @@
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { Link } from 'react-router';
 import type { ProposalDiffView, ProposalView, WaveSpec } from '#api';
 import { API_BASE, path } from '../../api/client';
 import { useRead } from '../../api/reads';
@@ -16,9 +17,11 @@ import { FileDiffs } from '../../parts/diffs';
 import { AgentLink, FleetLink, VersionChange, VersionLink, WorkflowLink } from '../../parts/links';
 import { useAuditRefusal, useUser } from '../../session/user';
 import { counted, words } from '../../text';
+import { PlanSteps } from '../clusters/plan-steps';
 import { FleetImpact } from '../releases/impact-report';
 import { EXECUTORS } from '../upgrades/executors';
 import { POLICY_MEANINGS } from './policies';
+import { reachOf } from './reach';
 import { Review } from './review';
 import { Targets } from './targets';
 
@@ -64,6 +67,7 @@ function Proposal({ proposal }: { proposal: ProposalView }): ReactNode {
         <Terms {...proposal} />
         <Preflight {...proposal} />
       </div>
+      {proposal.steps && <PlanSteps steps={proposal.steps} />}
       <Differences id={proposal.id} />
       {change.operation === 'upgrade' && !endedAt && (
         <FleetImpact fleet={change.fleet} {...change.range} isBrief />
@@ -103,6 +107,10 @@ function Terms({
           [membership?.to ? 'From' : 'Fleet']: 'fleet' in change && (
             <FleetLink name={change.fleet} />
           ),
+          Cluster: 'cluster' in change && (
+            <Link to={path`/clusters/${change.cluster}`}>{change.cluster}</Link>
+          ),
+          'Timeout of a step': 'steps' in change && change.timeout,
           To: membership?.to && <FleetLink name={membership.to} />,
           Agent: 'agent' in change && <AgentLink id={change.agent} name={change.agentName} />,
           Config: membership && POLICY_MEANINGS[membership.configPolicy],
@@ -134,12 +142,12 @@ function describeWave({ size = 'the rest', approval, match }: WaveSpec): string 
   return [size, ...describeSelector(match), approval && 'on approval'].filter(Boolean).join(', ');
 }
 
-function Preflight({ preview }: ProposalView): ReactNode {
-  const { agents, warnings } = preview;
+function Preflight(proposal: ProposalView): ReactNode {
+  const { warnings } = proposal.preview;
   return (
     <Card title="Preflight" hint="As checked when it was proposed">
       <p>
-        It reaches <strong>{counted(agents, 'agent')}</strong>.
+        It reaches <strong>{reachOf(proposal)}</strong>.
       </p>
       {warnings.length === 0 && <Status state="passed">Every check passed.</Status>}
       <Warnings warnings={warnings} />

@@ -6,9 +6,10 @@ import { ConfirmButton } from '../../kit/change-form';
 import { refusalFor, useUser } from '../../session/user';
 import { counted } from '../../text';
 import { useGitRefusalToApprove } from './git-approval';
+import { reachOf } from './reach';
 
 export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
-  const { id, state, digest, summary, preview, counts, needs } = proposal;
+  const { id, state, digest, summary, steps, counts, needs } = proposal;
   const user = useUser();
   const isOwn = user.name === proposal.requester;
   const fleets = needs.fleets.length > 0 ? needs.fleets : [null];
@@ -34,8 +35,7 @@ export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
             done="Approved."
           >
             <p>
-              {summary}. This starts at once, and reaches{' '}
-              <strong>{counted(preview.agents, 'agent')}</strong>.
+              {summary}. This starts at once, and reaches <strong>{reachOf(proposal)}</strong>.
             </p>
           </ConfirmButton>
           <ConfirmButton label="Reject" refusal={reviewRefusal} request={requestFor('reject')}>
@@ -51,8 +51,9 @@ export function Review({ proposal }: { proposal: ProposalView }): ReactNode {
           request={requestFor('cancel')}
         >
           <p>
-            This ends the proposal, and puts back the {counted(changed, 'agent')} that it has
-            changed.
+            {steps
+              ? 'This ends the proposal, and undoes its steps. An API whose CRDs were written stays.'
+              : `This ends the proposal, and puts back the ${counted(changed, 'agent')} that it has changed.`}
           </p>
         </ConfirmButton>
       )}
