@@ -34,7 +34,8 @@ CREATE TABLE operator_installs (
   cluster text CONSTRAINT operator_installs_cluster REFERENCES clusters (name) ON DELETE CASCADE,
   package text,
   namespace text,
-  bundle text NOT NULL CONSTRAINT operator_installs_bundle REFERENCES operator_bundles (id),
+  bundle text NOT NULL
+    CONSTRAINT operator_installs_bundle REFERENCES operator_bundles (id) ON UPDATE CASCADE,
   state text NOT NULL,
   PRIMARY KEY (cluster, package, namespace)
 );

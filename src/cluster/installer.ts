@@ -48,6 +48,11 @@ export class Installer {
     await this.recheck(order, bundle);
     const prepared = await this.prepare(order, bundle, { renews: false });
     const { owned, existing, skipped, crds, secrets, workload, admission } = prepared;
+    const leaving = existing.filter(({ metadata }) => metadata.deletionTimestamp);
+    if (leaving.length > 0) {
+      yield* awaitGone(kubernetes, leaving);
+      return yield* this.install(order, bundle);
+    }
     const changed = crds.filter((crd) => existing.some((live) => nameOf(live) === nameOf(crd)));
     const added = crds.filter((crd) => !changed.includes(crd));
     const deployments = workload.filter(({ kind }) => kind === 'Deployment');
@@ -58,7 +63,7 @@ export class Installer {
     await owned.apply(added);
     yield* awaitReady(kubernetes, added);
     await owned.apply([...secrets, ...workload]);
-    yield* awaitReady(kubernetes, deployments);
+    yield* awaitReady(kubernetes, deployments, existing);
     if (changed.length > 0) await this.recheck(order, bundle);
     await owned.apply([...changed, ...admission]);
     yield* awaitReady(kubernetes, changed);
@@ -104,6 +109,8 @@ export class Installer {
       );
     }
     const { crds, workload, admission, secrets } = objects;
+    // A team's namespace is the team's to delete, and that is then reported as a problem.
+    if (install.namespace === null && workload.length > 0) await owned.ensureNamespace();
     // Secrets go last, so that a new CA is trusted before any pod can serve its certificate.
     await owned.apply([...crds, ...workload, ...admission, ...secrets]);
   }

@@ -20,7 +20,7 @@ export type Live<Extra = unknown> = Manifest & {
 } & Extra;
 
 interface List<Item> {
-  items: Item[];
+  items: Item[] | null;
   metadata: { continue?: string; remainingItemCount?: number };
 }
 
@@ -42,6 +42,8 @@ export class KubernetesError extends Error {
 
   /** The same request may succeed later. */
   get isPassing(): boolean {
+    // Its answer to a field that it does not know is a 500 too.
+    if (this.message.includes('failed to create typed patch object')) return false;
     return [0, 401, 408, 409, 429].includes(this.status) || this.status >= 500;
   }
 }
@@ -65,6 +67,8 @@ export class Kubernetes extends KubernetesObjectApi {
   }
 
   async serves({ apiVersion, kind }: Kind): Promise<boolean> {
+    // The client would remember a kind whose CRD has since been deleted.
+    delete this.apiVersionResourceCache[apiVersion];
     return (await this.resource(apiVersion, kind).catch(orAbsent)) !== undefined;
   }
 
@@ -100,7 +104,7 @@ export class Kubernetes extends KubernetesObjectApi {
       query: { labelSelector },
       headers: isWhole ? {} : { Accept: ONLY_METADATA },
     });
-    return items.map((item) => ({ ...item, apiVersion, kind }));
+    return (items ?? []).map((item) => ({ ...item, apiVersion, kind }));
   }
 
   /** Of one CRD, in all namespaces. It reads a single one. */
@@ -112,7 +116,7 @@ export class Kubernetes extends KubernetesObjectApi {
       headers: { Accept: ONLY_METADATA },
       timeoutMs,
     });
-    return items.length + (metadata.remainingItemCount ?? (metadata.continue ? 1 : 0));
+    return (items?.length ?? 0) + (metadata.remainingItemCount ?? (metadata.continue ? 1 : 0));
   }
 
   /** The client's own would put the name in lower case, and that of a role need not be. */

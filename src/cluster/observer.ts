@@ -61,7 +61,7 @@ export class Observer {
       served: served.map(({ name }) => name),
       storedVersions: live.status?.storedVersions ?? [],
       objects: null,
-      installedBy: this.writerOf(live),
+      installedBy: this.writerOf(live) ?? null,
     };
     // Objects that are stored in the version asked for need no conversion.
     return { crd, counted: (served.find(({ storage }) => storage) ?? served[0])?.name };

@@ -8,7 +8,8 @@ import type { Owner } from '../domain/operator/render/objects.js';
 import { KubernetesError, type Kubernetes, type Live } from './kubernetes.js';
 
 /** How the API server says that a field can change only with a new object. */
-const IMMUTABLE = /immutable|cannot change roleRef|may not be changed/;
+const IMMUTABLE =
+  /immutable|cannot change roleRef|may not be changed|may not be specified when strategy/;
 
 /** The objects of one install. It writes and deletes none that lack its marks. */
 export class Owned {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { conflict } from '../domain/errors.js';
 import type { Manifest } from '../domain/operator/bundle/manifests.js';
 import { nameOf } from '../domain/operator/render/objects.js';
@@ -17,27 +18,32 @@ interface Status {
   };
 }
 
-/** Of Deployments and CRDs. */
-export async function* awaitReady(kubernetes: Kubernetes, objects: Manifest[]): Waiting {
+/** Of Deployments and CRDs. `earlier` is what was there before they were applied. */
+export async function* awaitReady(
+  kubernetes: Kubernetes,
+  objects: Manifest[],
+  earlier: Live[] = [],
+): Waiting {
   for (const object of objects) {
-    const isReady = object.kind === 'Deployment' ? hasRolledOut : isEstablished;
+    const before = earlier.find((each) => nameOf(each) === nameOf(object));
     for (;;) {
       const live = await kubernetes.find<Status>(object);
       if (!live) throw notReady(object, 'Somebody has deleted it.');
-      if (isReady(live)) break;
+      if (object.kind === 'Deployment' ? hasRolledOut(live, before) : isEstablished(live)) break;
       yield `It waits for ${nameOf(object)} to be ready.`;
     }
   }
 }
 
-export async function* awaitGone(kubernetes: Kubernetes, objects: Manifest[]): Waiting {
+export async function* awaitGone(kubernetes: Kubernetes, objects: Live[]): Waiting {
   for (const object of objects) {
-    while (await kubernetes.find(object)) yield `It waits for ${nameOf(object)} to be gone.`;
+    while ((await kubernetes.find(object))?.metadata.uid === object.metadata.uid)
+      yield `It waits for ${nameOf(object)} to be gone.`;
   }
 }
 
 /** As `kubectl rollout status` judges: a ready pod of the old version is no evidence. */
-function hasRolledOut(live: Live<Status>): boolean {
+function hasRolledOut(live: Live<Status>, before: Live | undefined): boolean {
   const { metadata, spec, status = {} } = live;
   const {
     observedGeneration = 0,
@@ -46,10 +52,17 @@ function hasRolledOut(live: Live<Status>): boolean {
     availableReplicas = 0,
   } = status;
   if (observedGeneration < (metadata.generation ?? 0)) return false;
-  const stalled = status.conditions?.find(({ reason }) => reason === 'ProgressDeadlineExceeded');
-  if (stalled) throw notReady(live, stalled.message ?? 'It has passed its progress deadline.');
+  const stalled = stallOf(live);
+  // That of an earlier attempt lingers for a while.
+  if (stalled && !isDeepStrictEqual(stalled, before && stallOf(before as Live<Status>))) {
+    throw notReady(live, stalled.message ?? 'It has passed its progress deadline.');
+  }
   const wanted = spec.replicas ?? 1;
   return updatedReplicas >= wanted && replicas <= updatedReplicas && availableReplicas >= wanted;
+}
+
+function stallOf({ status }: Status): { message?: string } | undefined {
+  return status?.conditions?.find(({ reason }) => reason === 'ProgressDeadlineExceeded');
 }
 
 function isEstablished(live: Live<Status>): boolean {

@@ -51,10 +51,12 @@ export function readBundleFiles(db: Db, ids: string[]): Promise<Orders['bundles'
 export async function readUsers(
   db: Db,
   { id, kind, package: name, version }: CatalogEntry,
+  { withFailed }: { withFailed: boolean },
 ): Promise<string[]> {
   const users = await query<{ name: string }>(
     db,
-    `SELECT DISTINCT 'cluster ' || cluster AS name FROM operator_installs WHERE bundle = $1
+    `SELECT DISTINCT 'cluster ' || cluster AS name FROM operator_installs
+     WHERE bundle = $1 AND ($5 OR state <> 'failed')
      UNION ALL
      SELECT 'proposal ' || id FROM proposals WHERE ended_at IS NULL AND (
        change -> 'steps' @> $2 OR change -> 'steps' @> $3 AND progress @> $4)`,
@@ -63,6 +65,7 @@ export async function readUsers(
       JSON.stringify([{ kind, package: name, version }]),
       JSON.stringify([{ kind, package: name }]),
       JSON.stringify([{ earlier: { version } }]),
+      withFailed,
     ],
   );
   return users.map((user) => user.name);

@@ -3,6 +3,8 @@ import { rawRoutes, routes } from '../../src/api/routes/index.js';
 import { apiClient } from '../support/api.js';
 import { aConfig } from '../support/configs.js';
 import { aFleet } from '../support/fleet.js';
+import { aCluster } from '../support/operators/cluster.js';
+import { addToCatalog, aFoo } from '../support/operators/foo.js';
 import { aStoredRelease, withRelease } from '../support/outside.js';
 import { uniqueName, useStack } from '../support/stack.js';
 
@@ -25,6 +27,9 @@ async function aTarget() {
   const [apiToken] = (await stack.api.get(`/users/${user.name}/tokens`)).items;
 
   const release = await aStoredRelease(stack);
+  const cluster = await aCluster(stack);
+  const operator = { package: uniqueName('operator'), namespace: 'team', version: '9.0.0' };
+  const [bundle] = await addToCatalog(stack.api, aFoo('1.0.0', { name: operator.package }));
 
   const pathOf = ({ path }) =>
     withRelease(path, release)
@@ -37,6 +42,8 @@ async function aTarget() {
       .replace('/rollouts/:id', rollout.path)
       .replace('/proposals/:id', `/proposals/${proposal.id}`)
       .replace('/enrollment-tokens/:id', `/enrollment-tokens/${fleet.tokenId}`)
+      .replace('/clusters/:name', cluster.path)
+      .replace('/operator-bundles/:id', `/operator-bundles/${bundle.id}`)
       .replace('/users/:name', `/users/${user.name}`)
       .replace('/tokens/:id', `/tokens/${apiToken.id}`);
   const bodies = {
@@ -54,6 +61,12 @@ async function aTarget() {
     'POST /rollouts/:id/actions/approve': { wave: 1 },
     'POST /proposals': { operation: 'set_rules', fleet: fleet.name, rules: [] },
     'POST /proposals/:id/actions/approve': { digest: proposal.digest },
+    'POST /operator-bundles': { files: [] },
+    'POST /clusters': { name: uniqueName('cluster') },
+    'PATCH /clusters/:name': { approval: true },
+    'POST /clusters/:name/actions/install': operator,
+    'POST /clusters/:name/actions/upgrade': operator,
+    'POST /clusters/:name/actions/remove': operator,
     'POST /enrollment-tokens': { name: 'mine' },
     'POST /users': { name: uniqueName('user'), role: 'admin' },
     'PATCH /users/:name': { role: 'admin' },
@@ -151,7 +164,7 @@ describe('every route', () => {
     // The proposal is one of rules, so deciding on it takes what setting them would.
     const needed = ({ path, permission }) => {
       if (path.startsWith('/proposals')) return 'govern';
-      return /^\/(releases|notifications|gitops)/.test(path)
+      return permission === 'operate' && /^\/(releases|notifications|gitops|clusters)/.test(path)
         ? 'operate outside fleets'
         : permission;
     };

@@ -63,6 +63,33 @@ describe('the catalog', () => {
     ]);
   });
 
+  test('lets a bundle be mended while only a failed install has it', async () => {
+    const name = 'mended';
+    await addToCatalog(stack.api, aFoo('2.0.0', { name }));
+    const replace = (version, foo) =>
+      stack.api.call('POST', '/operator-bundles', {
+        files: apiFilesOf(version, { name, ...foo }),
+        replace: true,
+      });
+    const cluster = await aCluster(stack);
+    const plan = await cluster.start('install', { package: name });
+    const written = {
+      name: 'mendeds.example.com',
+      served: ['v1beta1', 'v1'],
+      storedVersions: ['v1'],
+      objects: 0,
+    };
+    await cluster.finish('failed', { crds: [written] });
+    await plan.reaches('failed');
+
+    expect((await replace('2.0.0', { versions: ['v1'] })).body.code).toBe('bundle_in_use');
+    const { body } = await replace('2.0.0', { fields: ['other'] });
+
+    await cluster.carryOut('install', { package: name });
+    expect((await cluster.get()).installs).toMatchObject([{ bundle: body.id, state: 'installed' }]);
+    expect((await replace('2.0.0', {})).body.code).toBe('bundle_in_use');
+  });
+
   test('keeps a bundle while a cluster has it, a plan names it, or a plan could go back to it', async () => {
     const name = 'used';
     const bundles = await addToCatalog(stack.api, aFoo('2.0.0', { name }), aFoo('3.0.0', { name }));

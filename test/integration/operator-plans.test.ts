@@ -224,6 +224,19 @@ describe('compensation', () => {
     await cluster.carryOut('remove', { namespace: 'three' });
   });
 
+  test('does not try a failed API again because its removal was refused', async () => {
+    const cluster = await aCluster(stack);
+    const install = await cluster.start('install', {});
+    await cluster.finish('failed', { crds: [fooCrd('3.0.0', ['v1', 'v2'])] });
+    await install.reaches('failed');
+
+    const removal = await cluster.start('remove', { confirm: `remove foo from ${cluster.name}` });
+    await cluster.finish('failed');
+
+    await removal.reaches('failed');
+    expect(await cluster.installs()).toEqual(['api 3.0.0 failed']);
+  });
+
   test('follows a cancel too', async () => {
     const cluster = await aClusterWith({ version: '3.0.0' });
     const plan = await cluster.start('install', THREE);

@@ -47,10 +47,14 @@ export const operatorBundleRoutes = [
       files: z
         .array(z.strictObject({ path: z.string(), body: z.string() }))
         .describe('Paths start at the bundle, such as metadata/annotations.yaml.'),
+      replace: z
+        .boolean()
+        .optional()
+        .describe('That of the same version, if only failed installs use it.'),
     },
     response: operatorBundleSchema,
     handle: async ({ tx, body, inspector }) =>
-      operatorBundleOf(await addBundle(tx, body.files, inspector)),
+      operatorBundleOf(await addBundle(tx, body, inspector)),
   }),
 
   changeRoute({

@@ -19,7 +19,9 @@ export function addCatalogCommands(operators: Command): void {
     operators,
     'add <dir...>',
     'Add what split has written, or one half of it, to the catalog.',
-  ).action(add);
+  )
+    .option('--replace', 'one of the same version, if only failed installs use it')
+    .action(add);
   listCommand(operators, 'list', 'List the catalog.')
     .option('--package <package>', 'only the bundles of this package')
     .action(list);
@@ -35,14 +37,17 @@ function titleOf({ kind, package: name, version }: OperatorBundleView): string {
   return `the ${kind === 'api' ? 'API' : kind} bundle of ${name} ${version}`;
 }
 
-async function add(folders: string[], { json, reason }: ChangeOptions): Promise<void> {
+async function add(
+  folders: string[],
+  { json, reason, replace }: ChangeOptions & { replace?: boolean },
+): Promise<void> {
   const { bundleFoldersIn, readBundleFolder } = await import('./folder.js');
   const api = await connect();
   const items = [];
   for (const folder of folders.flatMap(bundleFoldersIn)) {
     const files = await readBundleFolder(folder);
     try {
-      const bundle = await api.post<OperatorBundleView>(CATALOG, { files, reason });
+      const bundle = await api.post<OperatorBundleView>(CATALOG, { files, replace, reason });
       say.done(`added ${titleOf(bundle)}`);
       items.push(bundle);
     } catch (error) {

@@ -1,7 +1,9 @@
 import { listed } from '../../domain/build/gate.js';
+import { pick } from '../../domain/collections.js';
 import { conflict, DomainError } from '../../domain/errors.js';
 import { digestOf } from '../../domain/hash.js';
 import { assertSound, type BundleFile } from '../../domain/operator/bundle/files.js';
+import type { BundleSummary } from '../../domain/operator/model.js';
 import { storableJson } from '../../domain/text.js';
 import type { Inspector } from '../../offload/inspector.js';
 import { OperatorBundles } from '../../store/entities/operators.js';
@@ -16,7 +18,7 @@ const bundleScope = (id: string): Scope => ({ subject: `operator-bundle/${id}` }
 
 export async function addBundle(
   tx: Tx,
-  files: BundleFile[],
+  { files, replace }: { files: BundleFile[]; replace?: boolean },
   inspector: Inspector,
 ): Promise<CatalogEntry> {
   tx.authorize('administer', null, { subject: 'operator-bundles' });
@@ -29,7 +31,8 @@ export async function addBundle(
 
   await lockCatalog(tx.db, 'exclusive');
   const [earlier] = await readCatalog(tx.db, { kind, package: name, version });
-  if (earlier) throw exists(earlier, digest);
+  if (earlier && (!replace || earlier.digest === digest)) throw exists(earlier, digest);
+  if (earlier) await assertReplaceable(tx, earlier, summary);
   const entry = {
     ...summary,
     id: newId(tx.now),
@@ -37,8 +40,11 @@ export async function addBundle(
     createdBy: tx.actor.name,
     createdAt: tx.now,
   };
-  await tx.db.insert(OperatorBundles, { ...entry, fields, files });
+  // Under a new id, since a sync keeps the files of those that it knows.
+  if (earlier) await tx.db.update(OperatorBundles, { id: earlier.id }, { ...entry, fields, files });
+  else await tx.db.insert(OperatorBundles, { ...entry, fields, files });
   tx.audit('operator_bundle.create', bundleScope(entry.id), {
+    before: earlier && { id: earlier.id, digest: earlier.digest },
     after: { kind, package: name, version, digest },
   });
   return entry;
@@ -51,7 +57,7 @@ function exists(earlier: CatalogEntry, digest: string): DomainError {
     kind: 'conflict',
     code: 'bundle_exists',
     message: `The catalog has the ${kind} bundle of ${name} ${version} already, with ${isSame ? 'the same' : 'other'} files.`,
-    remedy: isSame ? 'Use that one.' : 'Delete that one first, or give this one another version.',
+    remedy: isSame ? 'Use that one.' : 'Replace that one, or give this one another version.',
     members: isSame ? { identical: id } : {},
   });
 }
@@ -61,16 +67,35 @@ export async function deleteBundle(tx: Tx, id: string): Promise<void> {
   await lockCatalog(tx.db, 'exclusive');
   const entry = await getBundle(tx.db, { id });
   const { kind, package: name, version, digest } = entry;
-  const users = await readUsers(tx.db, entry);
-  if (users.length > 0) {
-    throw conflict(
-      'bundle_in_use',
-      `The ${kind} bundle of ${name} ${version} is used by ${listed(users)}.`,
-      'Upgrade or remove it there, and let those proposals end.',
-    );
-  }
+  await assertUnused(tx, entry, { withFailed: true });
   await tx.db.delete(OperatorBundles, { id });
   tx.audit('operator_bundle.delete', bundleScope(id), {
     before: { kind, package: name, version, digest },
   });
+}
+
+/** The way out for an API that cannot start, and can no longer be taken back. */
+async function assertReplaceable(
+  tx: Tx,
+  earlier: CatalogEntry,
+  later: BundleSummary,
+): Promise<void> {
+  const termsOf = (bundle: BundleSummary): string =>
+    digestOf(pick(bundle, ['provides', 'manages', 'requires']));
+  // What the resolver has decided about a failed install has to stay true.
+  await assertUnused(tx, earlier, { withFailed: termsOf(earlier) !== termsOf(later) });
+}
+
+async function assertUnused(
+  tx: Tx,
+  entry: CatalogEntry,
+  which: { withFailed: boolean },
+): Promise<void> {
+  const users = await readUsers(tx.db, entry, which);
+  if (users.length === 0) return;
+  throw conflict(
+    'bundle_in_use',
+    `The ${entry.kind} bundle of ${entry.package} ${entry.version} is used by ${listed(users)}.`,
+    'Upgrade or remove it there, and let those proposals end.',
+  );
 }

@@ -12,7 +12,9 @@ export async function undoStep(context: PlanContext): Promise<void> {
   const { proposal } = context;
   const { step, progress } = currentOf(proposal);
   if (progress.outcome === 'not_started') return retreat(proposal);
-  if (!progress.wasFetched) return settle(context, 'restored', progress.earlier);
+  // To put back an install that had failed would be to try it again, which nobody has asked for.
+  const wasBroken = step.action === 'remove' && progress.earlier?.state === 'failed';
+  if (!progress.wasFetched || wasBroken) return settle(context, 'restored', progress.earlier);
 
   // A cancel can come between a report and the step that reads it.
   const isWhole = progress.outcome === 'completed' || progress.awaited?.report?.error === null;

@@ -95,8 +95,8 @@ export const observedCrdSchema = z.strictObject({
   objects: z.int().min(0).nullable().describe('Null if they were not counted.'),
   installedBy: z
     .strictObject({ package: packageSchema, version: bundleVersionSchema })
-    .optional()
-    .describe('The API bundle that last wrote it.'),
+    .nullish()
+    .describe('The API bundle that last wrote it. Null if others installed it.'),
 });
 export type ObservedCrd = z.infer<typeof observedCrdSchema>;
 

@@ -90,6 +90,7 @@ export const OperatorInstalls = table<InstallRow>(
         target: 'operator_bundles',
         columnNames: ['bundle'],
         referencedColumnNames: ['id'],
+        onUpdate: 'CASCADE',
       },
     ],
   },

@@ -1,5 +1,7 @@
+import { writeBundle } from '../../../src/domain/operator/bundle/bundle.js';
 import { aConfig } from '../configs.js';
 import { aFleetFile } from '../git.js';
+import { aFoo, halvesOf } from '../operators/foo.js';
 import { requestFor } from '../proposals.js';
 import { uniqueName } from '../stack.js';
 
@@ -34,6 +36,7 @@ export function attemptsOn(world) {
     onVerdicts,
     onNews,
     onGit,
+    onOperators,
     waysBack,
     onAccess,
   ].flatMap((attemptsOf) => attemptsOf(world));
@@ -304,6 +307,27 @@ function onGit({ fleets: { main } }) {
       params: [main.name],
       answer: conflict('not_in_git'),
     }),
+  ];
+}
+
+/** No fleet governs these. They must leave agents alone, and a cluster's own approval holds its plans. */
+function onOperators() {
+  const name = uniqueName('operator');
+  const params = [name];
+  const [api] = halvesOf(aFoo('1.0.0', { name }));
+  const plan = { params, body: { package: name } };
+  const absent = { status: 404 };
+  return [
+    ...on('POST /operator-bundles', { body: { files: writeBundle(api) }, answer: CREATED }),
+    ...on('POST /clusters', { body: { name, approval: true }, answer: CREATED }),
+    ...on('POST /clusters/{name}/actions/install', { ...plan, answer: WAITS }),
+    ...on('POST /clusters/{name}/actions/upgrade', { ...plan, answer: absent }),
+    ...on('POST /clusters/{name}/actions/remove', { ...plan, answer: absent }),
+    ...on('POST /clusters/{name}/actions/sync', { params, answer: { status: 401 } }),
+    ...on('POST /clusters/{name}/actions/renew-token', { params, answer: OK }),
+    ...on('PATCH /clusters/{name}', { params, body: { approval: false }, answer: WAITS }),
+    ...on('DELETE /clusters/{name}', { params, answer: DELETED }),
+    ...on('DELETE /operator-bundles/{id}', { params, answer: absent }),
   ];
 }
 

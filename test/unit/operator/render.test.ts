@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { render } from '../../../src/domain/operator/render/render.js';
-import { aFoo, halvesOf, RBAC } from '../../support/operators/foo.js';
+import { aFoo, entangle, halvesOf, RBAC } from '../../support/operators/foo.js';
 
 function objectsOf(namespace, { edit, cidrs = ['192.0.2.1/32'], traits } = {}) {
   const bundle = halvesOf(aFoo('2.0.0', { edit }))[namespace === null ? 0 : 1];
@@ -107,6 +107,34 @@ describe('a controller', () => {
       { apiGroups: [''], resources: ['namespaces'], verbs: reading },
       { apiGroups: ['config.openshift.io'], resources: ['*'], verbs: reading },
       { nonResourceURLs: ['/version'], verbs: ['get'] },
+    ]);
+  });
+
+  test('whose only webhook was conversion still gets the certificate that it starts with', () => {
+    const edit = (parts) => {
+      entangle(parts);
+      parts.csv.spec.webhookdefinitions.pop();
+    };
+    const [bundle] = halvesOf(aFoo('2.0.0', { edit }));
+
+    const { endpoints, workload } = render(bundle, { package: 'foo', namespace: 'a' }, []);
+
+    expect(workload.at(-1).spec.template.spec.volumes).toContainEqual({
+      name: 'tidegate-certificate',
+      secret: { secretName: endpoints[0].secret },
+    });
+    expect(workload.map(({ kind }) => kind)).not.toContain('Service');
+  });
+
+  test('is not locked out by its own webhook on pods', () => {
+    const edit = ({ csv }) => (csv.spec.webhookdefinitions[1].rules[0].apiGroups = ['']);
+    const objects = objectsOf('a', { edit });
+
+    const [{ key, operator }] = objects.of('ValidatingWebhookConfiguration')[0].webhooks[0]
+      .objectSelector.matchExpressions;
+    expect([operator, objects.of('Deployment')[0].spec.template.metadata.labels[key]]).toEqual([
+      'DoesNotExist',
+      'foo',
     ]);
   });
 

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { hasWrittenCrds } from '../../../src/domain/operator/plan/undo.js';
 import { aCrd, aFoo, catalogOf, entangle } from '../../support/operators/foo.js';
 import { aModelCluster } from '../../support/operators/model.js';
 
@@ -172,6 +173,16 @@ describe('an API', () => {
     expect(cluster.ask('upgrade', {})).toEqual(['upgrade api 3.0.0']);
   });
 
+  test('whose CRD turns out to be of others is neither kept nor in the way of its removal', () => {
+    const cluster = aModelCluster(FOO);
+    cluster.install('2.0.0', null);
+    Object.assign(cluster.crds[0], { installedBy: null, objects: null });
+
+    expect(hasWrittenCrds(cluster.installs[0], undefined, cluster.crds)).toBe(false);
+    expect(cluster.ask('upgrade', {}).code).toBe('crd_conflict');
+    expect(cluster.remove(null)).toEqual(['remove api 2.0.0']);
+  });
+
   test('takes over no CRD that others have installed', () => {
     const cluster = aModelCluster(FOO);
     cluster.crds = [{ name: FOOS, served: ['v1'], storedVersions: ['v1'], objects: null }];
@@ -272,10 +283,12 @@ describe('a controller', () => {
     expect(cluster.ask('install', request)).toEqual(['install api 1.0.0', 'install team 1.0.0']);
   });
 
-  test('is by default the newest that is no prerelease', () => {
+  test('is by default the newest that is no prerelease, but never an older one', () => {
     const cluster = aModelCluster([...FOO, ...catalogOf(aFoo('4.0.0-rc.1', { versions: ['v2'] }))]);
 
     expect(cluster.install(undefined, 'team').at(-1)).toBe('install team 3.0.0');
+    cluster.ask('upgrade', { namespace: 'team', version: '4.0.0-rc.1' });
+    expect(cluster.ask('upgrade', { namespace: 'team' }).code).toBe('already_installed');
   });
 
   test.each([

@@ -99,6 +99,33 @@ describe('a split', () => {
     expect(controller.others.map(({ kind }) => kind)).toEqual(['ConfigMap']);
   });
 
+  test('takes a Deployment that elects a leader for a controller, whatever its name', () => {
+    const elects = (parts) =>
+      (deploymentsOf(parts)[1].spec.template.spec.containers[0].args = ['--leader-elect']);
+
+    expect(codesOf(splitBundle(edited(elects)))).toEqual(['conversion_entangled']);
+  });
+
+  test('forgives what scaffolding leaves behind', () => {
+    const edit = (parts) => {
+      parts.csv.metadata.annotations = { description: null, certified: false };
+      parts.crds[0].spec.conversion = { strategy: 'Webhook' };
+      deploymentsOf(parts)[0].spec.template.spec.containers[0].env = [
+        { name: 'A', value: '1' },
+        { name: 'A', value: '2' },
+      ];
+    };
+
+    const [api, controller] = halvesOf(aFoo('1.0.0', { edit })).map((half) =>
+      readBundle(writeBundle(half)),
+    );
+
+    expect(api.crds[0].spec.conversion).toBeUndefined();
+    expect(deploymentsOf(controller)[0].spec.template.spec.containers[0].env).toEqual([
+      { name: 'A', value: '2' },
+    ]);
+  });
+
   test('adds what the controller is said to require', () => {
     const requires = [{ crd: 'bars.example.com', version: 'v1' }];
 

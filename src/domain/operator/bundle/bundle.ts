@@ -110,8 +110,8 @@ export function writeBundle(bundle: Bundle): BundleFile[] {
     [ANNOTATIONS.manifests]: 'manifests/',
     [ANNOTATIONS.metadata]: 'metadata/',
   };
-  const { conversion, conversionNeedsApiServer, watch, grants, warnings } = traits;
-  const own = kind === 'api' ? { conversion, conversionNeedsApiServer } : { watch, grants };
+  const { conversion, conversionNeedsApiServer, warnings, ...ofController } = traits;
+  const own = kind === 'api' ? { conversion, conversionNeedsApiServer } : ofController;
   const taken = new Set<string>();
   return [
     { path: ANNOTATIONS_FILE, body: writeDocument({ annotations }) },

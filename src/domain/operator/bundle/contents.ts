@@ -31,6 +31,8 @@ const annotationsSchema = z.looseObject({
   }),
 });
 
+const identitySchema = manifestSchema.extend({ metadata: csvSchema.shape.metadata });
+
 const SCHEMAS = new Map<string, z.ZodType<Manifest>>([
   ['Service', serviceSchema],
   ['RoleBinding', bindingSchema],
@@ -87,7 +89,7 @@ export function readContents(
     const { path } = file;
     if (!path.startsWith(`${heading.manifests}/`) || !isDocument(path)) continue;
     for (const document of readDocuments(file)) {
-      const { kind, metadata } = parseDocument(manifestSchema, document, path);
+      const { kind, metadata } = parseDocument(identitySchema, document, path);
       const name = `${kind} ${metadata.name}`;
       if (seen.has(name)) throw invalidBundle(path, `${name} is defined twice.`, 'Remove one.');
       seen.add(name);

@@ -85,7 +85,11 @@ const containerSchema = z.looseObject({
   name: z.string(),
   args: strings.nullish(),
   command: strings.nullish(),
-  env: z.array(z.looseObject({ name: z.string() })).nullish(),
+  env: z
+    .array(z.looseObject({ name: z.string() }))
+    // The last of a name counts, and server-side apply refuses repeats.
+    .transform((all) => [...new Map(all.map((each) => [each.name, each])).values()])
+    .nullish(),
   ports: z.array(z.looseObject({ containerPort: z.int(), name: z.string().optional() })).nullish(),
   volumeMounts: z.array(z.looseObject({ name: z.string(), mountPath: z.string() })).nullish(),
 });
@@ -125,7 +129,10 @@ const webhookSchema = z.looseObject({
   webhookPath: z.string().optional(),
   admissionReviewVersions: strings.default(['v1']),
   conversionCRDs: strings.optional(),
-  rules: z.array(z.looseObject({ scope: z.string().optional() })).optional(),
+  objectSelector: z.looseObject({ matchExpressions: z.array(z.unknown()).optional() }).optional(),
+  rules: z
+    .array(z.looseObject({ apiGroups: strings.optional(), scope: z.string().optional() }))
+    .optional(),
 });
 export type Webhook = z.infer<typeof webhookSchema>;
 
@@ -138,6 +145,8 @@ export type Permission = z.infer<typeof permissionSchema>;
 const describedCrdSchema = z.looseObject({ name: crdNameSchema, version: apiVersionSchema });
 
 export const csvSchema = manifestSchema.extend({
+  // It is never applied, so its annotations may be anything.
+  metadata: z.looseObject({ name: nameSchema }),
   spec: z.looseObject({
     version: bundleVersionSchema,
     customresourcedefinitions: z

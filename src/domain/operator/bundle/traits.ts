@@ -14,6 +14,8 @@ export const traitsSchema = z.strictObject({
       value: z.string().describe('`{namespace}` stands for that of the controller.'),
     })
     .default({ variable: 'WATCH_NAMESPACE', value: '{namespace}' }),
+  /** Deployments that served conversion, and still start their webhook server. */
+  needsCertificate: z.array(z.string()).default([]),
   grants: z
     .array(z.strictObject({ namespace: namespaceSchema, rules: z.array(ruleSchema) }))
     .default([])

@@ -66,6 +66,7 @@ function assertForward(api: BundleSummary, facts: ClusterFacts): void {
 function assertCrdsAreFree(api: BundleSummary, facts: ClusterFacts): void {
   const blockers = api.provides.flatMap(({ crd }): Blocker | [] => {
     const observed = facts.crds.find(({ name }) => name === crd);
+    if (observed?.installedBy === null) return { crd };
     const owner = (providerOf(facts, crd) ?? observed?.installedBy)?.package;
     const isTaken = owner === undefined ? observed !== undefined : owner !== api.package;
     return isTaken ? { crd, package: owner } : [];
@@ -128,7 +129,10 @@ function assertKeepsStored(api: BundleSummary, facts: ClusterFacts): void {
 export function assertApiMayGo(name: string, facts: ClusterFacts): void {
   assertNotRequired(name, facts, () => true, `Removing API ${name}`);
   const crds = crdsOf(facts, name);
-  const used = facts.crds.filter((each) => crds.includes(each.name) && each.objects !== 0);
+  const used = facts.crds.filter(
+    ({ name: crd, objects, installedBy }) =>
+      crds.includes(crd) && installedBy !== null && objects !== 0,
+  );
   if (used.length === 0) return;
   const counts = used.map((each) => `${each.name} (${each.objects ?? 'could not be counted'})`);
   throw blocked(

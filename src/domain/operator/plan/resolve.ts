@@ -25,7 +25,7 @@ export function resolvePlan(
   if (action !== 'install') assertPresent(present, request);
   if (action === 'remove' && present) return [removal(present, request, facts)];
 
-  const bundle = fromCatalog(request, catalog);
+  const bundle = fromCatalog(request, catalog, present);
   const isUsable = present?.state === 'installed';
   if (namespace !== null) {
     const isReplaced = action === 'upgrade' || !isUsable;
@@ -75,15 +75,23 @@ function removal(present: Install, { version }: PlanRequest, facts: ClusterFacts
   return stepOf('remove', present, present.namespace);
 }
 
-function fromCatalog(request: PlanRequest, catalog: BundleSummary[]): BundleSummary {
+function fromCatalog(
+  request: PlanRequest,
+  catalog: BundleSummary[],
+  present?: Install,
+): BundleSummary {
   const { package: name, version } = request;
   const kind = kindOf(request);
   const offered = catalog
     .filter((each) => each.kind === kind && each.package === name)
     .sort((left, right) => compareVersions(right.version, left.version));
+  // A prerelease is passed over, unless that would take the install back.
+  const isDefault = (each: BundleSummary): boolean =>
+    !semver.prerelease(each.version) &&
+    (!present || compareVersions(each.version, present.version) >= 0);
   const bundle =
     version === undefined
-      ? (offered.find((each) => !semver.prerelease(each.version)) ?? offered[0])
+      ? (offered.find(isDefault) ?? offered[0])
       : offered.find((each) => each.version === version);
   if (bundle) return bundle;
   const versions = offered.map((each) => each.version).join(', ');

@@ -16,11 +16,11 @@ export function hasWrittenCrds(
 ): boolean {
   return api.provides.some(({ crd, served, storage }) => {
     const observed = crds.find(({ name }) => name === crd);
-    if (!observed) return false;
+    if (!observed || observed.installedBy === null) return false;
     const { installedBy } = observed;
     if (installedBy)
       return installedBy.package === api.package && installedBy.version === api.version;
-    // Without that mark it is another's, or from a sync that does not report it.
+    // A report need not say who wrote it, and then its versions have to tell.
     const before = earlier?.provides.find((each) => each.crd === crd);
     const isAsOurs =
       observed.storedVersions.includes(storage) && observed.served.join() === served.join();

@@ -20,9 +20,7 @@ export function accessOf({ package: name, csv, traits }: Bundle, namespace: stri
   return [...all].flatMap(([account, granted]) => {
     const role = `${name}:${account}`;
     const subject = { kind: 'ServiceAccount', name: account, namespace };
-    const local = granted
-      .flatMap(({ rules }) => rules)
-      .filter(({ resources }) => resources?.length);
+    const local = granted.flatMap(({ rules }) => rules).flatMap(localPartOf);
     const asked = clusterPermissions
       .filter(({ serviceAccountName }) => serviceAccountName === account)
       .flatMap(({ rules }) => rules);
@@ -46,6 +44,18 @@ function bound(metadata: Manifest['metadata'], rules: Rule[], subject: object): 
     { apiVersion: RBAC, kind, metadata, rules },
     { apiVersion: RBAC, kind: `${kind}Binding`, metadata, roleRef, subjects: [subject] },
   ];
+}
+
+/** RBAC takes a Namespace to be inside itself, so a Role could let it drop its Pod Security labels. */
+function localPartOf(rule: Rule): Rule[] {
+  const { apiGroups, resources = [], verbs } = rule;
+  const isNamespace = (resource: string): boolean =>
+    covers(apiGroups, '') && /^namespaces(\/|$)/.test(resource);
+  const reading = READING.filter((verb) => covers(verbs, verb));
+  return [
+    { ...rule, resources: resources.filter((each) => !isNamespace(each)) },
+    { ...rule, resources: resources.filter(isNamespace), verbs: reading },
+  ].filter((part) => part.resources.length > 0 && part.verbs.length > 0);
 }
 
 function clusterWidePartOf(rule: Rule): Rule[] {

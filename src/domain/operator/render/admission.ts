@@ -1,11 +1,11 @@
 import { groupBy, pick } from '../../collections.js';
 import { ADMISSION } from '../bundle/kinds.js';
 import type { Manifest, Webhook } from '../bundle/manifests.js';
-import { qualified } from './objects.js';
+import { LABELS, qualified } from './objects.js';
 import { clientConfigOf, type CaBundleOf, type Endpoint } from './serving.js';
 
 const PASSED_ON = [
-  ...['admissionReviewVersions', 'failurePolicy', 'matchPolicy', 'objectSelector'],
+  ...['admissionReviewVersions', 'failurePolicy', 'matchPolicy'],
   ...['reinvocationPolicy', 'sideEffects', 'timeoutSeconds'],
 ];
 
@@ -28,6 +28,7 @@ export function admissionOf(
       sideEffects: webhook.sideEffects ?? 'None',
       clientConfig: clientConfigOf(endpoint, webhook, caBundleOf),
       namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+      objectSelector: objectSelectorOf(webhook),
       // No selector keeps objects without a namespace from a webhook.
       rules: webhook.rules
         ?.filter(({ scope }) => scope !== 'Cluster')
@@ -40,6 +41,18 @@ export function admissionOf(
       webhooks,
     };
   });
+}
+
+/** One on built-in kinds must let its own server by, or a lost pod could never be replaced. */
+function objectSelectorOf({ objectSelector, rules = [] }: Webhook): Webhook['objectSelector'] {
+  const groups = rules.flatMap(({ apiGroups = [] }) => apiGroups);
+  if (!groups.some((group) => !group.includes('.') || group.endsWith('.k8s.io')))
+    return objectSelector;
+  const notOurs = { key: LABELS.package, operator: 'DoesNotExist' };
+  return {
+    ...objectSelector,
+    matchExpressions: [...(objectSelector?.matchExpressions ?? []), notOurs],
+  };
 }
 
 /** Kubernetes demands three segments. */

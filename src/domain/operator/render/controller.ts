@@ -19,11 +19,18 @@ export function renderController(bundle: Bundle, owner: Tenant): Rendering {
     const webhooks = webhookdefinitions.filter((each) => each.deploymentName === deployment.name);
     const service = asLabel(`${deployment.name}-service`);
     const secret = mountedSecretOf(deployment) ?? `${service}-cert`;
-    return webhooks.length > 0 ? { namespace, service, secret, deployment, webhooks } : [];
+    const isServer =
+      webhooks.length > 0 || bundle.traits.needsCertificate.includes(deployment.name);
+    return isServer ? { namespace, service, secret, deployment, webhooks } : [];
   });
-  const services = servers.map((server) =>
-    serviceFor(server, server.webhooks, { ...podLabelsOf(server.deployment), ...labelsOf(owner) }),
-  );
+  const services = servers
+    .filter(({ webhooks }) => webhooks.length > 0)
+    .map((server) =>
+      serviceFor(server, server.webhooks, {
+        ...podLabelsOf(server.deployment),
+        ...labelsOf(owner),
+      }),
+    );
   const deployments = install.spec.deployments.map((deployment) => {
     const secret = servers.find((server) => server.deployment === deployment)?.secret;
     return deploymentOf(secret ? withCertificate(deployment, secret) : deployment, bundle, owner);
@@ -96,7 +103,13 @@ function asRoleBinding(manifest: Manifest, bundle: Bundle, namespace: string): M
     return subject.kind === 'ServiceAccount' && isOwn ? { ...subject, namespace } : subject;
   });
   const roleRef = { ...binding.roleRef, name: isRenamed ? qualified(name, namespace) : name };
-  return { ...binding, kind: 'RoleBinding', roleRef, subjects };
+  const isClash =
+    binding.kind !== 'RoleBinding' && holds(bundle, 'RoleBinding', binding.metadata.name);
+  const metadata = {
+    ...binding.metadata,
+    name: binding.metadata.name + (isClash ? ':cluster' : ''),
+  };
+  return { ...binding, kind: 'RoleBinding', metadata, roleRef, subjects };
 }
 
 function deploymentOf(deployment: Deployment, bundle: Bundle, owner: Tenant): Manifest {
@@ -107,7 +120,8 @@ function deploymentOf(deployment: Deployment, bundle: Bundle, owner: Tenant): Ma
   const watch = { name: variable, value: value.replaceAll('{namespace}', namespace) };
   const scoped = (container: Container): Container => ({
     ...container,
-    env: [...(container.env ?? []).filter((each) => each.name !== variable), watch],
+    // First, since others may refer to it.
+    env: [watch, ...(container.env ?? []).filter((each) => each.name !== variable)],
   });
   const priorityClassName = holds(bundle, 'PriorityClass', pod.priorityClassName)
     ? qualified(pod.priorityClassName, namespace)

@@ -30,7 +30,9 @@ export function conversionWebhooksOf(contents: Contents): Webhook[] {
   }
   const undeclared = contents.crds.filter(
     ({ metadata, spec }) =>
-      spec.conversion?.strategy === 'Webhook' && !converted.includes(metadata.name),
+      spec.conversion?.strategy === 'Webhook' &&
+      spec.versions.length > 1 &&
+      !converted.includes(metadata.name),
   );
   return [
     ...declared.filter(({ conversionCRDs }) => conversionCRDs?.length),
@@ -92,15 +94,13 @@ function serverOf({ spec }: Deployment, webhook: Webhook): Container | undefined
 
 /** A bundle does not say so, but its name and an election of leaders give it away. */
 function runsControllers({ name, spec }: Deployment): boolean {
-  if (/webhook|conver/.test(name)) return false;
   const words = spec.template.spec.containers.flatMap(({ command, args, env }) => [
     ...(command ?? []),
     ...(args ?? []),
     ...(env ?? []).map((variable) => variable.name),
   ]);
-  return (
-    /controller|manager|operator$/.test(name) || words.some((word) => /leader.?elect/i.test(word))
-  );
+  if (words.some((word) => /leader.?elect(?!.*=false)/i.test(word))) return true;
+  return /controller|manager|operator$/.test(name) && !/webhook|conversion/.test(name);
 }
 
 /** Without the controller's sidecars, which would lack their permissions. */

@@ -5,7 +5,7 @@ import { fieldsOf } from '../bundle/fields.js';
 import { invalidBundle, type BundleFile } from '../bundle/files.js';
 import { bundleKindOf } from '../bundle/kinds.js';
 import { isConversion, selects } from '../bundle/manifests.js';
-import type { Csv, Deployment, Manifest, Webhook } from '../bundle/manifests.js';
+import type { Crd, Csv, Deployment, Manifest, Webhook } from '../bundle/manifests.js';
 import { traitsSchema } from '../bundle/traits.js';
 import type { OperatorWarning, Requirement } from '../model.js';
 import { cleaned } from '../render/objects.js';
@@ -64,6 +64,8 @@ function apiOf(
   const pods = JSON.stringify(deployments.map(({ spec }) => spec.template.spec));
   const isMentioned = ({ kind, metadata }: Manifest): boolean =>
     API_COMPANIONS.includes(kind) && pods.includes(`"${metadata.name}"`);
+  const isConverted = ({ metadata }: Crd): boolean =>
+    webhooks.some((each) => each.conversionCRDs?.includes(metadata.name));
   const owned = crds.map((crd) => ({ name: crd.metadata.name, version: provisionOf(crd).storage }));
   return {
     kind: 'api',
@@ -80,7 +82,7 @@ function apiOf(
         webhookdefinitions: webhooks,
       },
     },
-    crds: crds.map(cleaned),
+    crds: crds.map((crd) => cleaned(isConverted(crd) ? crd : withoutConversion(crd))),
     others: others.filter(isMentioned).map(cleaned),
     traits: traitsSchema.parse({
       conversion: isExtracted ? 'extracted' : converters.length > 0 ? 'dedicated' : 'none',
@@ -89,6 +91,11 @@ function apiOf(
     }),
     fields: fieldsOf(crds),
   };
+}
+
+/** Scaffolding leaves a webhook in CRDs that have one version, and so nothing to convert. */
+function withoutConversion(crd: Crd): Crd {
+  return { ...crd, spec: { ...crd.spec, conversion: undefined } };
 }
 
 function controllerOf(
@@ -128,6 +135,9 @@ function controllerOf(
     others: others.filter((each) => bundleKindOf(each) && !isForMoved(each)).map(cleaned),
     traits: traitsSchema.parse({
       watch: known.watch,
+      needsCertificate: converters
+        .filter(({ isShared }) => isShared)
+        .map(({ original }) => original.name),
       grants: known.grants,
       warnings: controllerWarnings(contents, leftOut, known),
     }),

@@ -6,6 +6,7 @@ import { usePaged } from '../../api/reads';
 import { Card, Chips, More } from '../../kit/card';
 import { ChangeForm, ConfirmButton } from '../../kit/change-form';
 import { DialogButton } from '../../kit/dialog-button';
+import { CheckField } from '../../kit/fields';
 import { Empty } from '../../kit/loaded';
 import { Points } from '../../kit/notice';
 import { PagedTable, type Column } from '../../kit/table';
@@ -80,6 +81,7 @@ function Deletion({ id, kind, package: name, version }: OperatorBundleView): Rea
 
 function Upload({ close }: { close: () => void }): ReactNode {
   const id = useId();
+  const [replace, setReplace] = useState(false);
   const [files, setFiles] = useState<{ path: string; body: string }[]>([]);
 
   async function read(chosen: File[]): Promise<void> {
@@ -95,7 +97,7 @@ function Upload({ close }: { close: () => void }): ReactNode {
 
   return (
     <ChangeForm
-      request={{ method: 'POST', path: CATALOG, body: { files } }}
+      request={{ method: 'POST', path: CATALOG, body: { files, replace } }}
       verb="Add bundle"
       refusal={files.length === 0 ? 'Choose a folder that holds a bundle.' : undefined}
       done="Added."
@@ -115,6 +117,12 @@ function Upload({ close }: { close: () => void }): ReactNode {
           <code>tidegate operators split</code> has written.
         </p>
       </div>
+      <CheckField
+        label="Replace that of the same version"
+        hint="Only failed installs may be using it."
+        value={replace}
+        onChange={setReplace}
+      />
     </ChangeForm>
   );
 }
