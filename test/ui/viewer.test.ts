@@ -41,6 +41,8 @@ test('a viewer can change nothing, is told why, and sees no secret', async () =>
     [`/versions/${rollout.version}`]: ['Deploy', 'Roll out'],
     '/fleets/-/new': ['Create fleet'],
     '/releases': ['Check now'],
+    '/clusters': ['New cluster'],
+    '/clusters/-/catalog': ['Add bundle'],
     '/audit': ['Verify the chain', 'Export CSV'],
     '/settings': ['New token', `Revoke ${fleet.name}`],
     '/settings/users': ['New user'],

@@ -5,6 +5,8 @@ import { SAMPLES } from '../../../src/integrations/fixtures.js';
 import { apiClient } from '../../support/api.js';
 import { rolloutHandle } from '../../support/fleet.js';
 import { aFleetFile, sync } from '../../support/git.js';
+import { aCluster, fooCrd } from '../../support/operators/cluster.js';
+import { addToCatalog, aFoo } from '../../support/operators/foo.js';
 import { until } from '../../support/until.js';
 import { BASELINE, BROKEN, FRAGMENT, SAMPLED } from './scene-configs.js';
 
@@ -32,6 +34,8 @@ export const BARE_PAGES = {
   rollouts: '/rollouts',
   proposals: '/proposals',
   releases: '/releases',
+  clusters: '/clusters',
+  catalog: '/clusters/-/catalog',
   audit: '/audit',
   tokens: '/settings',
   users: '/settings/users',
@@ -85,10 +89,12 @@ export async function setScene(stack, repository) {
   const [release] = (await api.get('/releases')).items;
   const upgrade = await startUpgrade(operator, release.version);
   await syncFleets(api, repository);
+  const operatorPages = await installOperators(stack);
 
   const pages = {
     ...BARE_PAGES,
     ...fleetPages('edge'),
+    ...operatorPages,
     'fleet-git': '/fleets/checkout',
     'fleet-git-settings': '/fleets/checkout/settings',
     'fleet-git-collector': '/fleets/checkout/collector',
@@ -185,4 +191,17 @@ async function addOddsAndEnds(api, moving) {
   const agents = moving.map(({ id }) => id);
   const move = { operation: 'move', fleet: 'edge', to: 'payments', agents, configPolicy: 'deploy' };
   return api.post('/proposals', { ...move, reason: 'These hosts now take card traffic' });
+}
+
+/** Two controllers on one API, the second by a plan that has also upgraded that. */
+async function installOperators(stack) {
+  await addToCatalog(stack.api, aFoo('1.0.0'), aFoo('2.0.0', { fields: [] }));
+  const cluster = await aCluster(stack, { name: 'production' });
+  await cluster.carryOut('install', { version: '1.0.0', namespace: 'payments' });
+  const plan = await cluster.carryOut('install', { version: '2.0.0', namespace: 'checkout' });
+  const versions = ['v1beta1', 'v1'];
+  await cluster.report({
+    crds: [fooCrd('2.0.0', versions, { storedVersions: versions, objects: 14 })],
+  });
+  return { cluster: cluster.path, 'proposal-plan': `/proposals/${plan.id}` };
 }
