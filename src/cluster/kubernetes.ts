@@ -48,7 +48,7 @@ export class KubernetesError extends Error {
   }
 }
 
-export function orAbsent(error: unknown): undefined {
+function orAbsent(error: unknown): undefined {
   if (error instanceof KubernetesError && error.status === 404) return undefined;
   throw error;
 }

@@ -13,7 +13,7 @@ type LiveCrd = Pick<Crd, 'spec'> & { status?: { storedVersions?: string[] | null
 /** Reads what the resolver needs to know from the cluster itself. */
 export class Observer {
   /** By name. A large cluster's CRDs are many megabytes, so each is read only when it changes. */
-  private known = new Map<string, { stamp: string; crd: ObservedCrd; counted?: string }>();
+  private known = new Map<string, { stamp: string; crd: ObservedCrd }>();
 
   constructor(
     private readonly kubernetes: Kubernetes,
@@ -32,14 +32,12 @@ export class Observer {
       const { name, uid, resourceVersion } = listed.metadata;
       const stamp = `${uid}/${resourceVersion}`;
       const known = this.known.get(name);
-      const entry = known?.stamp === stamp ? known : await this.read(listed);
-      if (entry) current.set(name, { ...entry, stamp });
+      const crd = known?.stamp === stamp ? known.crd : await this.read(listed);
+      if (crd) current.set(name, { stamp, crd });
     }
     this.known = current;
     return Promise.all(
-      [...current.values()].map(async ({ crd, counted }) =>
-        crd.installedBy && counted ? { ...crd, objects: await this.count(crd.name, counted) } : crd,
-      ),
+      [...current.values()].map(async ({ crd }) => ({ ...crd, objects: await this.count(crd) })),
     );
   }
 
@@ -52,19 +50,17 @@ export class Observer {
     };
   }
 
-  private async read(listed: Live): Promise<{ crd: ObservedCrd; counted?: string } | undefined> {
+  private async read(listed: Live): Promise<ObservedCrd | undefined> {
     const live = await this.kubernetes.find<LiveCrd>(listed);
     if (!live) return undefined;
     const served = live.spec.versions.filter((version) => version.served);
-    const crd = {
+    return {
       name: live.metadata.name,
       served: served.map(({ name }) => name),
       storedVersions: live.status?.storedVersions ?? [],
       objects: null,
       installedBy: this.writerOf(live) ?? null,
     };
-    // Objects that are stored in the version asked for need no conversion.
-    return { crd, counted: (served.find(({ storage }) => storage) ?? served[0])?.name };
   }
 
   private writerOf({ metadata: { labels, annotations } }: Live): ObservedCrd['installedBy'] {
@@ -73,11 +69,23 @@ export class Observer {
     return observedCrdSchema.shape.installedBy.safeParse(marks).data;
   }
 
-  private count(crd: string, version: string): Promise<number | null> {
-    return this.kubernetes.count(crd, version, COUNT_TIMEOUT_MS).catch((error) => {
-      if (error instanceof KubernetesError) return null;
-      throw error;
-    });
+  private async count({
+    name,
+    served,
+    storedVersions,
+    installedBy,
+  }: ObservedCrd): Promise<number | null> {
+    if (!installedBy) return null;
+    // Objects need no conversion to be listed in the version in which they are stored.
+    const stored = storedVersions.filter((version) => served.includes(version)).reverse();
+    for (const version of stored.length > 0 ? stored : served.slice(0, 1)) {
+      try {
+        return await this.kubernetes.count(name, version, COUNT_TIMEOUT_MS);
+      } catch (error) {
+        if (!(error instanceof KubernetesError)) throw error;
+      }
+    }
+    return null;
   }
 
   private controllerOf(deployment: Live): Install | undefined {

@@ -7,6 +7,8 @@ import { routes } from '../../src/api/routes/index.js';
 import { openDatabase } from '../../src/store/database.js';
 import { migrate } from '../../src/store/migrate.js';
 import { aFleet } from '../support/fleet.js';
+import { aCluster, fooCrd } from '../support/operators/cluster.js';
+import { addToCatalog, aFoo } from '../support/operators/foo.js';
 import { aStoredRelease, REFUSED_CHANNEL, withRelease } from '../support/outside.js';
 import { uniqueName, useStack } from '../support/stack.js';
 import { until } from '../support/until.js';
@@ -140,7 +142,12 @@ test('answers have the shape that their routes declare', async () => {
   const variants = [{ name: 'on', version: bundle.id, match: { ring: 'early' }, weight: 5 }];
   await stack.api.put(`${fleet.path}/flags/main`, { enabled: true, variants });
   const [proposal] = (await stack.api.get(`/proposals?fleet=${fleet.name}`)).items;
+  const [operatorBundle] = await addToCatalog(stack.api, aFoo('2.0.0'));
+  const cluster = await aCluster(stack, { approval: true });
+  await cluster.report({ crds: [fooCrd('2.0.0', ['v1'])] });
+  await cluster.start('install', { namespace: 'team' });
   const ids = {
+    bundles: operatorBundle.id,
     agents: fleet.agents[0].id,
     versions: fleet.version,
     rollouts: rollout.id,
@@ -153,6 +160,7 @@ test('answers have the shape that their routes declare', async () => {
       .replace(/(\w+)\/:id/, (_, noun) => `${noun}/${ids[noun]}`)
       .replace(':fleet', fleet.name)
       .replace(/(?<=(configs|bundles|flags)\/):name/, 'main')
+      .replace('/clusters/:name', cluster.path)
       .replace(':name', 'admin');
     const answer = await stack.api.get(path);
     // Parsing drops undeclared fields, so this also shows that none leaks.

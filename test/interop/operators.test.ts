@@ -99,7 +99,13 @@ test('a blocked upgrade changes nothing, also if only the cluster knows of the b
   const store = (...storedVersions) =>
     kubernetes.patch(`${crdPath('bar')}/status`, { status: { storedVersions } });
   await cluster.carryOut('install', { version: '1.0.0', namespace: 'bar-team' });
+  await createObject('bar', 'v1beta1', 'bar-team');
   await cluster.carryOut('upgrade', { version: '2.0.0', namespace: 'bar-team' });
+  // No webhook runs that could convert it.
+  expect((await cluster.get()).crds).toContainEqual(
+    expect.objectContaining({ name: 'bars.example.com', objects: 1 }),
+  );
+  await kubernetes.call('DELETE', `${objectsPath('bar', 'v1beta1', 'bar-team')}/mine`);
   expect(Object.keys(only(await cluster.objects(), /^configmaps/))).toEqual([
     'configmaps bar-team/bar-settings-2.0.0',
   ]);

@@ -48,7 +48,7 @@ test('an operator sees who holds which API version, is told what blocks a plan, 
   await cluster.report({
     crds: [fooCrd('2.0.0', ['v1beta1', 'v1'], { storedVersions: ['v1beta1', 'v1'] })],
   });
-  const page = await visit(await stack.user('operator'));
+  const page = await visit(await stack.user('operator'), { refusals: [409] });
   await page.goto(cluster.path);
   const rowOf = (version) =>
     card(page, 'API foo 2.0.0')

@@ -39,7 +39,11 @@ export function addPlanCommands(operators: Command): void {
       .option('--step-timeout <duration>', 'how long each step may take (default: 10m)')
       .addOption(new Option('--dry-run', 'only show its steps').conflicts('wait'))
       .action((cluster: string, name: string, version: string | undefined, options: PlanOptions) =>
-        propose(path`/clusters/${cluster}/actions/${action}`, { package: name, version }, options),
+        propose(
+          path`/clusters/${cluster}/actions/${action}`,
+          { package: name, version: version?.replace(/^v/, '') },
+          options,
+        ),
       );
     if (action === 'remove')
       command.option('--confirm <phrase>', 'the phrase that removing an API asks for');

@@ -56,7 +56,6 @@ export const requirementSchema = z.object({ crd: crdNameSchema, version: apiVers
 export type Requirement = z.infer<typeof requirementSchema>;
 
 export const conversionSchema = z.enum(['none', 'dedicated', 'extracted']);
-export type Conversion = z.infer<typeof conversionSchema>;
 
 export const bundleSummarySchema = z.object({
   kind: bundleKindSchema,

@@ -140,7 +140,6 @@ const permissionSchema = z.looseObject({
   serviceAccountName: nameSchema,
   rules: listOf(ruleSchema),
 });
-export type Permission = z.infer<typeof permissionSchema>;
 
 const describedCrdSchema = z.looseObject({ name: crdNameSchema, version: apiVersionSchema });
 

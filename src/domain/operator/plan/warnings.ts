@@ -18,7 +18,7 @@ export function bundleOf<Bundle extends BundleSummary>(
   return bundle;
 }
 
-export function installsAfter(
+function installsAfter(
   steps: PlanStep[],
   catalog: BundleSummary[],
   installs: Install[],

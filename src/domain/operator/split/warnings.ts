@@ -24,7 +24,7 @@ export function controllerWarnings(
     scope_assumed:
       !servesOneNamespace(csv) &&
       'The bundle does not declare that it can serve a single namespace. Tidegate sets ' +
-        'WATCH_NAMESPACE all the same, and grants the controller nothing in other namespaces.',
+        'WATCH_NAMESPACE all the same, and the controller can write in no other.',
     cluster_scoped_crd:
       clusterScoped.length > 0 &&
       `A controller gets no access to ${listed(clusterScoped.map(({ metadata }) => metadata.name))}, ` +

@@ -18,6 +18,7 @@ const COLUMNS: Column<Row>[] = [
   { name: 'CRD', cell: ({ crd }) => crd },
   { name: 'Version', cell: ({ version }) => <code>{version}</code> },
   { name: 'Stored', cell: (row) => <Storage {...row} /> },
+  { name: 'Objects', kind: 'number', cell: (row) => row.isStorage && objectsOf(row) },
   {
     name: 'Held by',
     kind: 'wide',
@@ -27,12 +28,14 @@ const COLUMNS: Column<Row>[] = [
   },
 ];
 
+function objectsOf({ observed }: Row): string {
+  const objects = observed?.objects ?? null;
+  return objects === null ? 'Unknown' : number(objects);
+}
+
 function Storage({ version, isStorage, observed }: Row): ReactNode {
   if (!observed) return <Status state="unknown">Not reported</Status>;
-  if (isStorage) {
-    const { objects } = observed;
-    return objects === null ? 'Yes' : `Yes; objects of the CRD: ${number(objects)}`;
-  }
+  if (isStorage) return 'Yes';
   const isLeft = observed.storedVersions.includes(version);
   return isLeft ? <Status state="warning">Not yet migrated</Status> : 'No';
 }

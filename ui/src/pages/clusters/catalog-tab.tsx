@@ -20,7 +20,7 @@ const COLUMNS: Column<OperatorBundleView>[] = [
   { name: 'Package', cell: (bundle) => <strong>{bundle.package}</strong> },
   { name: 'Version', cell: ({ version }) => version },
   { name: 'Kind', cell: ({ kind }) => KINDS[kind] },
-  { name: 'Serves or requires', kind: 'wide', cell: (bundle) => <Terms {...bundle} /> },
+  { name: 'Serves or requires', cell: (bundle) => <Terms {...bundle} /> },
   { name: 'Actions', kind: 'actions', cell: (bundle) => <Deletion {...bundle} /> },
 ];
 

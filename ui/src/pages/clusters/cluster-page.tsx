@@ -81,7 +81,6 @@ function Controllers({ cluster }: { cluster: ClusterView }): ReactNode {
     { name: 'State', cell: ({ state }) => <Status state={state} /> },
     {
       name: 'Requires',
-      kind: 'wide',
       cell: ({ requires }) => (
         <Chips items={requires.map(({ crd, version }) => `${crd}/${version}`)} />
       ),

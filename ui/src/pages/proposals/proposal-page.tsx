@@ -63,11 +63,11 @@ function Proposal({ proposal }: { proposal: ProposalView }): ReactNode {
       >
         {reason} {advice}
       </Notice>
+      {proposal.steps && <PlanSteps steps={proposal.steps} />}
       <div className="columns">
         <Terms {...proposal} />
         <Preflight {...proposal} />
       </div>
-      {proposal.steps && <PlanSteps steps={proposal.steps} />}
       <Differences id={proposal.id} />
       {change.operation === 'upgrade' && !endedAt && (
         <FleetImpact fleet={change.fleet} {...change.range} isBrief />
