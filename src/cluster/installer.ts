@@ -7,7 +7,7 @@ import { inSlot, type Slot } from '../domain/operator/model.js';
 import { assertApiMayBe, assertApiMayGo } from '../domain/operator/plan/blockers.js';
 import { assertNoOverlap, unavailable } from '../domain/operator/plan/blockers.js';
 import type { Order } from '../domain/operator/plan/exchange.js';
-import { MARKS, nameOf, type Owner } from '../domain/operator/render/objects.js';
+import { MARKS, nameOf } from '../domain/operator/render/objects.js';
 import { render } from '../domain/operator/render/render.js';
 import { findApiServerCidrs } from './api-server.js';
 import type { Kubernetes, Live } from './kubernetes.js';
@@ -108,6 +108,8 @@ export class Installer {
         'Upgrade it in Tidegate to that version, or remove it.',
       );
     }
+    // Since it went, another may have taken its place.
+    if (existing.length === 0) await this.recheck(install, bundle);
     const { crds, workload, admission, secrets } = objects;
     // A team's namespace is the team's to delete, and that is then reported as a problem.
     if (install.namespace === null && workload.length > 0) await owned.ensureNamespace();
@@ -116,18 +118,18 @@ export class Installer {
   }
 
   /** The plan was made on a report, and the cluster may have changed since. */
-  private async recheck(order: Order, bundle: Bundle): Promise<void> {
+  private async recheck(slot: Slot, bundle: Bundle): Promise<void> {
     const summary = summarize(bundle);
     const facts = await this.surroundings.observer.facts();
-    if (order.namespace === null) return assertApiMayBe(summary, facts);
-    const others = facts.installs.filter((each) => !inSlot(order)(each));
-    assertNoOverlap(summary, order.namespace, others);
+    if (slot.namespace === null) return assertApiMayBe(summary, facts);
+    const others = facts.installs.filter((each) => !inSlot(slot)(each));
+    assertNoOverlap(summary, slot.namespace, others);
     const unserved = summary.requires.filter(
       ({ crd, version }) =>
         !facts.crds.some(({ name, served }) => name === crd && served.includes(version)),
     );
-    if (unserved.length > 0)
-      throw unavailable(summary, unserved, 'The cluster does not serve that.');
+    if (unserved.length === 0) return;
+    throw unavailable(summary, unserved, 'The cluster does not serve that.');
   }
 
   private async prepare(
@@ -162,7 +164,7 @@ export class Installer {
 
   private ownedBy({ package: name, namespace, version }: Placed): Owned {
     const { kubernetes, cluster } = this.surroundings;
-    return new Owned(kubernetes, { cluster, package: name, namespace, version } satisfies Owner);
+    return new Owned(kubernetes, { cluster, package: name, namespace, version });
   }
 }
 

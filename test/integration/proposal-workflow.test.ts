@@ -115,7 +115,7 @@ const OPENING = [
   'Wait for a reviewer, until it expires',
   'Check that it is not stale',
 ];
-const forward = (batch) => [`Give batch ${batch} its owner and config`, `Hear from batch ${batch}`];
+const forward = (batch) => [`Start batch ${batch}`, `Hear from batch ${batch}`];
 const back = (batch) => [`Restore batch ${batch}`, `Check that batch ${batch} is back`];
 
 scenario("a history tells a move's story, and holds no config text", async (stack) => {
@@ -124,7 +124,7 @@ scenario("a history tells a move's story, and holds no config text", async (stac
   expect(summariesOf(history)).toEqual([
     ...OPENING,
     ...[1, 2, 3, 4].flatMap(forward),
-    'Release the agents, and complete',
+    'Release the claim, and complete',
   ]);
   expect(searchableStatesOf(history)).toEqual(['waiting_approval', 'running', 'completed']);
   const described = await workflow.describe();
@@ -145,7 +145,7 @@ scenario("a history tells a compensation's story, without the agent's error", as
     ...OPENING,
     ...[1, 2, 3].flatMap(forward),
     ...[3, 2, 1].flatMap(back),
-    'Release the agents, and sum up',
+    'Release the claim, and sum up',
   ]);
   expect(searchableStatesOf(history)).toEqual([
     'waiting_approval',

@@ -324,3 +324,21 @@ test('a running sync follows an optional kind that comes and goes', async () => 
   await cluster.settle(hasStatus(404));
   expect(await installIn('vex-two')).toContain('VerticalPodAutoscaler');
 });
+
+test('a restored backup does not bring back a controller whose API version has gone since', async () => {
+  const cluster = await aClusterFor('old');
+  await cluster.carryOut('install', { version: '3.0.0', namespace: 'old-team' });
+  await stack.sql(
+    `INSERT INTO operator_installs (cluster, package, namespace, bundle, state)
+     SELECT $1, package, 'default', id, 'installed' FROM operator_bundles
+     WHERE package = 'old' AND kind = 'controller' AND version = '1.0.0'`,
+    [cluster.name],
+  );
+
+  await cluster.syncOnce();
+
+  expect((await cluster.get()).problems).toEqual([
+    expect.stringContaining('olds.example.com/v1beta1'),
+  ]);
+  expect(only(await cluster.objects(), /default/)).toEqual({});
+});
