@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { ErrorRequestHandler } from 'express';
 import { z } from 'zod';
-import { confirmationSchema } from '../domain/build/friction.js';
+import { confirmationSchema } from '../domain/confirmation.js';
 import { formatBytes } from '../domain/config/limits.js';
 import { DomainError, type ErrorKind } from '../domain/errors.js';
 import { blockerSchema } from '../domain/operator/plan/model.js';

@@ -2,7 +2,7 @@ import { IsNull, Not } from 'typeorm';
 import { DEFAULT_AGENT_TYPE } from '../domain/agent/types.js';
 import type { Coverage } from '../domain/build/coverage.js';
 import { assertConfirmed, confirmationFor, coverageWarnings } from '../domain/build/friction.js';
-import type { Confirmation } from '../domain/build/friction.js';
+import type { Confirmation } from '../domain/confirmation.js';
 import { distinct } from '../domain/collections.js';
 import { conflict, DomainError } from '../domain/errors.js';
 import type { Fleet } from '../domain/fleet/schema.js';

@@ -46,7 +46,7 @@ function describeMissing(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.input === undefined ? 'This field is required.' : undefined;
 }
 
-function sentenceOf({ path, message }: ErrorDetail): string {
+export function sentenceOf({ path, message }: ErrorDetail): string {
   const sentence = /[.?]$/.test(message) ? message : `${message}.`;
   return path ? `${path}: ${sentence}` : sentence;
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Deployment } from '../../commands/deploys.js';
 import { coverageSchema } from '../../domain/build/coverage.js';
-import { confirmationSchema } from '../../domain/build/friction.js';
+import { confirmationSchema } from '../../domain/confirmation.js';
 import { exportTapSchema, maskedTap } from '../../domain/fleet/export-tap.js';
 import { approvalSchema, bridgeSettingsSchema } from '../../domain/fleet/schema.js';
 import { rulesSchema, type Fleet } from '../../domain/fleet/schema.js';

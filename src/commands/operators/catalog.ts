@@ -2,7 +2,7 @@ import { listed } from '../../domain/build/gate.js';
 import { pick } from '../../domain/collections.js';
 import { conflict, DomainError } from '../../domain/errors.js';
 import { digestOf } from '../../domain/hash.js';
-import { assertSound, type BundleFile } from '../../domain/operator/bundle/files.js';
+import type { BundleFile } from '../../domain/operator/bundle/files.js';
 import type { BundleSummary } from '../../domain/operator/model.js';
 import { storableJson } from '../../domain/text.js';
 import type { Inspector } from '../../offload/inspector.js';
@@ -22,7 +22,6 @@ export async function addBundle(
   inspector: Inspector,
 ): Promise<CatalogEntry> {
   tx.authorize('administer', null, { subject: 'operator-bundles' });
-  assertSound(files);
   // It holds no lock yet, and the largest bundles take longer to read than a transaction may idle.
   await query(tx.db, `SET LOCAL idle_in_transaction_session_timeout = '5min'`);
   const { summary, fields } = storableJson(await inspector.readOperatorBundle(files));

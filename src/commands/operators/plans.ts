@@ -1,5 +1,5 @@
 import { forbidden, may } from '../../domain/access/authority.js';
-import { DomainError } from '../../domain/errors.js';
+import { assertPhrase } from '../../domain/confirmation.js';
 import type { ClusterFacts, OperatorWarning } from '../../domain/operator/model.js';
 import { crdsOf } from '../../domain/operator/plan/blockers.js';
 import type { PlanStep } from '../../domain/operator/plan/model.js';
@@ -88,16 +88,9 @@ function assertConfirmed(
   phrase: string,
   facts: ClusterFacts,
 ): void {
-  if (confirm?.trim() === phrase) return;
-  const mistyped = confirm === undefined ? '' : 'That is not the phrase. ';
   const measurement = `This deletes the CRDs ${crdsOf(facts, name).join(', ')}.`;
-  throw new DomainError({
-    kind: 'conflict',
-    code: 'confirmation_required',
-    message: mistyped + measurement,
-    remedy: `To go on, confirm with "${phrase}".`,
-    members: { phrase, measurement },
-  });
+  const remedy = `To go on, confirm with "${phrase}".`;
+  assertPhrase({ phrase, measurement }, confirm, { message: measurement, remedy });
 }
 
 async function warningsOn(

@@ -1,18 +1,10 @@
-import { z } from 'zod';
-import { DomainError } from '../errors.js';
+import { assertPhrase, type Confirmation } from '../confirmation.js';
 import type { Warning } from '../offer/reach.js';
 import { counted } from '../text.js';
 import type { Coverage } from './coverage.js';
 import { listed, type Needs } from './gate.js';
 
 // A default is never gated, so what stands between it and a build that cannot run it is here.
-
-export const confirmationSchema = z.object({
-  phrase: z.string().describe('What to send as `confirm`.'),
-  measurement: z.string().describe('What typing it acknowledges.'),
-});
-
-export type Confirmation = z.infer<typeof confirmationSchema>;
 
 /** Only when builds were reported and each of them lacks something. Unknowns never escalate. */
 export function confirmationFor(coverage: Coverage): Confirmation | null {
@@ -29,16 +21,12 @@ export function confirmationFor(coverage: Coverage): Confirmation | null {
 
 export function assertConfirmed(coverage: Coverage, typed: string | undefined): void {
   const confirmation = confirmationFor(coverage);
-  if (!confirmation || typed?.trim() === confirmation.phrase) return;
-  const mistyped = typed === undefined ? '' : 'That is not the phrase. ';
-  throw new DomainError({
-    kind: 'conflict',
-    code: 'confirmation_required',
-    message: `${mistyped}Measured now, ${confirmation.measurement}. ${lacks(coverage)}`,
+  if (!confirmation) return;
+  assertPhrase(confirmation, typed, {
+    message: `Measured now, ${confirmation.measurement}. ${lacks(coverage)}`,
     remedy:
       'Change the config or the builds; after an upgrade, look for a rename in its release notes. ' +
       `To deploy it anyway, confirm with "${confirmation.phrase}".`,
-    members: confirmation,
   });
 }
 

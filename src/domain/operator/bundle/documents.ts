@@ -4,7 +4,7 @@ import { defaultConfigLimits } from '../../config/limits.js';
 import { readYaml } from '../../config/yaml.js';
 import { entriesOf, isNull, type YamlNode, type YamlScalar } from '../../config/yaml/tree.js';
 import { clip } from '../../text.js';
-import { checkInput } from '../../validation.js';
+import { checkInput, sentenceOf } from '../../validation.js';
 import { BUNDLE_LIMITS, invalidBundle, type BundleFile } from './files.js';
 
 const SEPARATOR = /^---(?:[ \t]+(?:#.*)?)?$/m;
@@ -78,6 +78,6 @@ export function parseDocument<Schema extends z.ZodType>(
   const result = checkInput(schema, value);
   if ('data' in result) return result.data;
   const [{ keys = [], message = '' } = {}] = result.faults;
-  const where = keys.length > 0 ? `${clip(keys.join('.'), 200)}: ` : '';
-  throw invalidBundle(path, `${where}${message.replace(/[^.?]$/, '$&.')}`, 'Correct that file.');
+  const problem = sentenceOf({ path: clip(keys.join('.'), 200), message });
+  throw invalidBundle(path, problem, 'Correct that file.');
 }

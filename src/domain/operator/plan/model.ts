@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { targetOutcomeSchema } from '../../proposal/model.js';
 import { bundleKindSchema, type InstallState } from '../model.js';
 
 export const DEFAULT_STEP_TIMEOUT = '10m';
@@ -26,16 +27,7 @@ export const blockerSchema = z.object({
 export type Blocker = z.infer<typeof blockerSchema>;
 
 export const stepOutcomeSchema = z
-  .enum([
-    'not_started',
-    'applying',
-    'completed',
-    'failed',
-    'restoring',
-    'restored',
-    'kept',
-    'rollback_failed',
-  ])
+  .enum([...targetOutcomeSchema.options, 'kept'])
   .describe('`kept` is an API that compensation left, since its CRDs had been written.');
 
 /** What has become of one step of a plan. */
