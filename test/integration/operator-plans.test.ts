@@ -291,15 +291,15 @@ describe('authority and review', () => {
   test('a waiting plan is stale once the stored versions change, but not by other reports', async () => {
     const cluster = await aClusterWith({ version: '2.0.0' }, { approval: true });
     const reviewer = await stack.user('admin');
-    const [first, second] = [
-      await cluster.start('upgrade', {}),
-      await cluster.start('upgrade', {}),
-    ];
+    const first = await cluster.start('upgrade', {});
     const crd = fooCrd('2.0.0', ['v1beta1', 'v1'], { objects: 7 });
 
     await cluster.report({ crds: [{ ...crd, storedVersions: ['v1beta1', 'v1'] }] });
     expect((await first.tryApproveAs(reviewer)).body.detail).toContain('stored versions');
 
+    // Only now, since a worker could have ended it as stale meanwhile.
+    await cluster.report({ crds: [{ ...crd, objects: 0 }] });
+    const second = await cluster.start('upgrade', {});
     await cluster.report({
       crds: [crd, { name: 'bars.example.org', served: [], storedVersions: [], objects: null }],
     });
